@@ -1,6 +1,5 @@
-"""Commands that read the user's own files."""
+"""Commands that read gradebooks."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -11,32 +10,12 @@ from edusim.cli import options as o
 from edusim.cli.output import (
     new_folder,
     print_answer,
-    print_notes,
     print_results,
-    print_table,
     require_new,
     save_table,
 )
 
 commands = Typer()
-
-
-@commands.command()
-def summarize(
-    file: o.File,
-    truth: Annotated[str, Option(metavar="X", help="The true value, or a column of them.")],
-    estimate: o.Estimate = "estimate",
-    se: o.Se = "se",
-    method: Annotated[str | None, Option(metavar="COL", help="The methods' names.")] = None,
-    alpha: o.Alpha = 0.05,
-    csv: o.Csv = False,
-) -> None:
-    """Score results that were simulated elsewhere."""
-    value: float | str = truth
-    with suppress(ValueError):
-        value = float(truth)
-    table = edusim.summarize(file, value, estimate=estimate, se=se, method=method, alpha=alpha)
-    print_table(table, csv, table.attrs["notes"])
 
 
 @commands.command()
@@ -138,46 +117,6 @@ def audit(
     """Find which methods can be trusted on a real course."""
     out = out or new_folder(f"audit-{file.name}")
     print_results(edusim.audit(**o.for_python(locals())), csv)
-
-
-@commands.command()
-def pool(
-    file: o.File,
-    method: Annotated[str, Option(metavar="NAME", help="bayes, reml, dl or complete.")] = "bayes",
-    estimate: o.Estimate = "estimate",
-    se: o.Se = "se",
-    study: Annotated[str | None, o.option("--study", "COL", "The studies' names.")] = None,
-    tau_scale: Annotated[
-        float | None, o.option("--tau-scale", "S", "Scale of a half-normal prior on τ.")
-    ] = None,
-    alpha: o.Alpha = 0.05,
-    out: o.Out = None,
-    csv: o.Csv = False,
-) -> None:
-    """Pool a table of estimates, and draw a forest plot."""
-    out = out or new_folder(f"pool-{file.name}")
-    print_answer(edusim.pool(**o.for_python(locals(), "method"), method=method), csv)
-
-
-@commands.command()
-def fit(
-    file: Annotated[Path, Argument(metavar="LOG", help="A table with one row an answer.")],
-    learner: Annotated[str, Option(metavar="COL", help="Who answered.")] = "learner",
-    item: Annotated[str, Option(metavar="COL", help="Which item.")] = "item",
-    correct: Annotated[
-        str, Option(metavar="COL", help="1 or 0; empty if only studied.")
-    ] = "correct",
-    skill: Annotated[str | None, o.option("--skill", "COL", "The item's skill.")] = None,
-    order: Annotated[
-        str | None, o.option("--order", "COL", "A number or date that orders the answers.")
-    ] = None,
-    out: o.Out = None,
-    csv: o.Csv = False,
-) -> None:
-    """Fit learners and items to an answer log, and write a scenario like it."""
-    out = out or new_folder(f"fit-{file.name}")
-    print_answer(edusim.fit(**o.for_python(locals())), csv)
-    print_notes([f"Try policies on it: edusim run {out / 'scenario.toml'}"])
 
 
 @commands.command()

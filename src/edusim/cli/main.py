@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Exit, Option, Typer
 from typer.core import TyperGroup
 
-from edusim.cli import data, studies
+from edusim.cli import data, estimates, studies
 from edusim.cli.output import print_notes
 from edusim.core.errors import InputError
 from edusim.core.version import VERSION
@@ -41,6 +41,7 @@ app = Typer(
 )
 app.add_typer(studies.commands)
 app.add_typer(data.commands)
+app.add_typer(estimates.commands)
 
 
 @app.command("app")
