@@ -11,8 +11,8 @@ Z = 3.5
 """Statistical checks allow this many Monte Carlo errors: one false alarm in about 2,000."""
 
 
-def shared(name):
-    path = ROOT.parent / "shared" / "data" / name
+def shared(name, folder="data"):
+    path = ROOT.parent / "shared" / folder / name
     if not path.exists():
         pytest.skip("the shared data is absent")
     return path

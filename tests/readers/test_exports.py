@@ -222,7 +222,7 @@ def plain_class(*extra, names=()):
 
 def test_people_called_like_summaries_stay_and_summaries_of_a_group_go():
     names = ["Sum", "Mean", "Due", "Range", "Count", "Max"]
-    assert len(read(plain_class(["", 1, 99.0, 99.0], names=names)).cohort) == 21
+    assert len(read(plain_class(["", 1, 48.0, 88.0], names=names)).cohort) == 21
     treated = read(plain_class()).cohort
     means = [
         round(float(each[treated.treated].mean()), 2) for each in (treated.prior, treated.outcome)
@@ -236,7 +236,7 @@ def test_people_called_like_summaries_stay_and_summaries_of_a_group_go():
 @pytest.mark.parametrize(
     ("marks", "message"),
     [
-        ([5.0, 7.0, -99.0, 9.0], "'-99.0' looks like a code"),
+        ([5.0, 7.0, -99.0, 9.0], "-99 looks like a code"),
         (["6/10", "7/10", "9/10", "9/10"], "'6/10' is not a number"),
         (["A", "AB", "B", "BC"], "'AB' is not on the scale"),
     ],

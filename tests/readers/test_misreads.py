@@ -10,7 +10,6 @@ from helpers import rng
 import edusim
 from edusim.core.errors import InputError
 from edusim.readers.answers import read_log
-from edusim.readers.stray_marks import stray_mark
 
 
 def course(students=60, seed=1):
@@ -43,29 +42,16 @@ def assert_as_clean(table, **options):
 @pytest.mark.parametrize(
     ("column", "values", "cause"),
     [
-        ("final", {4: 750}, "row 5, column 'final': '750' lies far above"),
-        ("final", {4: 99999}, "lies far above"),
-        ("final", {4: -1, 9: -1}, "is negative"),
+        ("final", {4: 750}, "row 5, column 'final': a value is several times"),
+        ("final", {4: 99999}, "99999 looks like a code"),
+        ("final", {4: -1, 9: -1}, "rows 5, 10, column 'final': -1 looks like a code"),
         ("final", {4: 0.75, 9: 0.62}, "a percentage among points"),
-        ("pre", {4: 99, 9: 99, 11: 99}, "row 5, column 'pre': '99' lies far above"),
+        ("pre", {4: 99, 9: 99, 11: 99}, "rows 5, 10, 12, column 'pre': 99 looks like"),
     ],
 )
 def test_a_wild_mark_is_refused_by_its_row(column, values, cause):
     with pytest.raises(InputError, match=cause):
         analysis(changed(column, values))
-
-
-@pytest.mark.parametrize("students", [15, 60, 600])
-def test_ordinary_columns_have_no_wild_marks(students):
-    random, size = rng(), (300, students)
-    columns = [
-        random.normal(size=size),
-        random.normal(70, 15, size).clip(0, 100).round(),
-        random.lognormal(3, 1.5, size),
-        random.negative_binomial(1, 0.2, size) * 1.0,
-    ]
-    refused = [stray_mark(column) for kind in columns for column in kind]
-    assert sum(map(bool, refused)) <= (6 if students == 15 else 0)
 
 
 @pytest.mark.parametrize("column", ["final", "pre"])

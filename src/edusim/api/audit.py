@@ -23,6 +23,9 @@ def audit(
     id: str | None = None,
     join: Any = None,
     letters: Any = None,
+    sheet: str | None = None,
+    missing_code: Any = (),
+    as_is: Sequence[str] = (),
     methods: Methods = None,
     alpha: float = 0.05,
     replications: int | None = None,
@@ -47,6 +50,7 @@ def audit(
         "category": category,
     }
     roles |= {"treated": treated, "cluster": cluster, "id": id, "join": join, "letters": letters}
+    roles |= {"sheet": sheet, "missing_code": missing_code, "as_is": as_is}
     scenario = {
         "title": f"Which methods recover a known effect on {outcome} in this course?",
         "replications": 200,

@@ -12,12 +12,11 @@ from edusim.analysis.forecasting import Forecaster
 from edusim.api.options import Plugins, require_level
 from edusim.api.paged import PagedResult
 from edusim.core.catalog import Catalog
-from edusim.core.cohort import Floats
 from edusim.core.errors import InputError, describe
-from edusim.core.specs import Context, as_table, build
+from edusim.core.specs import Context, as_table, build, validated
 from edusim.predictors.classes import CUTS, MESSAGES, TwoStage
-from edusim.readers.columns import scale_of
-from edusim.readers.features import read_classes
+from edusim.readers.features import Classes, read_classes
+from edusim.readers.options import FileOptions
 from edusim.study.isolation import alone
 
 _IN_THE_HEAT_MAP = 15
@@ -67,6 +66,9 @@ def forecast(
     good_above: float | None = None,
     id: str | None = None,
     letters: Any = None,
+    sheet: str | None = None,
+    missing_code: Any = (),
+    as_is: Sequence[str] = (),
     alpha: float = 0.1,
     seed: int = 0,
     out: str | Path | None = None,
@@ -81,8 +83,11 @@ def forecast(
     require_level(alpha)
     predictor = build("predictor", method, Context(Catalog(plugins)), "method")
     named = ([each] if isinstance(each, str) else each for each in (feature, ignore))
-    classes = read_classes(past, current, outcome, next(named), next(named), id, scale_of(letters))
-    cuts = _cuts(classes.scores, pass_above, fair_above, good_above)
+    how = {"letters": letters, "sheet": sheet, "missing_code": missing_code, "as_is": as_is}
+    classes = read_classes(
+        past, current, outcome, next(named), next(named), id, validated(FileOptions, how)
+    )
+    cuts = _cuts(classes, pass_above, fair_above, good_above)
     if cuts and isinstance(predictor, TwoStage) and "cuts" not in as_table(method):
         predictor = predictor.model_copy(update={"cuts": cuts})
     forecaster = Forecaster(classes, predictor, seed)
@@ -100,7 +105,7 @@ def forecast(
         scale = "Above {:.3g} passes, above {:.3g} is Fair, and above {:.3g} Good.".format(*cuts)
     else:
         table = table.assign(fail_chance=np.nan, message="")
-        scale = "Scores are not out of 100. For chances and messages, give --pass-above."
+        scale = "Scores may not be out of 100. For chances and messages, give --pass-above."
     if (unknown := np.isnan(classes.current).all(axis=1)).any():
         table.loc[unknown] = np.nan, np.nan, np.nan, np.nan, ""
         scale += f" Students with no mark at all get no forecast: {unknown.sum()}."
@@ -120,10 +125,18 @@ def forecast(
     return result
 
 
-def _cuts(scores: Floats, *given: float | None) -> tuple[float, ...]:
-    if given[0] is None and not CUTS[0] < scores.max() <= 120:
+def _is_out_of_100(classes: Classes) -> bool:
+    """The file says so, or else its best score is "Good" and leaves room only for a bonus."""
+    if classes.full_marks is not None:
+        return classes.full_marks == 100
+    return CUTS[-1] < classes.scores.max() <= 110
+
+
+def _cuts(classes: Classes, *given: float | None) -> tuple[float, ...]:
+    scores = classes.scores
+    if given[0] is None and not _is_out_of_100(classes):
         if given[1] is not None or given[2] is not None:
-            raise InputError("these scores are not out of 100, so --pass-above is needed too.")
+            raise InputError("these scores may not be out of 100, so --pass-above is needed too.")
         return ()
     low, top = (CUTS[0], 100) if given[0] is None else (given[0], max(scores.max(), given[0]))
     usual = [low + (top - low) * (cut - CUTS[0]) / (100 - CUTS[0]) for cut in CUTS]

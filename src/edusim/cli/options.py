@@ -53,6 +53,13 @@ Cluster = Annotated[str | None, option("--cluster", "COL", "Sections, for robust
 Id = Annotated[str | None, option("--id", "COL", "The column that identifies students, to show.")]
 Join = Annotated[Path | None, option("--join", "FILE", "Add its columns, matched by identifier.")]
 Letters = Annotated[str | None, option("--letters", "SCALE", "Letter grades, as in A=4,B=3,C=2.")]
+Sheet = Annotated[str | None, option("--sheet", "NAME", "Which sheet of a workbook.")]
+MissingCode = Annotated[
+    list[str] | None, option("--missing-code", "VALUE", "This value means missing. Repeats.")
+]
+AsIs = Annotated[
+    list[str] | None, option("--as-is", "COL", "This column's values are real. Repeats.")
+]
 
 _IN_PYTHON = {"reps": "replications", "method": "methods", "plugin": "plugins"}
 

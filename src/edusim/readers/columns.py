@@ -1,28 +1,12 @@
 """Which column of a gradebook is what."""
 
-from typing import Annotated, Any
+from pydantic import Field
 
-from pydantic import BeforeValidator, Field
-
-from edusim.core.components import Parameters
-from edusim.core.errors import InputError
+from edusim.readers.options import FileOptions, Label, Names
 from edusim.readers.sources import AnySource
 
-Names = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
-Label = Annotated[str, BeforeValidator(str)]
 
-
-def scale_of(given: Any) -> dict[str, float] | None:
-    """The scores of letter grades, from a table or from text such as A=4,B=3."""
-    try:
-        if isinstance(given, str):
-            given = dict(each.split("=") for each in given.split(","))
-        return given and {letter.strip(): float(score) for letter, score in given.items()}
-    except (ValueError, TypeError, AttributeError):
-        raise InputError("give the scale of letters as in A=4,B=3,C=2.") from None
-
-
-class Columns(Parameters):
+class Columns(FileOptions):
     """Which column of a gradebook is what."""
 
     outcome: str = Field(description="Column of the exam score.")
@@ -35,9 +19,6 @@ class Columns(Parameters):
     cluster: str | None = Field(None, description="Column of sections or classrooms.")
     id: str | None = Field(None, description="Column that identifies students. Default: found.")
     join: AnySource = Field(None, description="A file of further columns, matched by identifier.")
-    letters: Annotated[dict[str, float] | None, BeforeValidator(scale_of)] = Field(
-        None, description="Scores of letter grades. Default: A = 4 to F = 0, with ±0.3 for + and −."
-    )
 
 
 class AllColumns(Columns):

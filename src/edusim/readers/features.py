@@ -10,7 +10,9 @@ import numpy as np
 from edusim.core import limits
 from edusim.core.cohort import Floats
 from edusim.core.errors import InputError, listing
-from edusim.readers.identity import identifiers, personal, require_unique
+from edusim.readers.identity import identifiers, personal, require_no_copies, require_unique
+from edusim.readers.options import FileOptions
+from edusim.readers.questions import ask_about_suspects, honest_marks, on_other_scales
 from edusim.readers.table import Table, label_key
 from edusim.readers.tables import read_table
 from edusim.readers.titles import core
@@ -33,6 +35,8 @@ class Classes:
     labels: dict[str, list[Any]]
     """What tells the current students apart, where their order alone would not."""
     notes: list[str]
+    full_marks: float | None
+    """Of the outcome, where the file gives them."""
 
 
 def read_classes(
@@ -42,13 +46,15 @@ def read_classes(
     chosen: Sequence[str],
     ignored: Sequence[str],
     id: str | None,
-    letters: dict[str, float] | None,
+    options: FileOptions,
 ) -> Classes:
-    past = read_table(past_source, [outcome, *chosen], letters)
-    current = read_table(current_source, past.header, letters)
-    require_unique(current, identifiers(current))
-    require_unique(past, [])  # a student may retake a course, but a copied row would leak
-    scores = past.marks(outcome)
+    past = read_table(past_source, [outcome, *chosen], options)
+    current = read_table(current_source, past.header, options, is_main=False, keep_blank=True)
+    require_unique(current, identifiers(current), is_named=bool(id))
+    require_no_copies(past)  # a student may retake a course, but a copied row would leak
+    for name in options.as_is:
+        (past if past.has(name) else current).find(name)  # a misspelt name must not be ignored
+    scores = honest_marks(past, outcome)
     scored = ~np.isnan(scores)
     if scored.sum() < _FEWEST_PAST or np.ptp(scores[scored]) == 0:
         raise InputError(
@@ -74,7 +80,9 @@ def read_classes(
     owners, notes, unused = list[str](), list[str](), list[str]()
     totals = list(filter(Totals(past, outcome).contain_outcome, titles))
     if totals and chosen:
-        raise InputError(f"'{totals[0]}' is a total that contains the outcome.")
+        raise InputError(
+            f"'{totals[0]}' is a total that contains the outcome. If not, say --as-is."
+        )
     notes += [f"Not used, being totals that contain the outcome: {listing(totals)}."] * bool(totals)
     for title in (title for title in titles if title not in totals):
         own = _features(past, current, title, scored, notes, bool(chosen))
@@ -103,7 +111,16 @@ def read_classes(
     labels: dict[str, list[Any]] = {"id": current.cells(id)} if id else {}
     if not id and current.lines[-1] - current.lines[0] >= len(current.lines):
         labels["row"] = list(current.lines)  # pasted beside the file, the rest would slip
-    return Classes(list(columns), owners, before, scores[scored], now, labels, notes)
+    return Classes(
+        names=list(columns),
+        owners=owners,
+        past=before,
+        scores=scores[scored],
+        current=now,
+        labels=labels,
+        notes=notes,
+        full_marks=past.full_marks(outcome),
+    )
 
 
 def _features(
@@ -111,12 +128,15 @@ def _features(
 ) -> dict[str, Any]:
     """A column's values in both classes: itself, an indicator for each level, or nothing."""
     theirs = past.counterpart(title, current) or title
-    if past.is_numeric(title):
-        before, now = past.marks(title)[scored], current.marks(theirs)
+    if past.is_numeric(title) and not past.has_doubtful_letters(title):
+        before = honest_marks(past, title)[scored]
+        now = current.numbers(theirs)
         old, new = before[~np.isnan(before)], now[~np.isnan(now)]
         if not len(new) or len(set(old)) < 2 or (not named and _says_nothing_yet(old, new)):
             return {}
-        if _on_other_scales(old, new) or (not named and _far_apart(old, new)):
+        if not on_other_scales(old, new):
+            ask_about_suspects(current, theirs, now, beside=old)
+        if on_other_scales(old, new) or (not named and _far_apart(old, new)):
             raise InputError(
                 f"'{title}' runs from {old.min():g} to {old.max():g} in {past.source}, and from "
                 f"{new.min():g} to {new.max():g} in {current.source}. Put both on one scale, or "
@@ -151,9 +171,3 @@ def _far_apart(before: Floats, now: Floats) -> bool:
     """Further than one class lies from another. A model could only extrapolate."""
     gap = abs(now.mean() - before.mean()) / before.std()
     return gap > 1.5 + 4 / len(now) ** 0.5
-
-
-def _on_other_scales(before: Floats, now: Floats) -> bool:
-    """Whether one class's usual score is several times the other's highest."""
-    ends = [(np.median(each), np.abs(each).max()) for each in (before, now)]
-    return len(now) > 2 and (ends[0][0] > 2.5 * ends[1][1] > 0 or ends[1][0] > 2.5 * ends[0][1])

@@ -13,8 +13,9 @@ from edusim.core.cohort import Cohort, Flags, Floats
 from edusim.core.errors import InputError, listing
 from edusim.readers.columns import AllColumns, Columns
 from edusim.readers.groups import codes, read_groups, require_every_row
-from edusim.readers.identity import identifiers, numbered, require_unique
+from edusim.readers.identity import identifiers, require_unique, whole_name
 from edusim.readers.join import Joined, join
+from edusim.readers.questions import ask_about_suspects, category_labels
 from edusim.readers.table import Table
 from edusim.readers.tables import read_table
 from edusim.readers.totals import Totals
@@ -52,11 +53,11 @@ def read_cohort(source: Any, given: Columns, keep_gaps: bool = False) -> Reading
     named = [columns.outcome, columns.group or "", *columns.prior, *columns.category]
     table = _read_students(source, columns, [*filter(None, named), *columns.activity])
     priors = _priors(table, columns)
-    outcome = table.marks(columns.outcome)
-    activities = {table.title(name): table.marks(name) for name in columns.activity}
+    outcome = table.numbers(columns.outcome)
+    activities = {table.title(name): table.numbers(name) for name in columns.activity}
     treated, grouped, group_names = read_groups(table, columns)
     units = {
-        role: table.labels(name)
+        role: category_labels(table, name)
         for role in ("cluster", "experiment")
         if (name := getattr(columns, role))
     }
@@ -92,7 +93,18 @@ def read_cohort(source: Any, given: Columns, keep_gaps: bool = False) -> Reading
         prediction=extra["prediction"][kept] if columns.prediction else None,
         received=extra["received"][kept] == 1 if columns.received else None,
     )
-    _refuse_totals(table, columns.outcome, list(priors))
+    numeric = {name: values for name, values in priors.items() if isinstance(values, np.ndarray)}
+    numeric |= {columns.outcome: outcome, **activities}
+    if columns.prediction:
+        numeric[columns.prediction] = extra["prediction"]
+    for name, values in numeric.items():
+        ask_about_suspects(
+            table,
+            name,
+            np.where(kept, values, np.nan),
+            matters=lambda rows: _moves_the_estimate(cohort, rows[kept]),
+        )
+    _refuse_totals(table, columns.outcome, [*priors, *activities])
     notes = [f"Used {kept.sum()} students. Left out for missing values: {(~kept).sum()}."]
     if group_names:
         notes = ["Treated: {}; control: {}.".format(*group_names), _losses(treated, grouped, kept)]
@@ -122,24 +134,41 @@ def read_cohort(source: Any, given: Columns, keep_gaps: bool = False) -> Reading
 
 
 def _read_students(source: Any, columns: AllColumns, named: list[str]) -> Table:
-    table = read_table(source, named, columns.letters)
+    table = read_table(source, named, columns)
     limits.require_within(len(table.rows), limits.STUDENTS, f"students in {table.source}")
+    titles = identifiers(table) or ([table.title(columns.id)] if columns.id else [])
     # Where the student is the cluster, several rows of one student are meant.
-    titles = identifiers(table) or ([table.title(columns.id)] if columns.id else numbered(table))
-    if not (
-        columns.cluster and table.has(columns.cluster) and table.title(columns.cluster) in titles
-    ):
-        require_unique(table, titles, columns.experiment)
-    if columns.join is None:
-        return table
-    return join(table, read_table(columns.join, named, columns.letters), columns.id)
+    cluster = columns.cluster and table.has(columns.cluster) and table.title(columns.cluster)
+    if cluster not in (*titles, *whole_name(table)):
+        require_unique(table, titles, columns.experiment, is_named=bool(columns.id))
+    if columns.join is not None:
+        table = join(table, read_table(columns.join, named, columns, is_main=False), columns.id)
+    for name in columns.as_is:
+        table.find(name)  # a misspelt name must not be ignored
+    return table
+
+
+def _moves_the_estimate(cohort: Cohort, doubtful: Flags) -> bool:
+    """Whether leaving some students out shifts ANCOVA's estimate by 0.4 of its standard error."""
+    design = np.column_stack([cohort.treated, np.ones(len(cohort)), cohort.prior])
+    complete = ~np.isnan(design).any(axis=1)
+    rest = complete & ~doubtful
+    if cohort.activities or (doubtful & ~complete).any() or rest.sum() <= design.shape[1]:
+        return True
+    with_them = np.linalg.pinv(design[complete])[0] @ cohort.outcome[complete]
+    inverse = np.linalg.pinv(design[rest])
+    slopes = inverse @ cohort.outcome[rest]
+    residuals = cohort.outcome[rest] - design[rest] @ slopes
+    variance = residuals @ residuals / (rest.sum() - design.shape[1])
+    error = np.sqrt(variance * (inverse[0] @ inverse[0]))
+    return bool(abs(with_them - slopes[0]) > 0.4 * error)
 
 
 def _refuse_totals(table: Table, outcome: str, priors: list[str]) -> None:
     for title in filter(Totals(table, outcome).contain_outcome, priors) if priors else ():
         raise InputError(
             f"{table.source}: '{title}' is a total that contains the outcome, so it cannot be a "
-            "prior. Use only grades from before the treatment."
+            "prior or an activity. If it is from before the treatment, say so with --as-is."
         )
 
 
@@ -162,18 +191,27 @@ def _priors(table: Table, columns: AllColumns) -> dict[str, Floats | list[str | 
         name = table.header[position]
         if position in roles:
             raise InputError(f"'{name}' cannot be both the {roles[position]} and a prior.")
-        numeric = position not in coded and table.is_numeric(name)
-        try:
-            if not (numeric or position in coded) and _DATE.fullmatch(
-                first := next(filter(None, table.cells(name)), "")
-            ):
-                raise table.fault(
-                    name, first, "is a date. A spreadsheet turns a mark such as 7/10 into one"
-                )
-            priors[name] = table.marks(name) if numeric else table.labels(name)
-        except InputError as error:
-            raise InputError(f"{error} If these are categories, name it with --category.") from None
+        priors[name] = category_labels(table, name) if position in coded else _prior(table, name)
     return priors
+
+
+def _prior(table: Table, name: str) -> Floats | list[str | None]:
+    """Numbers and letter grades are scores, and other words are categories."""
+    if table.has_doubtful_letters(name):
+        raise InputError(
+            f"{table.source}, column '{name}': its letters could be grades or categories. Give a "
+            "scale such as --letters A=4,B=3,C=2,D=1, or name it with --category."
+        )
+    advice = "If these are categories, name it with --category."
+    if table.is_numeric(name):
+        try:
+            return table.numbers(name)
+        except InputError as error:
+            raise InputError(f"{error} {advice}") from None
+    if _DATE.fullmatch(first := next(filter(None, table.column(name)), "")):
+        fault = table.fault(name, first, "is a date. A spreadsheet turns a mark like 7/10 into one")
+        raise InputError(f"{fault} {advice}")
+    return category_labels(table, name)
 
 
 def _design(

@@ -7,7 +7,9 @@ import numpy as np
 from edusim.core.cohort import Codes, Flags
 from edusim.core.errors import InputError, listing, unknown
 from edusim.readers.columns import AllColumns
-from edusim.readers.numbers import MISSING, NO_MARK
+from edusim.readers.identity import personal
+from edusim.readers.numbers import NO_MARK, TOOK_NO_PART, any_number
+from edusim.readers.suspects import CODES
 from edusim.readers.table import Table, label_key
 
 _YES, _NO = {"1", "yes", "y", "true"}, {"0", "no", "n", "false"}
@@ -17,18 +19,9 @@ def read_groups(table: Table, columns: AllColumns) -> tuple[Flags, Flags, tuple[
     """Who is treated, who is in a group at all, and the groups' names."""
     if not columns.group:
         return np.zeros(len(table.rows), bool), np.ones(len(table.rows), bool), ()
-    group, values = codes(_group_labels(table, columns.group, columns.treated is not None))
+    group, values = codes(_group_labels(table, columns.group, columns.treated))
+    _require_two_values(table, columns.group, values)
     place = f"{table.source}, column '{columns.group}'"
-    if len(values) != 2:
-        empty = (
-            " One group is empty. If blank means untreated, name the other with --treated."
-            if len(values) < 2
-            else ""
-        )
-        raise InputError(
-            f"{place}: a group column needs two values, but this has {len(values)} "
-            f"({listing(values, 6)}).{empty}"
-        )
     keys = [_meaning(value) for value in values]
     if columns.treated is not None:
         chosen = [key == _meaning(columns.treated) for key in keys]
@@ -51,19 +44,52 @@ def _meaning(label: str) -> str:
     return "yes" if key in _YES else "no" if key in _NO else key
 
 
-def _group_labels(table: Table, name: str, treated_is_named: bool) -> list[str | None]:
-    labels, marked = table.labels(name), table.labels(name, NO_MARK)
-    blanks = labels.count(None)
-    # "Absent" is a group beside "present", but no group beside two others, or beside blanks.
-    if len({_meaning(each) for each in labels if each}) > 2 or 2 * blanks > marked.count(None):
-        labels = marked
-    spelling: dict[str, str] = {}
-    labels = [each and spelling.setdefault(_meaning(each), each) for each in labels]
-    if len(spelling) == 1 and treated_is_named:  # a tick for the treated, and no more
-        cells = zip(labels, table.cells(name), strict=True)
-        return ["blank" if cell.casefold() in MISSING else label for label, cell in cells]
+def _group_labels(table: Table, name: str, treated: str | None) -> list[str | None]:
+    """Each student's group. A word for "unknown", such as n/a or excused, is never a group."""
+    labels = _spelt_alike(table.labels(name, NO_MARK))
+    groups = set(filter(None, labels))
+    cells = table.cells(name)
+    if len(groups) == 1:
+        (only,) = groups
+        is_tick = len(only) == 1 or _meaning(only) == "yes"
+        with_absent = _spelt_alike(table.labels(name, NO_MARK - TOOK_NO_PART))
+        # Beside a tick, a blank is the control. Beside "complete", it is "incomplete".
+        if with_absent != labels and not (is_tick and "" in cells):
+            labels = with_absent
+        elif treated is not None:
+            return [label if cell else "blank" for label, cell in zip(labels, cells, strict=True)]
     require_every_row(table, name)
     return labels
+
+
+def _spelt_alike(labels: list[str | None]) -> list[str | None]:
+    spelling: dict[str, str] = {}
+    return [label and spelling.setdefault(_meaning(label), label) for label in labels]
+
+
+def _require_two_values(table: Table, name: str, values: list[str]) -> None:
+    place = f"{table.source}, column '{name}'"
+    if len(values) < 2:
+        raise InputError(
+            f"{place}: a group column needs two values, but this has {len(values)}. One group is "
+            "empty. If blank means untreated, name the other with --treated. If a word such as NA "
+            "or - is a group, say so with --as-is."
+        )
+    if len(values) > 2:
+        # Many values are more likely names or marks than groups, so they are not printed.
+        is_private = len(values) > 6 or table.title(name) in personal(table)
+        shown = "" if is_private else f" ({listing(values)})"
+        raise InputError(
+            f"{place}: a group column needs two values, but this has {len(values)}{shown}. If one "
+            "means unknown, say so with --missing-code."
+        )
+    for value in values:
+        number = any_number(value)
+        if number in CODES and abs(number or 0) > 9 and not table.is_as_is(name):
+            raise InputError(
+                f"{place}: {value} looks like a code for an unknown group. Say so with "
+                f"--missing-code={value}, or that it is a group with --as-is."
+            )
 
 
 def require_every_row(table: Table, name: str) -> None:

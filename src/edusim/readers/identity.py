@@ -2,7 +2,9 @@
 
 import math
 import re
+import shlex
 from collections import Counter
+from itertools import islice
 
 from scipy.special import pdtrc
 
@@ -16,36 +18,59 @@ _IDENTIFIER = re.compile(
     r"|(student|learner|pupil|candidate|matric(ulation)?|reg(istration)?|admission|enroll?ment|net)"
     r"(id|no|nr|num|number|code)|(n|no|numero)d?etudiant"
 )
-_NAME = re.compile(
-    r"student|learner|pupil|nom|prenom|(vor|nach)name|no|nr|(roll|serial|seat|s|sl)(no|number)"
-    r"|(student|learner|pupil|full|first|middle|last|sur|fore|family|given|preferred)?names?"
+_FULL_NAME = re.compile(
+    r"(student|learner|pupil|full)?names?|student|learner|pupil|nom(complet|prenom)?|nombre|nome"
+    r"|naam|navn|namn|nafn|nimi|eleve|etudiante?|alumno|estudiante|aluno|schuler(in)?"
 )
-"""Two students can share one of these: a name, or a number within their section."""
+_PART_OF_A_NAME = re.compile(
+    r"(first|middle|last|sur|fore|family|given|preferred)names?|prenom|(vor|nach)name"
+    r"|apellidos?|cognome|(voor|achter)naam"
+)
+_PLACE_IN_A_LIST = re.compile(r"no|nr|(roll|serial|seat|s|sl)(no|number)")
+"""Each section may number its students from 1."""
 
 
 def identifiers(table: Table) -> list[str]:
     """The titles of the columns that identify students: by title, or by what they hold."""
     found = []
-    for title in (title for title in table.header if title and table.header.count(title) == 1):
-        cells = list(filter(None, table.cells(title)))
-        coded = len(set(cells)) > 0.9 * len(table.rows) and all(
-            re.fullmatch(r"#?0\d{3,}|\S+@\S+", c) for c in cells[:5]
-        )
-        found += [title] * bool(cells and (_IDENTIFIER.fullmatch(squeezed(title)) or coded))
+    for title in table.unique_titles:
+        first = list(islice(filter(None, table.column(title)), 5))
+        if not first:
+            continue
+        is_coded = all(re.fullmatch(r"#?0\d{3,}|\S+@\S+", cell) for cell in first)
+        if _IDENTIFIER.fullmatch(squeezed(title)) or (
+            is_coded and len(set(table.cells(title))) > 0.9 * len(table.rows)
+        ):
+            found.append(title)
     return found
 
 
-def numbered(table: Table) -> list[str]:
-    """A column of students that holds numbers. They may mean nothing outside this table."""
-    titles = [title for title in table.header if squeezed(title) == "student"]
-    return titles * (len(titles) == 1 and all(map(str.isdecimal, table.cells(titles[0])[:5])))
+def _titled(table: Table, pattern: re.Pattern[str]) -> list[str]:
+    return [title for title in table.unique_titles if pattern.fullmatch(squeezed(title))]
+
+
+def whole_name(table: Table) -> list[str]:
+    """The columns that together give a whole name. A first or last name alone is none."""
+    full = _titled(table, _FULL_NAME)
+    parts = _titled(table, _PART_OF_A_NAME)
+    return [*full, *parts] if full or len(parts) > 1 else []
+
+
+def pointer(table: Table, title: str, place: int, is_named: bool) -> str:
+    """How a message may point to a student: by a number, or else by row unless the user asked."""
+    cell = table.rows[place][table.find(title)].strip()
+    if cell and (is_named or cell.lstrip("#").isdecimal()):
+        return cell
+    return f"row {table.lines[place]}"
 
 
 def personal(table: Table) -> list[str]:
     """The titles of identifiers and names, which say nothing of a student's work."""
     return [
         *identifiers(table),
-        *(title for title in table.header if _NAME.fullmatch(squeezed(title))),
+        *_titled(table, _FULL_NAME),
+        *_titled(table, _PART_OF_A_NAME),
+        *_titled(table, _PLACE_IN_A_LIST),
         *(title for k, title in enumerate(table.header) if counts_rows(table, k)),
     ]
 
@@ -57,27 +82,58 @@ def counts_rows(table: Table, position: int) -> bool:
     )
 
 
-def require_unique(table: Table, titles: list[str], term: str | None = None) -> None:
-    """Refuse a student who is listed twice in one term: by identifier, or by name and all marks."""
+def require_unique(
+    table: Table, titles: list[str], term: str | None = None, is_named: bool = False
+) -> None:
+    """Refuse a student who is listed twice in one term.
+
+    A student is known by any of the identifiers in `titles`, or else by name.
+    """
     terms = table.cells(term) if term else [""] * len(table.rows)
-    columns = {title: table.cells(title) for title in titles}
-    if not titles and (names := personal(table)):
-        places = [k for k, title in enumerate(table.header) if title in names]
-        rows = ["\t".join(row) for row in table.rows]
-        # Without names that tell most students apart, two rows can be equal by chance.
-        if 2 * len({tuple(row[k] for k in places) for row in table.rows}) > len(set(rows)):
-            columns = {"": rows}
-    for title, cells in columns.items():
-        first: dict[tuple[str, str], int] = {}
-        for cell, when, line in zip(cells, terms, table.lines, strict=True):
-            if (
-                cell.casefold() not in MISSING
-                and (earlier := first.setdefault((key(cell), when), line)) != line
-            ):
-                who = f"{title} {cell}" if title else "one student"
-                raise InputError(
-                    f"{table.source}: {who} is listed twice, in rows {earlier} and {line}."
-                )
+    titles = [title for title in titles if not table.is_as_is(title)]
+    for title in titles:
+        if repeat := _first_repeat(table.cells(title), terms):
+            who = pointer(table, title, repeat[0], is_named)
+            who = "one student" if who.startswith("row ") else who
+            raise InputError(f"{table.source}: {title} {who} is {_listed(table, repeat)}.")
+    if titles or any(map(table.is_as_is, personal(table))):
+        return
+    if names := whole_name(table):
+        whole = [" ".join(parts).strip() for parts in zip(*map(table.cells, names), strict=True)]
+        # A column with one or two values names nobody.
+        if len(set(whole)) > 2 and (repeat := _first_repeat(whole, terms)):
+            raise InputError(
+                f"{table.source}: one student in '{names[0]}' is {_listed(table, repeat)}. Give "
+                f"each student one row or, for namesakes, say --as-is {shlex.quote(names[0])}."
+            )
+    require_no_copies(table)
+
+
+def require_no_copies(table: Table) -> None:
+    """Refuse two rows that are equal in every cell, a name or a number among them."""
+    places = [table.find(title) for title in personal(table) if title in table.unique_titles]
+    rows = ["\t".join(row) for row in table.rows]
+    people = {tuple(row[place] for place in places) for row in table.rows}
+    # Without names that tell most students apart, two rows can be equal by chance.
+    if not places or 2 * len(people) <= len(set(rows)):
+        return
+    if repeat := _first_repeat(rows, [""] * len(rows)):
+        raise InputError(f"{table.source}: one student is {_listed(table, repeat)}.")
+
+
+def _first_repeat(cells: list[str], terms: list[str]) -> list[int]:
+    """The places of the first student who has several rows in one term."""
+    places: dict[tuple[str, str], list[int]] = {}
+    for place, (cell, term) in enumerate(zip(cells, terms, strict=True)):
+        if cell.casefold() not in MISSING:
+            places.setdefault((key(cell), term), []).append(place)
+    return next((found for found in places.values() if len(found) > 1), [])
+
+
+def _listed(table: Table, places: list[int]) -> str:
+    *earlier, last = (table.lines[place] for place in places)
+    times = "twice" if len(places) == 2 else f"{len(places)} times"
+    return f"listed {times}, in rows {listing(earlier, 8)} and {last}"
 
 
 def key(identifier: str) -> str:
@@ -90,8 +146,13 @@ def require_strangers(first: Table, second: Table, named: str | None, columns: l
     """Refuse two tables that share students: by identifier, or else by their equal rows."""
     titles = [named] if named else identifiers(first)
     for title in (title for title in titles if second.has(title)):
-        ours = {key(cell): cell for cell in first.cells(title) if cell}
-        if shared := [ours[each] for each in map(key, second.cells(title)) if each in ours]:
+        ours = set(map(key, first.cells(title))) - {""}
+        shared = [
+            pointer(second, title, place, bool(named))
+            for place, cell in enumerate(second.cells(title))
+            if key(cell) in ours
+        ]
+        if shared:
             raise InputError(
                 f"{second.source} shares {len(shared)} students with {first.source} "
                 f"({title} {listing(shared, 3)}). A remnant must hold other students."

@@ -7,7 +7,7 @@ import numpy as np
 
 from edusim.core.cohort import Floats
 from edusim.core.errors import InputError, listing
-from edusim.readers.identity import counts_rows, identifiers, key, personal, require_unique
+from edusim.readers.identity import counts_rows, identifiers, key, personal, pointer, require_unique
 from edusim.readers.numbers import NO_MARK
 from edusim.readers.table import Table
 
@@ -63,12 +63,16 @@ def join(own: Table, other: Table, named: str | None) -> Joined:
         raise InputError(
             f"no '{right}' of {other.source} is in '{left}' of {own.source}. Try --id."
         )
-    require_unique(other, [right])
+    require_unique(other, [right], is_named=bool(named))
     if not named:
         _require_agreement(own, left, other, matches)
     blank = [""] * len(other.header)
     lacking, strangers = (
-        [cell or "(blank)" for cell in table.cells(title) if key(cell) not in shared]
+        [
+            pointer(table, title, place, bool(named))
+            for place, cell in enumerate(table.cells(title))
+            if key(cell) not in shared
+        ]
         for table, title in ((own, left), (other, right))
     )
     lists = [
@@ -91,7 +95,7 @@ def join(own: Table, other: Table, named: str | None) -> Joined:
             for row, k in zip(own.rows, matches, strict=True)
         ],
         own.lines,
-        letters=own.letters,
+        options=own.options,
         done={"join": counted},
         own=own,
         other=other,

@@ -2,34 +2,37 @@
 
 import math
 import re
+from functools import lru_cache
 
-MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "<na>", "-", "–", "—", ".", "?"])
+MISSING = frozenset(
+    [
+        *("", "na", "n/a", "n.a.", "nan", "null", "<na>", "-", "--", "–", "—", ".", "?"),
+        *("#n/a", "#null!", "#div/0!", "#value!", "#ref!", "#num!", "#name?"),
+    ]
+)
 """What stands for a missing value in any column."""
-NO_MARK = MISSING | {
-    *(
+TOOK_NO_PART = frozenset(
+    [
         "none",
-        "missing",
-        "--",
-        "ex",
-        "exc",
-        "excused",
-        "exempt",
-        "exempted",
-        "excluded",
         "abs",
         "absent",
-    ),
-    *(
-        "needs grading",
-        "in progress",
-        "ungraded",
-        "not graded",
-        "no grade",
-        "pending",
         "incomplete",
-    ),
-    *("not submitted", "no submission", "not turned in", "withdrawn", "dns", "n.a.", "#div/0!"),
-}
+        "not submitted",
+        "no submission",
+        "not turned in",
+        "dns",
+    ]
+)
+"""No mark, but among groups these can name the one that did not take part."""
+NO_MARK = frozenset(
+    [
+        *MISSING,
+        *TOOK_NO_PART,
+        *("ex", "exc", "excused", "exempt", "exempted", "excluded", "withdrawn"),
+        *("needs grading", "in progress", "ungraded", "not graded", "no grade", "pending"),
+        *("missing", "unknown", "tbd", "not sure", "unsure", "don't know"),
+    ]
+)
 """What stands for a missing value among numbers."""
 NO_LETTER = frozenset(["w", "i", "inc", "ip", "au"])
 """And among letter grades: withdrawn, incomplete, in progress, audited."""
@@ -57,6 +60,21 @@ def parse(text: str, decimal: str) -> float | None:
         return None
     number = float(re.sub(rf"[^0-9eE+\-{decimal}]", "", text).replace(",", "."))
     return number if math.isfinite(number) else None
+
+
+@lru_cache(maxsize=2**16)
+def any_number(text: str) -> float | None:
+    """The number that a text spells with either decimal mark, or None."""
+    number = parse(text.strip(), ".")
+    return parse(text.strip(), ",") if number is None else number
+
+
+def is_no_mark(cell: str, words: frozenset[str] = NO_MARK) -> bool:
+    """Blackboard adds a provisional score to its words, as in Needs Grading(64.00)."""
+    word = cell.casefold()
+    if word.endswith(")") and not word.startswith("("):
+        word = word.partition("(")[0].rstrip()
+    return word in words
 
 
 def marks_that_fit(text: str) -> set[str]:

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from edusim.core.cohort import Cohort
+from edusim.core.cohort import Cohort, Floats
 from edusim.core.errors import InputError
 from edusim.readers.columns import AllColumns
 from edusim.readers.gradebook import Reading
 from edusim.readers.identity import require_strangers
-from edusim.readers.table import label_key
+from edusim.readers.questions import honest_marks, on_other_scales
+from edusim.readers.table import Table, label_key
 from edusim.readers.tables import read_table
 
 
@@ -19,7 +20,8 @@ def read_remnant(source: Any, columns: AllColumns, experiment: Reading) -> Cohor
     titles = [experiment.table.title(name) for name in (*columns.prior, *columns.category)]
     if not titles:
         raise InputError("a remnant needs at least one --prior to learn from.")
-    table, cohort = read_table(source, [columns.outcome, *titles]), experiment.cohort
+    table = read_table(source, [columns.outcome, *titles], columns, is_main=False)
+    cohort = experiment.cohort
     header = list(table.header)
     for title in (cohort.outcome_name, *titles):
         if not (theirs := experiment.table.counterpart(title, table)):
@@ -28,9 +30,9 @@ def read_remnant(source: Any, columns: AllColumns, experiment: Reading) -> Cohor
     table = replace(table, header=header)
     require_strangers(experiment.table, table, columns.id, [cohort.outcome_name, *titles])
     prior = []
-    for name in cohort.prior_names:
+    for name, own in zip(cohort.prior_names, cohort.prior.T, strict=True):
         if name not in cohort.indicators:
-            prior.append(table.marks(name))
+            prior.append(_marks_like(own, table, name))
             continue
         title = max((each for each in titles if name.startswith(f"{each}=")), key=len)
         level = label_key(name[len(title) + 1 :])
@@ -42,8 +44,19 @@ def read_remnant(source: Any, columns: AllColumns, experiment: Reading) -> Cohor
                 ]
             )
         )
-    outcome = table.marks(cohort.outcome_name)
+    outcome = _marks_like(cohort.outcome, table, cohort.outcome_name)
     remnant = Cohort(
         outcome, np.zeros(len(outcome), bool), np.column_stack(prior), cohort.prior_names
     )
     return remnant.complete(prior=False)
+
+
+def _marks_like(own: Floats, remnant: Table, name: str) -> Floats:
+    """A column of the remnant, which must be on the scale of the experiment's own."""
+    marks = honest_marks(remnant, name)
+    if on_other_scales(own[~np.isnan(own)], marks[~np.isnan(marks)]):
+        raise InputError(
+            f"'{name}' is on another scale in the remnant {remnant.source} than in the experiment. "
+            "Put both on one scale; for letter grades, give theirs with --letters."
+        )
+    return marks

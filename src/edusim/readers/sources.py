@@ -38,7 +38,8 @@ class Content(NamedTuple):
         text = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
         if text is None:
             raise InputError(
-                f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as such."
+                f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252. If it is a table, "
+                "export it as CSV or xlsx."
             )
         return str(text)
 

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -17,17 +18,19 @@ from edusim.readers.numbers import (
     MISSING,
     NO_LETTER,
     NO_MARK,
+    any_number,
+    is_no_mark,
     marks_that_fit,
     parse,
 )
-from edusim.readers.stray_marks import stray_mark
+from edusim.readers.options import FileOptions
 from edusim.readers.titles import core, fits, plain
 
 OPENING_ROWS = 50
 """How far down a header is looked for."""
 SECTION = re.compile(r"\b(sections?|groupe)\b")
 _NO_GRADES = re.compile(
-    r"\b(sections?|groupe?|class|team|version|form|cohort|school|teacher|room)$"
+    r"\b(sections?|groupe?|class|team|version|form|cohort|school|teacher|room|track|stream|set|house)$"
 )
 _SIMPLE = re.compile(r"(?:-?[0-9]{1,30}(?:\.[0-9]+)?(?:e-[0-9]+)?\n)*")
 _STARTS_AS_MARK = re.compile(
@@ -36,6 +39,8 @@ _STARTS_AS_MARK = re.compile(
     re.I,
 )
 _LIKE_A_LETTER = re.compile(r"[A-F]{1,2}[-+*]?")
+_FULL_MARKS = re.compile(r"(?:total pts|maxpoints): ?(\d+(?:[.,]\d+)?)", re.I)
+_GRADES = re.compile(r"grade|letter|mark|score|note|exam|test|quiz")
 _NOT_THOUSANDS = re.compile(r"\.(?![0-9]{3}\n)")
 
 
@@ -61,7 +66,9 @@ class Table:
     lines: Sequence[int]
     """Where each row stands in its source, for messages."""
     separator: str | None = None
-    letters: Mapping[str, float] = field(default_factory=dict)
+    options: FileOptions = field(default_factory=FileOptions)
+    maxima: list[str] | None = None
+    """The row of points possible, if the source has one."""
     categories: frozenset[str] = frozenset()
     """The titles of columns that their source marks as categories."""
     done: dict[str, str] = field(default_factory=dict)
@@ -70,6 +77,32 @@ class Table:
     @property
     def notes(self) -> list[str]:
         return list(self.done.values())
+
+    @property
+    def unique_titles(self) -> list[str]:
+        return [title for title, count in Counter(self.header).items() if title and count == 1]
+
+    @cached_property
+    def letters(self) -> Mapping[str, float]:
+        return {key.upper(): score for key, score in (self.options.letters or LETTERS).items()}
+
+    def is_as_is(self, name: str) -> bool:
+        """Whether the user has said that a column's values are real."""
+        return any(self.find(name) in self._matches(each) for each in self.options.as_is)
+
+    def is_declared_missing(self, cell: str) -> bool:
+        """Whether the user has said that a value means missing. −99 and -99.0 are one."""
+        return bool(self._missing_codes) and _code_key(cell) in self._missing_codes
+
+    @cached_property
+    def _missing_codes(self) -> set[float | str]:
+        return set(map(_code_key, self.options.missing_code))
+
+    def full_marks(self, name: str) -> float | None:
+        """A column's points possible, where its title or a row of maxima gives them."""
+        if stated := _FULL_MARKS.search(self.title(name)):
+            return any_number(stated[1])
+        return any_number(self.maxima[self.find(name)]) if self.maxima else None
 
     def _matches(self, name: str) -> list[int]:
         exact = [k for k, title in enumerate(self.header) if title == name]
@@ -90,6 +123,10 @@ class Table:
             )
         if matches:
             return matches[0]
+        scores = [k for k, title in enumerate(self.header) if _is_score_of(name, title)]
+        if len(scores) == 1 and sum(core(name) in core(title) for title in self.header) == 1:
+            self.done[f"title {name}"] = f"Took '{name}' to mean '{self.header[scores[0]]}'."
+            return scores[0]
         if near := [
             f"'{title}'" for title in self.header if f" {core(name)} " in f" {core(title)} "
         ]:
@@ -108,38 +145,69 @@ class Table:
     def title(self, name: str) -> str:
         return self.header[self.find(name)]
 
-    def cells(self, name: str) -> list[str]:
+    def column(self, name: str) -> Iterator[str]:
         position = self.find(name)
-        return [row[position].strip() for row in self.rows]
+        return (row[position].strip() for row in self.rows)
 
-    def is_numeric(self, name: str) -> bool:
-        """Whether a column holds numbers or letter grades, perhaps with stray words among them."""
-        if self.title(name) in self.categories:
-            return False
-        marks = Counter(cell for cell in self.cells(name) if cell.casefold() not in NO_MARK)
-        numbers = []
-        for cell in marks:
-            numbers += [cell] * bool(_STARTS_AS_MARK.fullmatch(cell) or marks_that_fit(cell))
-            if len(numbers) > 1:
-                return True
+    def cells(self, name: str) -> list[str]:
+        return list(self.column(name))
+
+    def _given(self, name: str) -> Counter[str]:
+        """How often each cell comes, but for those that stand for no mark."""
+        counts = Counter(self.cells(name))
+        return Counter(
+            {
+                cell: count
+                for cell, count in counts.items()
+                if not (is_no_mark(cell) or self.is_declared_missing(cell))
+            }
+        )
+
+    def holds_numbers(self, name: str) -> bool:
+        """Whether a column holds numbers, perhaps with stray words among them."""
+        given = self._given(name)
+        numbers = (
+            cell for cell in given if _STARTS_AS_MARK.fullmatch(cell) or marks_that_fit(cell)
+        )
+        first_two = list(islice(numbers, 2))
+        return len(first_two) == 2 or 2 * sum(given[cell] for cell in first_two) >= given.total()
+
+    def _letters_in(self, name: str) -> list[str]:
+        """A column's letters, if it holds little else and its title does not call them groups."""
+        given = self._given(name)
         letters = [
             cell
-            for cell in marks
+            for cell in given
             if _letter(cell) in self.letters
             or _LIKE_A_LETTER.fullmatch(cell)
             or cell.casefold() in NO_LETTER
         ]
-        if len(letters) > (2 if self.letters == LETTERS else 1) and not _NO_GRADES.search(
-            core(name)
-        ):
-            return sum(marks[cell] for cell in letters) >= 0.8 * marks.total()
-        return 2 * sum(marks[cell] for cell in numbers) >= marks.total()
+        fewest = 2 if self.options.letters else 3
+        if len(letters) < fewest or _NO_GRADES.search(core(name)):
+            return []
+        return letters if sum(given[cell] for cell in letters) >= 0.8 * given.total() else []
+
+    def has_doubtful_letters(self, name: str) -> bool:
+        """A, B and C could be grades or tracks. A sign, an F, a title or a scale settles it."""
+        if self.options.letters or self.is_as_is(name) or _GRADES.search(core(name)):
+            return False
+        letters = set(map(_letter, self._letters_in(name)))
+        return bool(letters) and letters <= set("ABCDE") and self.is_numeric(name)
+
+    def is_numeric(self, name: str) -> bool:
+        """Whether a column holds numbers or letter grades."""
+        if self.title(name) in self.categories:
+            return False
+        return self.holds_numbers(name) or bool(self._letters_in(name) and not self.is_as_is(name))
 
     def numbers(self, name: str, missing: frozenset[str] = NO_MARK) -> Floats:
         """A column of numbers, with NaN where one is missing."""
         cells = self.cells(name)
         counts = Counter(cells)
-        distinct, how = [cell for cell in counts if cell.casefold() not in missing], []
+        distinct = [cell for cell in counts if not is_no_mark(cell, missing)]
+        if self.options.missing_code and not self.is_as_is(name):
+            distinct = [cell for cell in distinct if not self.is_declared_missing(cell)]
+        how = []
         if 3 * sum(_letter(cell) in self.letters for cell in distinct) > len(distinct):
             values = self._letter_scores(name, distinct)
             scale = sorted({(-score, _letter(cell)) for cell, score in values.items()})
@@ -155,20 +223,13 @@ class Table:
                     f"{sum(counts[cell] for cell in values)} percentages read as numbers out of 100"
                 ]
         gaps = [
-            f"{count} '{cell}'" if cell else f"{count} blank"
+            f"{count} '{_word(cell)}'" if cell else f"{count} blank"
             for cell, count in counts.items()
             if cell not in values
         ]
         if how := how + [f"{listing(gaps)} read as missing"] * bool(gaps):
             self.done[f"column {self.title(name)}"] = f"{self.title(name)}: {'; '.join(how)}."
         return np.array([values.get(cell, np.nan) for cell in cells], float)
-
-    def marks(self, name: str) -> Floats:
-        """Students' scores, among which a code such as −99 or 999 is not a score."""
-        values = self.numbers(name)
-        if stray := stray_mark(values):
-            raise self.fault(name, self.cells(name)[np.argmax(values == stray[0])], stray[1])
-        return values
 
     def unnoted(self) -> "Table":
         """A copy whose reading leaves no notes here."""
@@ -193,9 +254,13 @@ class Table:
         ):
             return {cell: float(cell) for cell in distinct}
         possible = {".", ","}
+        if not any(re.search(r"\d", cell) for cell in distinct[:100]) and len(distinct) > 3:
+            # They may be names, so none is printed.
+            raise InputError(f"{self.source}: the column '{name}' holds words, not numbers.")
         for cell in distinct:
             if not (fitting := marks_that_fit(cell)):
-                raise self.fault(name, cell, "is not a number. Correct it, or leave it empty")
+                advice = "Correct it, or say that it is missing with --missing-code"
+                raise self.fault(name, cell, f"is not a number. {advice}")
             if not (possible := possible & fitting):
                 raise self.fault(name, cell, "has another decimal mark than the rows above")
         percent = [cell for cell in distinct if cell.endswith("%")]
@@ -206,9 +271,12 @@ class Table:
 
     def labels(self, name: str, missing: frozenset[str] = MISSING) -> list[str | None]:
         """A column of categories. Spellings that differ only in case, or as 1 and 1.0, are one."""
-        cells, spelling, label = self.cells(name), dict[str, str](), {}
-        for cell in dict.fromkeys(cells):
-            if cell.casefold() not in missing:
+        cells = self.cells(name)
+        is_as_is = self.is_as_is(name)
+        spelling: dict[str, str] = {}
+        label = {}
+        for cell in filter(None, dict.fromkeys(cells)):
+            if is_as_is or not (is_no_mark(cell, missing) or self.is_declared_missing(cell)):
                 label[cell] = spelling.setdefault(label_key(cell), cell)
         return [label.get(cell) for cell in cells]
 
@@ -246,6 +314,20 @@ class Table:
     def fault(self, name: str, cell: str, complaint: str) -> InputError:
         line = self.lines[self.cells(name).index(cell)]
         return InputError(f"{self.source}, row {line}, column '{name}': '{cell:.40}' {complaint}.")
+
+
+def _word(cell: str) -> str:
+    """A word for no mark, without the provisional score that may follow it."""
+    return cell.partition("(")[0].rstrip()
+
+
+def _code_key(cell: str) -> float | str:
+    number = any_number(cell)
+    return plain(cell) if number is None else number
+
+
+def _is_score_of(name: str, title: str) -> bool:
+    return core(title) in [f"{core(name)} {word}" for word in ("score", "mark", "points")]
 
 
 def _letter(cell: str) -> str:

@@ -1,4 +1,8 @@
-"""Finding a course total that contains the outcome. Adjusting for one hides any effect."""
+"""Finding a total that contains the outcome. Adjusting for one hides any effect.
+
+A column contains the outcome if the outcome can be worked out from it, by taking other marks away.
+That needs no title, and further totals or subtotals in the table change nothing.
+"""
 
 import re
 from contextlib import suppress
@@ -10,78 +14,107 @@ from edusim.core.errors import InputError
 from edusim.readers.table import Table
 from edusim.readers.titles import core
 
-_COURSE_TOTAL = re.compile(
-    r"(course|weighted|overall|running) total|(overall|course) (grade|score)"
-    r"|(calculated|adjusted) final grade.*|(unposted (current|final)|current) (score|points|grade)"
+_PLATFORM_TOTAL = re.compile(
+    r"(course|weighted|running) total|(calculated|adjusted) final grade.*"
+    r"|(unposted (current|final)|current) (score|points|grade)"
 )
+"""What platforms call the total of the very course that they export."""
 _CANVAS_TOTAL = re.compile(r"final (score|points|grade)")
-_SOME_TOTAL = re.compile(r".*\b(total|(current|final) (score|points|grade))\b.*|(letter )?grade")
-"""These may be totals of something else, such as homework or a pretest."""
-_MOST_ROWS, _MOST_PARTS = 400, 60
+_SOME_TOTAL = re.compile(r".*\b(total|subtotal|overall|grade)\b.*")
+_EXACT = 0.1
+"""What rounding may leave unexplained, as a share of the outcome's SD."""
+_FEWEST_ROWS = 8
+_MOST_ROWS = 400
+_MOST_PARTS = 300
 
 
 class Totals:
-    """A total is known by its title, or as a weighted sum of the outcome and other columns."""
-
     def __init__(self, table: Table, outcome: str) -> None:
-        self._canvas, self._outcome = table.has("current score"), table.title(outcome)
-        step, quiet = 1 + len(table.rows) // _MOST_ROWS, table.unnoted()
+        self._table = table
+        self._outcome = table.title(outcome)
+        self._is_canvas = table.has("current score")
         self._columns: dict[str, Floats] = {}
+        quiet = table.unnoted()
         for title in table.header:
             with suppress(InputError):  # a column of words is no part of a sum
-                self._columns[title] = quiet.numbers(title)[::step]
+                self._columns[title] = quiet.numbers(title)[:: 1 + len(table.rows) // _MOST_ROWS]
         # A column with negative values is a difference, such as a gain, and no mark.
-        self._marks = [
-            title
-            for title, marks in self._columns.items()
-            if not (
-                self._of_the_course(title)
-                or _SOME_TOTAL.fullmatch(core(title))
-                or (marks < 0).any()
-            )
-        ]
-
-    def _of_the_course(self, title: str) -> bool:
-        return bool(
-            _COURSE_TOTAL.fullmatch(core(title))
-            or (self._canvas and _CANVAS_TOTAL.fullmatch(core(title)))
-        )
+        self._marks = [title for title, marks in self._columns.items() if not _is_signed(marks)]
 
     def contain_outcome(self, title: str) -> bool:
-        if title not in self._columns or self._outcome not in self._columns:
+        if not {title, self._outcome} <= self._columns.keys() or self._table.is_as_is(title):
             return False
-        certain = self._of_the_course(title)
-        likely = certain or bool(_SOME_TOTAL.fullmatch(core(title)))
+        if self._gives_outcome(title):
+            return True
+        # A platform's total may have parts that were not exported, so no sum need show it.
+        return self._is_platform_total(title) and not self._is_sum_without_outcome(title)
+
+    def _is_platform_total(self, title: str) -> bool:
+        if self._is_canvas and _CANVAS_TOTAL.fullmatch(core(title)):
+            return True
+        return bool(_PLATFORM_TOTAL.fullmatch(core(title)))
+
+    def _gives_outcome(self, title: str) -> bool:
         others = [each for each in self._marks if each not in (title, self._outcome)]
-        parts = np.array([self._columns[each] for each in (title, self._outcome, *others)]).T
-        parts = parts[~np.isnan(parts[:, :2]).any(axis=1)]
-        if len(parts) < 8 or not (np.ptp(parts[:, :2], axis=0) > 0).all():
-            return certain
+        columns = self._standard([self._outcome, title], others)
+        if columns is None:
+            return False
+        outcome, total, marks = columns[:, 0], columns[:, 1], columns[:, 2:]
+        missed = _unexplained(outcome, np.column_stack([total, -marks]))
+        if missed < _EXACT:
+            return bool(total @ outcome > 0)
+        # Rounding to letters, or dropping the lowest mark, blurs a sum. Taking other marks away
+        # then still tells much more of the outcome than the column alone, or any other, does.
+        alone = np.sqrt(1 - np.clip(outcome @ columns[:, 1:], 0, 1) ** 2)
+        best_rival = alone[alone > _EXACT].min(initial=1)
+        if _SOME_TOTAL.fullmatch(core(title)):
+            return missed < 0.7 * alone[0] and missed < best_rival
+        return missed < 0.6 * alone[0] and missed < 0.8 * best_rival
+
+    def _is_sum_without_outcome(self, title: str) -> bool:
+        parts = [
+            each
+            for each in self._marks
+            if each != self._outcome
+            and not (self._is_platform_total(each) or _SOME_TOTAL.fullmatch(core(each)))
+            and not _CANVAS_TOTAL.search(core(each).replace("current", "final"))
+        ]
+        columns = self._standard([title], parts)
+        return columns is not None and _unexplained(columns[:, 0], columns[:, 1:]) < _EXACT / 5
+
+    def _standard(self, needed: list[str], others: list[str]) -> Floats | None:
+        """Columns with mean 0 and length 1, or None where too few rows have the needed ones."""
+        columns = np.column_stack([self._columns[each] for each in needed + others[:_MOST_PARTS]])
+        columns = columns[~np.isnan(columns[:, : len(needed)]).any(axis=1)]
+        if len(columns) < _FEWEST_ROWS or not np.ptp(columns[:, : len(needed)], axis=0).all():
+            return None
         # Platforms count a gap as zero, or leave it out of a percentage.
-        whole = ~np.isnan(parts[:, np.isnan(parts).mean(axis=0) < 0.2]).any(axis=1)
-        parts = np.nan_to_num(parts[whole] if whole.mean() > 0.5 else parts)
-        if (fit := _summed(parts[:, 0], parts[:, 1:], likely)) is None:
-            return likely
-        weight, missed = fit
-        if missed < 0.05:
-            return weight > 5 * missed + 1e-6
-        # Rounding to letters, or dropping the lowest mark, blurs a sum.
-        return certain or (likely and missed < 0.35 and weight > missed)
+        gaps = np.isnan(columns)
+        whole = ~gaps[:, gaps.mean(axis=0) < 0.2].any(axis=1)
+        columns = np.nan_to_num(columns[whole] if whole.mean() > 0.5 else columns)
+        columns -= columns.mean(axis=0)
+        return columns / (np.linalg.norm(columns, axis=0) + 1e-100)
 
 
-def _summed(total: Floats, parts: Floats, thorough: bool) -> tuple[float, float] | None:
-    """The first part's weight in the nearest sum, and what it misses, as shares of the total's SD.
+def _is_signed(marks: Floats) -> bool:
+    """One or two negative values are more likely codes."""
+    return len(np.unique(marks[marks < 0])) > 2
 
-    None where there are so many parts that any column would be such a sum.
+
+def _unexplained(target: Floats, parts: Floats) -> float:
+    """What the best sum of the parts, with no negative weight, misses of a target of length 1.
+
+    It is 1 where the sum takes so many parts that it would fit any target.
     """
     from scipy.optimize import nnls
 
-    both = np.column_stack([total, parts])
-    both -= both.mean(axis=0)
-    both /= np.linalg.norm(both, axis=0) + 1e-100
-    total, parts = both[:, 0], both[:, 1:]
-    if not thorough and parts.shape[1] > _MOST_PARTS:
-        nearest = np.argsort(-(total @ parts[:, 1:]))[:_MOST_PARTS] + 1
-        parts = parts[:, np.append(0, nearest)]
-    weights, missed = nnls(parts, total, maxiter=50 * parts.shape[1])
-    return None if np.sum(weights > 1e-6) > len(total) / 2 else (float(weights[0]), float(missed))
+    if not parts.shape[1]:
+        return 1.0
+    # A faint ridge keeps a subtotal less its own parts, which is rounding alone, from counting.
+    count = parts.shape[1]
+    ridged = np.vstack([parts, 1e-4 * np.eye(count)])
+    weights, missed = nnls(ridged, np.append(target, np.zeros(count)), maxiter=50 * count)
+    free = len(target) - 1 - np.count_nonzero(weights)
+    if free < len(target) / 2:
+        return 1.0
+    return float(missed * (len(target) - 1) / free)
