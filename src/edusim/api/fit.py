@@ -82,7 +82,8 @@ def fit(
 ) -> LogFit:
     """Compare models of a file or DataFrame with one row an answer, and write a drill like it.
 
-    `skill` and `order` default to the columns of those names, if there are any.
+    `skill` and `order` default to the columns of those names, if there are any. DataShop's
+    exports by student-step and by transaction need no names.
     """
     from sklearn.metrics import log_loss, roc_auc_score
 

@@ -1,6 +1,6 @@
 """Pool a table of estimates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -48,24 +48,27 @@ class PooledStudies(PagedResult):
 def pool(
     file: Any,
     *,
-    method: str = "bayes",
-    estimate: str = "estimate",
-    se: str = "se",
+    method: str | None = None,
+    estimate: str | None = None,
+    se: str | None = None,
+    variance: str | None = None,
     study: str | None = None,
     tau_scale: float | None = None,
     alpha: float = 0.05,
     out: str | Path | None = None,
 ) -> PooledStudies:
-    """Pool a file or DataFrame with one row a study. The mean is the study "overall".
+    """Pool a file or DataFrame with one row an effect. The mean is the study "overall".
 
-    `method` is bayes, reml, dl or complete. `study` names the column of names, by default `study`
-    if there is one. `tau_scale` is the scale of a half-normal prior on τ.
+    `method` is bayes, reml, dl or complete; the default is bayes. The columns default to `estimate`
+    or `yi`; `se`, `sei` or the variances `vi`; and `study`. Rows of one study count as one.
+    `tau_scale` is the scale of a half-normal prior on τ.
     """
     require_level(alpha)
-    if method not in _METHODS:
+    if method is not None and method not in _METHODS:
         raise InputError(unknown("method", method, _METHODS))
-    pooling = validated(Pooling, {"pooling": method, "tau_scale": tau_scale})
-    names, values, errors, remarks = read_studies(file, estimate, se, study)
+    pooling = validated(Pooling, {"pooling": method or "bayes", "tau_scale": tau_scale})
+    studies = read_studies(file, estimate, se, variance, study)
+    names, values, errors = studies.names, studies.estimates, studies.errors
 
     def as_table(labels: list[str], estimates: Any) -> pd.DataFrame:
         rows = [
@@ -74,7 +77,13 @@ def pool(
         return pd.DataFrame(rows, columns=["study", "estimate", "se", "low", "high"])
 
     found = pooling.pool(values, errors, alpha)
-    notes = [f"Pooled by {method}.", *found.notes, *remarks]
+    how = f"Pooled by {pooling.pooling}."
+    if studies.has_repeats and not (method or tau_scale):
+        # The errors are then upper bounds, and integrating over τ would add caution to caution.
+        overall = Pooling(pooling="reml").pool(values, errors, alpha).overall
+        found = replace(found, overall=replace(overall, notes=found.overall.notes))
+        how = "Pooled by bayes, and the overall mean by reml."
+    notes = [how, *found.notes, *studies.notes]
     pooled = as_table([*names, "overall"], [*found.studies, found.overall])
     result = PooledStudies(pooled, as_table(names, map(Estimate, values, errors)), found.tau, notes)
     if out is not None:

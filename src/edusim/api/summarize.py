@@ -1,72 +1,83 @@
 """Score results that were simulated elsewhere."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
+from scipy.special import stdtr, stdtrit
 
 from edusim.api.options import require_level
-from edusim.core.errors import InputError
-from edusim.readers.numbers import NO_MARK
-from edusim.readers.tables import read_table
+from edusim.readers.replicates import read_replicates
 from edusim.study.effect import EffectTask
 from edusim.study.measures import Replicates
 
-_FAILED = NO_MARK | {"inf", "-inf", "+inf"}
-
 
 def summarize(
-    file: Any,
+    file: object,
     truth: float | str,
     *,
     estimate: str = "estimate",
     se: str = "se",
     method: str | None = None,
+    by: str | Sequence[str] = (),
+    ignore: str | Sequence[str] = (),
     alpha: float = 0.05,
 ) -> pd.DataFrame:
     """Performance measures from a CSV file or DataFrame with one row a replicate and method.
 
-    `truth` is a number, or the name of a column. Intervals and tests are normal. A row that lacks
-    a finite estimate or a positive standard error counts as failed. `method` names the column of
-    methods, by default `method` if there is one.
+    `truth` is a number, or the name of a column. `method` names the column of methods, by default
+    `method` if there is one. `by` names the columns that tell cells or estimands apart, and
+    `ignore` those that only seem to. The file's own limits, p-values and degrees of freedom are
+    used, and otherwise the normal distribution. A row with no estimate, or with neither limits nor
+    a positive standard error, counts as failed.
     """
     require_level(alpha)
-    table = read_table(file, [estimate, se, method or "method"])
-    values, errors = table.numbers(estimate, _FAILED), table.numbers(se, _FAILED)
-    truths = table.numbers(truth) if isinstance(truth, str) else np.full(len(values), truth, float)
-    grouped = method or table.has("method")
-    names = pd.Series(table.labels(method or "method") if grouped else ["all"] * len(values))
-    for lacking, what in ((~np.isfinite(truths), "a finite truth"), (names.isna(), "a method")):
-        if lacking.any():
-            raise InputError(
-                f"{table.source}, row {table.lines[int(lacking.argmax())]} lacks {what}."
-            )
-
-    for title in filter(table.has, ("replicate", "rep", "dataset")):
-        if (again := pd.DataFrame({0: names, 1: table.cells(title)}).duplicated()).any():
-            raise InputError(
-                f"{table.source}, row {table.lines[int(again.argmax())]} repeats a method and its "
-                f"'{title}', so the file mixes cells or estimands. Summarize one at a time."
-            )
-
-    records, margin = [], ndtri(1 - alpha / 2) * errors
-    for name, rows in names.groupby(names, sort=False).indices.items():
-        good = rows[np.isfinite(values[rows]) & (errors[rows] > 0)]
-        columns = {
-            "estimate": values[good],
-            "se": errors[good],
-            "low": values[good] - margin[good],
-            "high": values[good] + margin[good],
-            "p": 2 * ndtr(-np.abs(values[good]) / errors[good]),
-            "truth": truths[good],
-        }
-        for measure, found in EffectTask(alpha).measures(columns, Replicates(good)).items():
-            records.append(
-                (name, measure, found.value, found.mcse, len(good), len(rows) - len(good))
-            )
-    summary = pd.DataFrame(
-        records, columns=["method", "measure", "value", "mcse", "used", "failed"]
+    found = read_replicates(
+        file,
+        truth=truth,
+        estimate=estimate,
+        se=se,
+        method=method,
+        by=[by] if isinstance(by, str) else by,
+        ignore=[ignore] if isinstance(ignore, str) else ignore,
     )
-    summary.attrs["notes"] = table.notes
+    rows = _with_inference(found.numbers, alpha).sort_values("replicate", kind="stable")
+    sound = rows[["estimate", "low", "high"]].notna().all(axis=1)
+    groups = found.groups
+    # A column that is the same in all of a method's rows tells nothing apart.
+    keys = [key for key in groups if groups.groupby("method")[key].nunique().max() > 1]
+
+    records = []
+    for labels, members in groups.groupby([*keys, "method"], sort=False):
+        own = rows.index.isin(members.index)
+        good = rows[own & sound]
+        replicates = Replicates(good["replicate"].to_numpy())
+        failed = rows["replicate"][own].nunique() - replicates.count
+        columns = {name: good[name].to_numpy() for name in EffectTask.columns}
+        for measure, result in EffectTask(alpha).measures(columns, replicates).items():
+            records.append((*labels, measure, result.value, result.mcse, replicates.count, failed))
+    titles = [*keys, "method", "measure", "value", "mcse", "used", "failed"]
+    summary = pd.DataFrame(records, columns=titles)
+    summary.attrs["notes"] = found.notes
+    if keys and not isinstance(truth, str):
+        found.notes.append(
+            f"Every cell is scored against {truth:g}. A column can give each its own."
+        )
     return summary
+
+
+def _with_inference(numbers: pd.DataFrame, alpha: float) -> pd.DataFrame:
+    """Fill in the limits and p-values that the file does not give."""
+    value = numbers["estimate"]
+    se = numbers["se"].where(numbers["se"] > 0)
+    df = numbers["df"].fillna(np.inf)
+    margin = se * stdtrit(df, 1 - alpha / 2)
+    p = 2 * stdtr(df, -value.abs() / se)
+    # With limits alone, a result is significant where they leave out zero.
+    by_limits = numbers["low"].notna() & numbers["high"].notna()
+    holds_zero = (numbers["low"] <= 0) & (numbers["high"] >= 0)
+    return numbers.assign(
+        low=numbers["low"].fillna(value - margin),
+        high=numbers["high"].fillna(value + margin),
+        p=numbers["p"].fillna(p.mask(by_limits, holds_zero.astype(float))),
+    )

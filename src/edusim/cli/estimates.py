@@ -25,6 +25,12 @@ def summarize(
     estimate: o.Estimate = "estimate",
     se: o.Se = "se",
     method: Annotated[str | None, Option(metavar="COL", help="The methods' names.")] = None,
+    by: Annotated[
+        list[str] | None, o.option("--by", "COL", "It tells cells or estimands apart. Repeats.")
+    ] = None,
+    ignore: Annotated[
+        list[str] | None, o.option("--ignore", "COL", "It tells no cells apart. Repeats.")
+    ] = None,
     alpha: o.Alpha = 0.05,
     csv: o.Csv = False,
 ) -> None:
@@ -32,16 +38,34 @@ def summarize(
     value: float | str = truth
     with suppress(ValueError):
         value = float(truth)
-    table = edusim.summarize(file, value, estimate=estimate, se=se, method=method, alpha=alpha)
+    table = edusim.summarize(
+        file,
+        value,
+        estimate=estimate,
+        se=se,
+        method=method,
+        by=by or (),
+        ignore=ignore or (),
+        alpha=alpha,
+    )
     print_table(table, csv, table.attrs["notes"])
 
 
 @commands.command()
 def pool(
     file: o.File,
-    method: Annotated[str, Option(metavar="NAME", help="bayes, reml, dl or complete.")] = "bayes",
-    estimate: o.Estimate = "estimate",
-    se: o.Se = "se",
+    method: Annotated[
+        str | None, o.option("--method", "NAME", "bayes (the default), reml, dl or complete.")
+    ] = None,
+    estimate: Annotated[
+        str | None, o.option("--estimate", "COL", "The estimates. Default: estimate or yi.")
+    ] = None,
+    se: Annotated[
+        str | None, o.option("--se", "COL", "Their standard errors. Default: se or sei.")
+    ] = None,
+    variance: Annotated[
+        str | None, o.option("--variance", "COL", "Their variances, in place of --se. Default: vi.")
+    ] = None,
     study: Annotated[str | None, o.option("--study", "COL", "The studies' names.")] = None,
     tau_scale: Annotated[
         float | None, o.option("--tau-scale", "S", "Scale of a half-normal prior on τ.")

@@ -12,8 +12,8 @@ from scipy.special import ndtri
 from edusim.core.cohort import Floats
 from edusim.core.components import Parameters
 from edusim.core.errors import InputError
+from edusim.readers.item_tables import read_items
 from edusim.readers.sources import AnySource
-from edusim.readers.tables import read_table
 
 MOST_ITEMS = 100_000
 _BLOCK_CELLS = 2**16
@@ -90,12 +90,11 @@ class Bank(Parameters):
             raise InputError("a and c must be as long as b.")
         return self
 
-    def items(self) -> Items:
+    def read(self) -> tuple[Items, list[str]]:
+        """The items, and notes on how their file was read."""
+        notes: list[str] = []
         if self.file is not None:
-            table = read_table(self.file, ["a", "b", "c"])
-            given = {name: table.numbers(name) for name in "abc" if name == "b" or table.has(name)}
-            if table.has("d") and (table.numbers("d") != 1).any():
-                raise InputError(f"{table.source}: an upper asymptote d below 1 is not supported.")
+            given, notes = read_items(self.file)
         elif self.b:
             given = {name: np.array(values) for name in "abc" if (values := getattr(self, name))}
         else:
@@ -115,4 +114,4 @@ class Bank(Parameters):
                 f"item number {sound.argmin() + 1} needs a above 0, b in log-odds, and c from 0 to "
                 "below 1."
             )
-        return Items(a, b, c)
+        return Items(a, b, c), notes

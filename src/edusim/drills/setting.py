@@ -59,11 +59,12 @@ class Setting(Parameters):
     )
     pass_grade: float = Field(5.0, gt=0, le=10, description="The grade that passes.")
     _material: Material = PrivateAttr()
+    _item_notes: list[str] = PrivateAttr()
 
     @model_validator(mode="after")
     def _prepare(self) -> Self:
         try:
-            items = self.items.items()
+            items, self._item_notes = self.items.read()
         except InputError as error:
             raise InputError(f"items: {error}") from None
         limits.require_within(len(items), MOST_ITEMS, "items")
@@ -97,11 +98,12 @@ class Setting(Parameters):
 
     def notes(self) -> list[str]:
         if abs(missed := self.material.off_the_curve) < 0.01:
-            return []
+            return [*self._item_notes]
         return [
+            *self._item_notes,
             f"{name_of(getattr(self.learning, 'function', self.learning))} cannot follow flat's "
             f"curve here: its share of right answers ends {missed:+.2f} from it. Models of "
-            "learning then differ in how much is learned, too."
+            "learning then differ in how much is learned, too.",
         ]
 
     def enrol(self, rng: Generator) -> "Class":

@@ -10,11 +10,16 @@ import pandas as pd
 
 from edusim.core.cohort import Codes, Floats
 from edusim.core.errors import InputError
-from edusim.readers.numbers import MISSING
+from edusim.readers import datashop
+from edusim.readers.numbers import FLAGS, MISSING
 from edusim.readers.table import Table, label_key
 from edusim.readers.tables import read_table
 
 _FEWEST_LEARNERS = 10
+_MARKS = FLAGS | {"hint": 0.0, "study": np.nan, "unknown": np.nan}
+_NO_LABEL = MISSING | {"#ref!", "#value!", "#name?", "#div/0!"}
+_FEWEST_COPIES = 20
+"""So many repeats that all agree in their mark are copies, and no coincidence."""
 _ZONE = r" ([A-Z]{3,4})$"
 _RANDOM_CODE = re.compile(r"(?=\w*\d)(?=\w*[a-z][A-Z])(?!\w*[a-z]{4})\w+")
 """In such identifiers, letter case tells two apart."""
@@ -34,53 +39,148 @@ class Log:
 
 
 def read_log(
-    source: Any, learner: str, item: str, correct: str, skill: str | None, order: str | None
+    source: object, learner: str, item: str, correct: str, skill: str | None, order: str | None
 ) -> Log:
-    table = read_table(source, [learner, item, correct, skill or "skill", order or "order"])
-    skill, order = (
-        name or (usual if table.has(usual) else None)
-        for name, usual in ((skill, "skill"), (order, "order"))
-    )
-    (learners, _), (items, item_names) = _coded(table, learner), _coded(table, item)
-    skills = _coded(table, skill)[0] if skill else np.zeros_like(items)
-    right, labels = table.flags(correct), table.labels(correct)
-    times = _times(table, order) if order else np.arange(len(items))
-    # A date with no time of day puts many answers at one moment, second tries among them.
-    timed = bool(order) and len(set(zip(learners, times, strict=True))) > 0.4 * len(times)
-    _refuse_duplicates(
-        table, list(zip(learners, items, times if timed else labels, strict=True)), timed
-    )
+    """Where the file lacks a column of a default name, DataShop's own takes its place."""
+    expected = [learner, item, correct, skill or "skill", order or "order"]
+    table = read_table(source, [*expected, datashop.LEARNER, *datashop.OUTCOMES])
+    if not skill and table.has("skill"):
+        skill = "skill"
+    if not order and table.has("order"):
+        order = "order"
 
+    notes: list[str] = []
+    exported = datashop.is_export(table)
+    if exported:
+        if learner == "learner" and not table.has(learner):
+            learner = datashop.LEARNER
+        if correct == "correct" and not table.has(correct):
+            correct = next(filter(table.has, datashop.OUTCOMES))
+        order = order or next(filter(table.has, datashop.TIMES), None)
+        if not skill:
+            skill, notes = datashop.skill_model(table)
+    by_step = exported and item == "item" and not table.has(item)
+    answers = pd.DataFrame(
+        {
+            "learner": _labels(table, learner),
+            "item": datashop.steps(table) if by_step else _labels(table, item),
+            "skill": _skills(table, skill) if skill else "",
+            "mark": table.labels(correct),
+            "time": _times(table, order) if order else np.arange(len(table.rows)),
+        }
+    ).sort_values(["learner", "time"], kind="stable")
+    if exported:
+        first = datashop.first_attempts(table, answers)
+        answers = answers[first]
+        notes.append(
+            "Read as DataShop's export: a step's first attempt counts, and a hint is wrong."
+        )
+        if not first.all():
+            notes.append(f"Left out {(~first).sum():,} rows that are no first attempt.")
+    answers = answers.assign(correct=_marks(table, correct, answers["mark"]))
+
+    rows = len(answers)
+    answers = _one_row_an_answer(answers)
+    if len(answers) < rows:
+        notes.append(f"{rows - len(answers):,} rows repeat an answer for another of its skills.")
+    if answers["skill"].str.contains("~~").any():
+        notes.append("Each combination of skills counts as a skill of its own.")
+    if skill and (blank := (answers["skill"] == "").sum()):
+        notes.append(f"{blank:,} rows have no skill, and count as one further skill.")
+    if not order:
+        notes.append("With no order column, rows are taken to be in order of time.")
+    _refuse_duplicates(table, answers.sort_index(), ordered=bool(order))
+    _refuse_copies(table, answers)
+    return _as_log(table, answers, notes)
+
+
+def _as_log(table: Table, answers: pd.DataFrame, notes: list[str]) -> Log:
+    learners, _ = _coded(answers["learner"])
+    items, item_names = _coded(answers["item"])
+    skills, _ = _coded(answers["skill"])
+    right = answers["correct"].to_numpy(float)
     scored = ~np.isnan(right)
     if len(set(learners[scored])) < _FEWEST_LEARNERS or len(set(right[scored])) < 2:
         raise InputError(
             f"{table.source} needs right and wrong answers from {_FEWEST_LEARNERS} learners."
         )
-    notes = [
+    counts = [
         f"Read {scored.sum():,} answers of {learners.max() + 1:,} learners "
-        f"to {len(item_names):,} items.",
-        *[f"{(~scored).sum():,} rows with no mark count as study."] * (not scored.all()),
-        *["With no order column, rows are taken to be in order of time."] * (not order),
+        f"to {len(item_names):,} items."
     ]
-    notes += [table.done["rows"]] if "rows" in table.done else []
-    rows = np.lexsort((times, learners))
-    return Log(learners[rows], items[rows], skills[rows], right[rows], item_names, notes)
+    if not scored.all():
+        counts.append(f"{(~scored).sum():,} rows with no mark count as study.")
+    rows = np.argsort(learners, kind="stable")
+    return Log(
+        learner=learners[rows],
+        item=items[rows],
+        skill=skills[rows],
+        correct=right[rows],
+        item_names=item_names,
+        notes=[*counts, *notes, *table.notes],
+    )
 
 
-def _coded(table: Table, name: str) -> tuple[Codes, list[str]]:
-    """Numbers go in their own order, so that learner 10 comes after learner 9."""
-    labels = table.labels(name, MISSING | {"#ref!", "#value!", "#name?", "#div/0!"})
+def _labels(table: Table, name: str, required: bool = True) -> list[str]:
+    labels = table.labels(name, _NO_LABEL)
     if any(_RANDOM_CODE.fullmatch(cell) for cell in set(table.cells(name))):
         labels = [label and cell for label, cell in zip(labels, table.cells(name), strict=True)]
-    if None in labels:
+    if required and None in labels:
         raise InputError(
             f"{table.source}, row {table.lines[labels.index(None)]}: '{name}' is missing."
         )
-    levels = sorted(
-        map(str, set(labels)), key=lambda text: (len(label_key(text)), label_key(text), text)
-    )
-    code: dict[Any, int] = {level: k for k, level in enumerate(levels)}
-    return np.array([code[label] for label in labels], np.intp), levels
+    return [label or "" for label in labels]
+
+
+def _skills(table: Table, name: str) -> list[str]:
+    if table.header.count(name) > 1 and datashop.is_export(table):
+        cells = datashop.skills(table, name)
+    else:
+        cells = _labels(table, name, required=False)
+    tidy = {cell: _combination(cell) for cell in set(cells)}
+    return [tidy[cell] for cell in cells]
+
+
+def _combination(skills: str) -> str:
+    """Skills that are joined by ~~, each once and in one order."""
+    return "~~".join(sorted({skill.strip() for skill in skills.split("~~")} - {""}))
+
+
+def _marks(table: Table, name: str, labels: pd.Series) -> pd.Series:
+    marks = {}
+    for label in labels.dropna().unique():
+        if label_key(label) not in _MARKS:
+            raise table.fault(name, label, "is neither a yes (1) nor a no (0)")
+        marks[label] = _MARKS[label_key(label)]
+    return labels.map(marks).astype(float)
+
+
+def _one_row_an_answer(answers: pd.DataFrame) -> pd.DataFrame:
+    """Join the rows that give one answer once for each skill of its item.
+
+    Left apart, each copy would be predicted from the one before it.
+    """
+    turn = answers.groupby(["learner", "item", "skill"]).cumcount()
+    answer = answers.groupby(["learner", "item", turn]).ngroup()
+    several = answers[answer.duplicated(keep=False)].fillna({"correct": -1}).groupby(answer)
+    agree = several["correct"].nunique() == 1
+    # Items of different skills may merely share a name. Then their marks often differ.
+    if len(agree) < _FEWEST_COPIES or agree.mean() < 0.99:
+        at_once = several["time"].nunique() == 1
+        agree &= at_once & (agree[at_once].mean() >= 0.99)
+    copied = answer.isin(agree.index[agree])
+    if not copied.any():
+        return answers
+    joined = answers["skill"][copied].groupby(answer).agg("~~".join).map(_combination)
+    answers = answers.assign(skill=answers["skill"].mask(copied, answer.map(joined)))
+    return answers[~(copied & answer.duplicated())]
+
+
+def _coded(labels: pd.Series) -> tuple[Codes, list[str]]:
+    """Numbers go in their own order, so that learner 10 comes after learner 9."""
+    levels = sorted(labels.unique(), key=lambda text: (len(label_key(text)), label_key(text), text))
+    code = {level: k for k, level in enumerate(levels)}
+    return labels.map(code).to_numpy(np.intp), levels
 
 
 def _times(table: Table, name: str) -> Any:
@@ -120,14 +220,33 @@ def _times(table: Table, name: str) -> Any:
     return first
 
 
-def _refuse_duplicates(table: Table, keys: list[Any], ordered: bool) -> None:
+def _refuse_duplicates(table: Table, answers: pd.DataFrame, ordered: bool) -> None:
     """With no order, a repeat is ordinary, unless all rows are doubled or others are told apart."""
-    if not ordered:
-        repeats, keys = len(keys) - len(set(keys)), list(map(tuple, table.rows))
+    # A date with no time of day puts many answers at one moment, second tries among them.
+    if ordered and (~answers.duplicated(["learner", "time"])).mean() > 0.4:
+        keys = list(answers[["learner", "item", "time"]].itertuples(index=False, name=None))
+    else:
+        repeats = answers.duplicated(["learner", "item", "mark"]).sum()
+        keys = [tuple(table.rows[row]) for row in answers.index]
         doubled = all(count % 2 == 0 for count in Counter(keys).values())
         if not doubled and len(keys) - len(set(keys)) > repeats / 10:
             return
-    first: dict[Any, int] = {}
-    for key, line in zip(keys, table.lines, strict=True):
+    first: dict[tuple[object, ...], int] = {}
+    for key, row in zip(keys, answers.index, strict=True):
+        line = table.lines[row]
         if first.setdefault(key, line) != line:
             raise InputError(f"{table.source}: row {line} duplicates row {first[key]}. Remove it.")
+
+
+def _refuse_copies(table: Table, answers: pd.DataFrame) -> None:
+    """True second tries sometimes change the mark, whether the first was right or wrong."""
+    scored = answers.dropna(subset="correct")
+    before = scored.shift()
+    again = (scored["learner"] == before["learner"]) & (scored["item"] == before["item"])
+    marks = scored["correct"][again]
+    if (marks == 0).sum() >= _FEWEST_COPIES and (marks == before["correct"][again]).all():
+        raise InputError(
+            f"{table.source}: row {table.lines[marks.index[0]]} and {len(marks) - 1:,} more repeat "
+            "the answer before them, mark and all. If an answer has a row for each of its skills, "
+            "name their column with --skill."
+        )
