@@ -1,5 +1,6 @@
 """Fit learners and items to an answer log."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,9 +12,11 @@ import tomli_w
 from edusim.api.paged import PagedResult
 from edusim.core import limits
 from edusim.core.errors import InputError
+from edusim.core.specs import validated
 from edusim.drills.fitting import Fits, fit_log
 from edusim.drills.items import MOST_ITEMS
 from edusim.readers.answers import Log, read_log
+from edusim.readers.options import FileOptions
 from edusim.study.isolation import alone
 
 if TYPE_CHECKING:
@@ -78,6 +81,9 @@ def fit(
     correct: str = "correct",
     skill: str | None = None,
     order: str | None = None,
+    sheet: str | None = None,
+    missing_code: str | float | Sequence[str | float] = (),
+    as_is: str | Sequence[str] = (),
     out: str | Path | None = None,
 ) -> LogFit:
     """Compare models of a file or DataFrame with one row an answer, and write a drill like it.
@@ -87,7 +93,8 @@ def fit(
     """
     from sklearn.metrics import log_loss, roc_auc_score
 
-    log = read_log(file, learner, item, correct, skill, order)
+    options = validated(FileOptions, {"sheet": sheet, "missing_code": missing_code, "as_is": as_is})
+    log = read_log(file, learner, item, correct, skill, order, options)
     limits.require_within(len(log.item_names), MOST_ITEMS, "items")
     if len(set(log.correct[(log.learner % 5 == 0) & ~np.isnan(log.correct)])) < 2:
         raise InputError("the held-out fifth of the learners needs both right and wrong answers.")

@@ -1,5 +1,6 @@
 """Pool a table of estimates."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ from edusim.core.errors import InputError, unknown
 from edusim.core.estimate import Estimate
 from edusim.core.specs import validated
 from edusim.estimators.pooling import Pooling
+from edusim.readers.options import FileOptions
 from edusim.readers.studies import read_studies
 
 if TYPE_CHECKING:
@@ -54,6 +56,9 @@ def pool(
     variance: str | None = None,
     study: str | None = None,
     tau_scale: float | None = None,
+    sheet: str | None = None,
+    missing_code: str | float | Sequence[str | float] = (),
+    as_is: str | Sequence[str] = (),
     alpha: float = 0.05,
     out: str | Path | None = None,
 ) -> PooledStudies:
@@ -67,7 +72,8 @@ def pool(
     if method is not None and method not in _METHODS:
         raise InputError(unknown("method", method, _METHODS))
     pooling = validated(Pooling, {"pooling": method or "bayes", "tau_scale": tau_scale})
-    studies = read_studies(file, estimate, se, variance, study)
+    options = validated(FileOptions, {"sheet": sheet, "missing_code": missing_code, "as_is": as_is})
+    studies = read_studies(file, estimate, se, variance, study, options)
     names, values, errors = studies.names, studies.estimates, studies.errors
 
     def as_table(labels: list[str], estimates: Any) -> pd.DataFrame:

@@ -7,6 +7,8 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from edusim.api.options import require_level
+from edusim.core.specs import validated
+from edusim.readers.options import FileOptions
 from edusim.readers.replicates import read_replicates
 from edusim.study.effect import EffectTask
 from edusim.study.measures import Replicates
@@ -21,6 +23,9 @@ def summarize(
     method: str | None = None,
     by: str | Sequence[str] = (),
     ignore: str | Sequence[str] = (),
+    sheet: str | None = None,
+    missing_code: str | float | Sequence[str | float] = (),
+    as_is: str | Sequence[str] = (),
     alpha: float = 0.05,
 ) -> pd.DataFrame:
     """Performance measures from a CSV file or DataFrame with one row a replicate and method.
@@ -40,6 +45,9 @@ def summarize(
         method=method,
         by=[by] if isinstance(by, str) else by,
         ignore=[ignore] if isinstance(ignore, str) else ignore,
+        options=validated(
+            FileOptions, {"sheet": sheet, "missing_code": missing_code, "as_is": as_is}
+        ),
     )
     rows = _with_inference(found.numbers, alpha).sort_values("replicate", kind="stable")
     sound = rows[["estimate", "low", "high"]].notna().all(axis=1)

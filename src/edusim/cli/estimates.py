@@ -31,6 +31,9 @@ def summarize(
     ignore: Annotated[
         list[str] | None, o.option("--ignore", "COL", "It tells no cells apart. Repeats.")
     ] = None,
+    sheet: o.Sheet = None,
+    missing_code: o.MissingCode = None,
+    as_is: o.AsIs = None,
     alpha: o.Alpha = 0.05,
     csv: o.Csv = False,
 ) -> None:
@@ -46,6 +49,9 @@ def summarize(
         method=method,
         by=by or (),
         ignore=ignore or (),
+        sheet=sheet,
+        missing_code=missing_code or (),
+        as_is=as_is or (),
         alpha=alpha,
     )
     print_table(table, csv, table.attrs["notes"])
@@ -70,6 +76,9 @@ def pool(
     tau_scale: Annotated[
         float | None, o.option("--tau-scale", "S", "Scale of a half-normal prior on τ.")
     ] = None,
+    sheet: o.Sheet = None,
+    missing_code: o.MissingCode = None,
+    as_is: o.AsIs = None,
     alpha: o.Alpha = 0.05,
     out: o.Out = None,
     csv: o.Csv = False,
@@ -91,6 +100,9 @@ def fit(
     order: Annotated[
         str | None, o.option("--order", "COL", "A number or date that orders the answers.")
     ] = None,
+    sheet: o.Sheet = None,
+    missing_code: o.MissingCode = None,
+    as_is: o.AsIs = None,
     out: o.Out = None,
     csv: o.Csv = False,
 ) -> None:

@@ -12,6 +12,7 @@ from edusim.core.cohort import Codes, Floats
 from edusim.core.errors import InputError
 from edusim.readers import datashop
 from edusim.readers.numbers import FLAGS, MISSING
+from edusim.readers.options import FileOptions
 from edusim.readers.table import Table, label_key
 from edusim.readers.tables import read_table
 
@@ -39,11 +40,17 @@ class Log:
 
 
 def read_log(
-    source: object, learner: str, item: str, correct: str, skill: str | None, order: str | None
+    source: object,
+    learner: str,
+    item: str,
+    correct: str,
+    skill: str | None,
+    order: str | None,
+    options: FileOptions | None = None,
 ) -> Log:
     """Where the file lacks a column of a default name, DataShop's own takes its place."""
     expected = [learner, item, correct, skill or "skill", order or "order"]
-    table = read_table(source, [*expected, datashop.LEARNER, *datashop.OUTCOMES])
+    table = read_table(source, [*expected, datashop.LEARNER, *datashop.OUTCOMES], options)
     if not skill and table.has("skill"):
         skill = "skill"
     if not order and table.has("order"):

@@ -10,6 +10,7 @@ import pandas as pd
 from edusim.core.cohort import Floats
 from edusim.core.errors import InputError, listing
 from edusim.readers.numbers import NO_MARK
+from edusim.readers.options import FileOptions
 from edusim.readers.table import Table
 from edusim.readers.tables import read_table
 
@@ -43,8 +44,9 @@ def read_replicates(
     method: str | None,
     by: Sequence[str],
     ignore: Sequence[str],
+    options: FileOptions,
 ) -> Simulated:
-    table = read_table(source, [estimate, se, method or "method", *by])
+    table = read_table(source, [estimate, se, method or "method", *by], options)
     count = len(table.rows)
     if method or table.has("method"):
         method = table.title(method or "method")

@@ -1,6 +1,7 @@
 """From a table with one row an effect to each study's estimate and standard error."""
 
 import re
+import shlex
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from edusim.core import limits
 from edusim.core.cohort import Flags, Floats
 from edusim.core.errors import InputError, listing
 from edusim.readers.numbers import marks_that_fit
+from edusim.readers.options import FileOptions
 from edusim.readers.table import Table
 from edusim.readers.tables import read_table
 from edusim.readers.titles import plain
@@ -36,13 +38,18 @@ class Studies:
 
 
 def read_studies(
-    source: object, estimate: str | None, se: str | None, variance: str | None, study: str | None
+    source: object,
+    estimate: str | None,
+    se: str | None,
+    variance: str | None,
+    study: str | None,
+    options: FileOptions,
 ) -> Studies:
     """A column that is not named is looked for under its usual titles, metafor's among them."""
     if se and variance:
         raise InputError("give the standard errors or the variances, not both.")
     named = [title for title in (estimate, se, variance, study) if title]
-    table = read_table(source, [*named, *_ESTIMATES, *_ERRORS, *_VARIANCES, *_NAMES])
+    table = read_table(source, [*named, *_ESTIMATES, *_ERRORS, *_VARIANCES, *_NAMES], options)
     limits.require_within(len(table.rows), limits.STUDIES, f"studies in {table.source}")
     estimate = estimate or _first_of(table, _ESTIMATES) or "estimate"
     study = study or _first_of(table, _NAMES)
@@ -88,12 +95,15 @@ def _refuse_codes(table: Table, title: str, numbers: Floats, beside: Floats) -> 
     """A value such as −99 is a code if it is over five times the size of the other rows."""
     coded = np.isin(abs(numbers), _CODES)
     others = ~coded & ~np.isnan(numbers) & ~np.isnan(beside)
-    if not others.any():
+    if not others.any() or table.is_as_is(title):
         return
     usual_size = max(abs(numbers[others]).max(), np.median(beside[others]))
     if (far := coded & (abs(numbers) > 5 * usual_size)).any():
         row = int(far.argmax())
-        complaint = f"looks like a code. Empty it, or give --missing-code={numbers[row]:g}"
+        complaint = (
+            f"looks like a code. Say that it is missing with --missing-code={numbers[row]:g}, "
+            f"or that it is real with --as-is {shlex.quote(title)}"
+        )
         raise table.fault(title, table.cells(title)[row], complaint)
 
 
@@ -102,6 +112,8 @@ def _summary_rows(
 ) -> Flags:
     """The rows that are named as summaries, and whose numbers bear that out."""
     called = np.array([bool(_SUMMARY.fullmatch(plain(name))) for name in _row_names(table, study)])
+    if study and table.is_as_is(study):
+        return np.zeros_like(called)
     studies = ~called & ~np.isnan(values) & (errors > 0)
     decimals = [len(re.split("[.,]", cell + ".")[1]) for cell in table.cells(estimate)]
     rounding = 0.5 * 10.0 ** -np.array(decimals)
