@@ -13,7 +13,7 @@ from edusim.core.errors import InputError
 from edusim.readers import datashop
 from edusim.readers.numbers import FLAGS, MISSING
 from edusim.readers.options import FileOptions
-from edusim.readers.table import Table, label_key
+from edusim.readers.table import Table, flag_key, label_key
 from edusim.readers.tables import read_table
 
 _FEWEST_LEARNERS = 10
@@ -156,9 +156,9 @@ def _combination(skills: str) -> str:
 def _marks(table: Table, name: str, labels: pd.Series) -> pd.Series:
     marks = {}
     for label in labels.dropna().unique():
-        if label_key(label) not in _MARKS:
+        if flag_key(label) not in _MARKS:
             raise table.fault(name, label, "is neither a yes (1) nor a no (0)")
-        marks[label] = _MARKS[label_key(label)]
+        marks[label] = _MARKS[flag_key(label)]
     return labels.map(marks).astype(float)
 
 

@@ -151,7 +151,11 @@ def _features(
     if not 1 < len(levels) <= min(_MOST_LEVELS, scored.sum() / 2) or set(now) == {""}:
         return {}
     if unseen := sorted(set(now) - {"", *levels}):
-        notes.append(f"No past student had {title} = {listing(unseen, 5)}, so it counts as a gap.")
+        # A value that only one student has may be a name.
+        shared = [level for level in unseen if np.sum(now == level) > 1]
+        rows = np.array(current.lines)[np.isin(now, unseen)]
+        what = f"= {listing(unseen, 5)}" if shared == unseen else f"as in row {listing(rows, 5)}"
+        notes.append(f"No past student had {title} {what}, so it counts as a gap.")
     return {
         f"{title}={level}": tuple(
             np.where(np.isin(each, levels), each == level, np.nan) for each in (before[scored], now)

@@ -10,7 +10,7 @@ from edusim.readers.columns import AllColumns
 from edusim.readers.identity import personal
 from edusim.readers.numbers import NO_MARK, TOOK_NO_PART, any_number
 from edusim.readers.suspects import CODES
-from edusim.readers.table import Table, label_key
+from edusim.readers.table import Table, flag_key, label_key
 
 _YES, _NO = {"1", "yes", "y", "true"}, {"0", "no", "n", "false"}
 
@@ -40,7 +40,7 @@ def read_groups(table: Table, columns: AllColumns) -> tuple[Flags, Flags, tuple[
 
 
 def _meaning(label: str) -> str:
-    key = label_key(label)
+    key = flag_key(label)
     return "yes" if key in _YES else "no" if key in _NO else key
 
 

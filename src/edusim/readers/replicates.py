@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,9 +20,11 @@ _USUAL_TITLES = {
     "low": r"(ci|conf)?(lo|low|lower|lwr|lb|lcl|ll)(ci|cl|limit|bound)?(95)?|cil",
     "high": r"(ci|conf)?(hi|high|up|upper|upr|ub|ucl|ul)(ci|cl|limit|bound)?(95)?|ciu",
     "p": r"p|pval|pvalue",
-    "df": r"df|dof|ddf|degreesoffreedom",
+    "df": r"(den|denom|resid|residual|error)?(df|dof)(den|denom|resid|residual|error|satt\w*|kr)?"
+    r"|ddf|degreesoffreedom",
 }
 _REPLICATE = re.compile(r"(rep|replicate|replication|dataset|sim)(no|id|num|number)?")
+_FEWEST_FOR_LIMITS = 10
 _OWN_EXPORT = ("cell", "replicate", "method", "estimand", "unit")
 _YES_OR_NO = {"0", "1", "0.0", "1.0", "true", "false", ""}
 
@@ -66,6 +69,8 @@ def read_replicates(
 
     cleared = set(table.header) if is_own else set(map(table.title, ignore))
     given = _inference_titles(table, group, cleared, taken={estimate, se, str(truth), *keys})
+    if "low" not in given:
+        given |= _limits_by_values(table, estimate, cleared | {se, str(truth), *keys})
     titles = {"estimate": estimate, **given}
     if table.has(se) or se != "se" or "low" not in given:
         titles["se"] = se
@@ -131,6 +136,32 @@ def _inference_titles(
         alone = found.get("low") or found["high"]
         raise InputError(f"{table.source}: '{alone}' is one limit. Name the two 'low' and 'high'.")
     return found
+
+
+def _limits_by_values(table: Table, estimate: str, barred: set[str]) -> dict[str, str]:
+    """Under any titles, limits move with the estimate, about equally far below and above it."""
+    quiet = table.unnoted()
+    estimates = pd.Series(quiet.numbers(estimate, _FAILED))
+    below, above = dict[str, float](), dict[str, float]()
+    for title in (title for title in table.unique_titles if title not in barred):
+        with suppress(InputError), np.errstate(all="ignore"):  # words are no limits
+            values = pd.Series(quiet.numbers(title, _FAILED))
+            gaps = (values - estimates).dropna()
+            if len(gaps) < _FEWEST_FOR_LIMITS or not values.corr(estimates) > 0.2:
+                continue
+            # A bootstrap's limits can leave out the estimate now and then.
+            if (gaps < 0).mean() > 0.95:
+                below[title] = -gaps.median()
+            elif (gaps > 0).mean() > 0.95:
+                above[title] = gaps.median()
+    pairs = [(low, high) for low in below for high in above if 0.5 < below[low] / above[high] < 2]
+    if len(pairs) > 1:
+        titles = dict.fromkeys(title for pair in pairs for title in pair)
+        raise InputError(
+            f"{table.source}: {listing(titles)} all look like limits. Name the two to use 'low' "
+            "and 'high', or leave the others out with --ignore."
+        )
+    return {"low": pairs[0][0], "high": pairs[0][1]} if pairs else {}
 
 
 def _repeats_like_a_setting(cells: pd.Series, group: pd.Series) -> bool:

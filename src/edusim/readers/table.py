@@ -284,9 +284,9 @@ class Table:
         """A column of yes and no as 1 and 0, with NaN where it is empty."""
         labels, marks = self.labels(name), dict[str | None, float]({None: np.nan})
         for label in filter(None, dict.fromkeys(labels)):
-            if label_key(label) not in FLAGS:
+            if flag_key(label) not in FLAGS:
                 raise self.fault(name, label, "is neither a yes (1) nor a no (0)")
-            marks[label] = FLAGS[label_key(label)]
+            marks[label] = FLAGS[flag_key(label)]
         return np.array([marks[label] for label in labels])
 
     def _decimal_mark(self, name: str, distinct: list[str]) -> str:
@@ -332,6 +332,14 @@ def _is_score_of(name: str, title: str) -> bool:
 
 def _letter(cell: str) -> str:
     return cell.upper().replace("−", "-").replace("–", "-")
+
+
+def flag_key(label: str) -> str:
+    """The key of a yes or a no. However 1 or 0 is written, as in 1.000 or 1E+00, it is that."""
+    for decimal in ".,":
+        if (number := parse(label, decimal)) in (0, 1):
+            return "1" if number else "0"
+    return label_key(label)
 
 
 def label_key(label: str) -> str:

@@ -176,7 +176,18 @@ def _under_header(grid: Grid, wanted: set[str]) -> tuple[Table, Counter[str]]:
 
 
 def _is_header(place: int, rows: list[list[str]]) -> bool:
-    """A header comes before all numbers, and has words of its own over the columns of numbers."""
+    """A header comes before all numbers, and has words of its own over the columns of numbers.
+
+    Its titles do not come again as values, as a student's letter grades do.
+    """
+    below = [row for row in rows[place + 1 :] if row != rows[place]]
+    again = [
+        any(row[column : column + 1] == [title] for row in below)
+        for column, title in enumerate(rows[place])
+        if title.strip()
+    ]
+    if 2 * sum(again) >= len(again):
+        return False
     numbers = [[any_number(cell) is not None for cell in row] for row in rows]
     if any(sum(row) > 1 and len(row) == len(rows[place]) for row in numbers[:place]):
         return False

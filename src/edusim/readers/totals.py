@@ -4,6 +4,7 @@ A column contains the outcome if the outcome can be worked out from it, by takin
 That needs no title, and further totals or subtotals in the table change nothing.
 """
 
+import math
 import re
 from contextlib import suppress
 
@@ -26,6 +27,7 @@ _EXACT = 0.1
 _FEWEST_ROWS = 8
 _MOST_ROWS = 400
 _MOST_PARTS = 300
+_FEW_PARTS = 6
 
 
 class Totals:
@@ -104,7 +106,7 @@ def _is_signed(marks: Floats) -> bool:
 def _unexplained(target: Floats, parts: Floats) -> float:
     """What the best sum of the parts, with no negative weight, misses of a target of length 1.
 
-    It is 1 where the sum takes so many parts that it would fit any target.
+    A sum of very many parts would fit any target. Then only sums of a few count.
     """
     from scipy.optimize import nnls
 
@@ -116,5 +118,22 @@ def _unexplained(target: Floats, parts: Floats) -> float:
     weights, missed = nnls(ridged, np.append(target, np.zeros(count)), maxiter=50 * count)
     free = len(target) - 1 - np.count_nonzero(weights)
     if free < len(target) / 2:
-        return 1.0
+        return _unexplained_by_few(target, parts)
     return float(missed * (len(target) - 1) / free)
+
+
+def _unexplained_by_few(target: Floats, parts: Floats) -> float:
+    """The same for a few parts, such as a total and its subtotals, taken one by one, best first."""
+    least = 1.0
+    for taken in range(1, min(_FEW_PARTS, len(target) // 2 - 1, parts.shape[1]) + 1):
+        directions = parts / (np.linalg.norm(parts, axis=0) + 1e-6)
+        best = directions[:, np.argmax(target @ directions)]
+        if best @ target <= 0:
+            break
+        target = target - best * (best @ target)
+        parts = parts - np.outer(best, best @ parts)
+        free = len(target) - 1 - taken
+        # The best of so many choices fits this much better by luck alone.
+        luck = math.comb(parts.shape[1], taken) ** (1 / free)
+        least = min(least, float(np.linalg.norm(target)) * luck * (len(target) - 1) / free)
+    return least
