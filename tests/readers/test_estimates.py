@@ -32,7 +32,7 @@ def test_the_shared_tables_of_studies():
     assert [overall.low, overall.high] == pytest.approx([-0.08, 0.22], abs=0.01)
 
 
-@pytest.mark.parametrize("row", ["Total,0.10,0.06", "RE Model,0.11,0.09", "Yhteensä,0.10,0.06"])
+@pytest.mark.parametrize("row", ["Total,0.10,0.06", "RE Model,0.11,0.09", "Yhteensä,0.11,0.06"])
 def test_a_pooling_of_the_others_is_left_out(row):
     assert list(pooled(STUDIES + row).alone["study"]) == list("ABCD")
 

@@ -90,3 +90,9 @@ def test_forecast_prints_no_name_from_a_column_of_unknown_title():
     notes = " ".join(edusim.forecast(past, current, outcome="exam").notes)
     assert "No past student had uczen" in notes
     assert "lee" not in notes.casefold()
+
+
+def test_a_cell_with_a_blank_label_is_scored():
+    table = replicates().assign(penalty=["", "ridge"] * 100)
+    summary = edusim.summarize(table, 0.3, by="penalty")
+    assert summary.groupby("penalty")["used"].max().to_dict() == {"": 100, "ridge": 100}

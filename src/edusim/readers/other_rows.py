@@ -173,7 +173,7 @@ class _Rows:
         own, records = self._beside_records(place)
         if len(own) < 2 or len(records) < 4:
             return None
-        is_round = (own % 5 == 0) | (own < 10)
+        is_round = (own % 5 == 0) | ((own < 10) & (own % 1 == 0))
         if (own >= np.nanmax(records, axis=0)).all() and is_round.all():
             return MAXIMA
         rows = self._table.rows

@@ -63,7 +63,8 @@ def read_replicates(
     if is_own:
         varied = table.header[: table.header.index(table.title("cell"))]
         keys = list(dict.fromkeys([*filter(None, varied), "cell", "estimand", *keys]))
-    groups = pd.DataFrame({title: table.labels(title, frozenset()) for title in keys})
+    # A blank is a cell's label like any other. As a missing value, its rows would be in no group.
+    groups = pd.DataFrame({title: table.labels(title, frozenset()) for title in keys}).fillna("")
     groups = groups.assign(method=methods)
     group = groups.groupby(list(groups), sort=False).ngroup()
 

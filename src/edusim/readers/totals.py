@@ -69,9 +69,7 @@ class Totals:
         # then still tells much more of the outcome than the column alone, or any other, does.
         alone = np.sqrt(1 - np.clip(outcome @ columns[:, 1:], 0, 1) ** 2)
         best_rival = alone[alone > _EXACT].min(initial=1)
-        if _SOME_TOTAL.fullmatch(core(title)):
-            return missed < 0.7 * alone[0] and missed < best_rival
-        return missed < 0.6 * alone[0] and missed < 0.8 * best_rival
+        return bool(missed < 0.7 * alone[0] and missed < best_rival)
 
     def _is_sum_without_outcome(self, title: str) -> bool:
         parts = [
