@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import signal
@@ -107,3 +108,38 @@ def test_a_slider_changes_the_playgrounds_result(app, browser):
     expect(table).to_contain_text(re.compile(r"raw +-\d"))
     page.get_by_label("Scenario").select_option("drill-policies")
     expect(table).to_contain_text("transfer")
+
+
+def socket_to(app, origin):
+    from websockets.sync.client import connect
+
+    return connect(f"{app.replace('http', 'ws')}/websocket/", origin=origin, proxy=None)
+
+
+def test_a_foreign_origin_is_refused(app):
+    from websockets.exceptions import InvalidStatus
+
+    for origin in ("http://elsewhere.example", "null", "http://127.0.0.1:1", f"{app}.example"):
+        with pytest.raises(InvalidStatus, match="403"), socket_to(app, origin):
+            pass
+    with socket_to(app, app) as own:
+        assert "sessionId" in own.recv(timeout=30)
+
+
+def test_a_path_that_the_app_did_not_create_is_neither_read_nor_removed(app):
+    from edusim.app.course import _MANY, _ONE, _OPTIONAL
+
+    scratch = Path("scratch.csv").resolve()
+    scratch.write_text("private_title,b\n1,2\n3,4\n")
+    socket_to(app, app).__enter__().close()  # the app is up, and has made its folder
+    (uploads,) = Path("temp").resolve().glob("edusim-*")
+    (uploads / "link.csv").symlink_to(scratch)
+    for path in (scratch, uploads / ".." / ".." / scratch.name, uploads / "link.csv"):
+        upload = {"name": "a.csv", "size": 1, "type": "text/csv", "datapath": str(path)}
+        inputs = dict.fromkeys(f"course-{name}" for name in (*_ONE, *_MANY, *_OPTIONAL))
+        inputs |= {"course-file": [upload], ".clientdata_output_course-answer_hidden": False}
+        with socket_to(app, app) as own:
+            own.send(json.dumps({"method": "init", "data": inputs}))
+            while "was not uploaded" not in (message := own.recv(timeout=30)):
+                assert "private_title" not in message
+        assert scratch.exists()

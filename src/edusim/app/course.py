@@ -8,6 +8,7 @@ from shiny import module, reactive, render, ui
 
 import edusim
 from edusim.api.choices import choices, example
+from edusim.app.guards import take_upload
 from edusim.core.errors import InputError
 from edusim.readers.sources import Content
 
@@ -41,7 +42,7 @@ def course_page() -> Any:
 
 
 @module.server
-def course_server(input: Any, output: Any, session: Any) -> None:
+def course_server(input: Any, output: Any, session: Any, uploads: Path) -> None:
     files: dict[str, Content] = {}
     values: dict[str, list[str]] = {}
     shown: reactive.Value[Any] = reactive.value(None)
@@ -59,16 +60,13 @@ def course_server(input: Any, output: Any, session: Any) -> None:
 
     def take(role: str) -> None:
         """Into memory. The uploaded copy is deleted at once."""
-        (upload,) = input[role]()
         files.pop(role, None)
         try:
-            files[role] = Content.of(Path(upload["datapath"]), upload["name"])
+            files[role] = take_upload(input[role](), uploads)
             offer({name: input[name]() for name in (*_ONE, *_MANY, *_OPTIONAL)})
         except InputError as error:
             offer({})
             shown.set(error)
-        finally:
-            Path(upload["datapath"]).unlink()
 
     reactive.effect(reactive.event(input.file)(lambda: take("file")))
     reactive.effect(reactive.event(input.join)(lambda: take("join")))
