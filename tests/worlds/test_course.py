@@ -96,3 +96,15 @@ def test_scores_to_misuse():
     results = study(methods, 300, midterm=True, outcomes=3)
     assert measure(results, "misused", "bias").value < -0.1
     assert_near(measure(results, "second", "bias"), 0)
+
+
+@pytest.mark.parametrize("kind", ["course", "skill-builder"])
+@pytest.mark.parametrize("layout", [{}, {"experiments": 3}, {"sizes": [40]}])
+@pytest.mark.parametrize(
+    "varied", [{"remnant": {"students": 50}}, {"outlier": 0.05}, {"effect_between": 0.02}]
+)
+def test_cells_share_their_students_when_a_key_varies_from_zero(kind, layout, varied):
+    (first, before), (second, after) = (draw(0, kind, **layout, **each) for each in ({}, varied))
+    np.testing.assert_array_equal(first.prior, second.prior)
+    np.testing.assert_array_equal(first.treated, second.treated)
+    np.testing.assert_array_equal(before.untreated, after.untreated)

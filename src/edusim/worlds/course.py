@@ -126,8 +126,10 @@ class Course(Family):
             return self.term(rng)
         own, outside = rng.spawn(2)
         effects = self.each_effect(own)
+        # A single term has the same students as above, where nothing else is drawn.
+        students = own if self.experiments > 1 or self.sizes else rng
         terms = [
-            self.model_copy(update={"students": size, "effect": effect}).term(own)
+            self.model_copy(update={"students": size, "effect": effect}).term(students)
             for size, effect in zip(self.each_size(), effects.tolist(), strict=True)
         ]
         cohort, truth = joined(terms) if len(terms) > 1 else terms[0]
