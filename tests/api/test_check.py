@@ -40,7 +40,6 @@ class AlwaysHelps(edusim.World):
         (lambda cohort, rng: (gap(cohort), 2), "returned tuple"),
         (lambda cohort, rng: Estimate(gap(cohort)), "needs a standard error"),
         (lambda cohort, rng: cohort.outcome.sort(), "Copy an array"),
-        (lambda cohort, rng: Estimate(np.random.normal(), 2), "global random"),  # noqa: NPY002
         (lambda cohort, rng: Estimate(np.random.default_rng().normal(), 2), "generator of its own"),
         (Remembers(), "keeps state"),
         (lambda cohort, rng: Estimate(-gap(cohort), 2), "control − treated"),

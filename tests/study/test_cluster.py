@@ -139,3 +139,18 @@ def test_an_unreachable_scheduler_is_a_clear_error(refused):
         f"run added-value --scheduler {free_address()}"
     )
     assert not Path("results").exists()
+
+
+def test_a_single_worker_does_the_work_and_must_have_the_same_libraries(cluster):
+    address, client, workers = cluster
+    workers.pop().kill()
+    while len(client.nthreads()) > 1:
+        time.sleep(0.05)
+    methods = {"where": lambda cohort, rng: edusim.Estimate(os.getpid(), 1)}
+    asked = {"methods": methods, "replications": 4, "scheduler": address}
+    results = edusim.run({"world": {"kind": "course"}}, **asked)
+    assert set(results.replicates["estimate"]) == {workers[0].pid}
+
+    client.run(lambda: setattr(__import__("sklearn"), "__version__", "1.0"))
+    with pytest.raises(edusim.InputError, match=r"has scikit-learn 1\.0"):
+        edusim.run({"world": {"kind": "course"}}, **asked)

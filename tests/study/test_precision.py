@@ -36,3 +36,13 @@ def test_a_cap_is_reported_and_can_be_raised(cli, refused):
     pd.testing.assert_frame_equal(edusim.load("out").summary, direct.summary)
     assert "Did you mean 'coverage'" in refused("run added-value --precision coverge=0.1")
     assert "greater than 0" in refused("run added-value --precision bias=0")
+
+
+def test_a_goal_on_a_measure_that_a_method_lacks_says_so_and_stops():
+    def limits_only(cohort, rng):
+        return edusim.Estimate(rng.normal(), low=-9, high=9, p=0.5)
+
+    goal = {"precision": {"model_se": 0.05}, "replications": 2000, "jobs": 1}
+    results = edusim.run(SCENARIO, methods=[limits_only], **goal)
+    assert set(results.summary["used"]) == {100}
+    assert results.notes[0].startswith("limits_only has no model_se in 2 of 2 cells")

@@ -94,7 +94,7 @@ def test_a_method_gets_one_thread_even_with_one_job():
 
 
 def test_a_dead_worker_is_one_clear_error():
-    with pytest.raises(edusim.InputError, match="a worker died"):
+    with pytest.raises(edusim.InputError, match="a worker died: the method crash"):
         study({"crash": lambda cohort, rng: os._exit(1)}, 4, jobs=2)
 
 
@@ -140,7 +140,7 @@ def test_an_interrupt_in_python_keeps_finished_work():
     assert not list(Path().iterdir())
 
 
-def test_resume_extends_and_refuses_changes(files):
+def test_resume_extends_and_refuses_changes(files, monkeypatch):
     Path("data.csv").write_text(edusim.sample("added-value").to_csv())
     world = {"kind": "gradebook", "file": "data.csv", "outcome": "exam", "group": "treated"}
     options = {"plugins": "mine.py", "jobs": 1}
@@ -150,11 +150,11 @@ def test_resume_extends_and_refuses_changes(files):
 
     for file, old, new, message in [
         ("out/scenario.toml", "effect = 0.3", "effect = 0.4", "the scenario has changed"),
-        ("out/scenario.toml", "replications = 9", "replications = 8", "cannot take any away"),
+        ("out/scenario.toml", "replications = 9", "replications = 8", "the scenario has changed"),
         ("mine.py", "no luck", "bad luck", "plug-in or Python method has changed"),
         ("data.csv", "\n7,", "\n77,", "data file has changed"),
-        ("out/manifest.json", edusim.__version__, "0.0.0", "version has changed"),
-        ("out/manifest.json", '"format": 1', '"format": 99', "newer edusim"),
+        ("out/manifest.json", edusim.__version__, "0.0.0", "is damaged"),
+        ("out/manifest.json", '"format": 2', '"format": 99', "newer edusim"),
     ]:
         original = Path(file).read_text()
         Path(file).write_text(original.replace(old, new))
@@ -163,6 +163,11 @@ def test_resume_extends_and_refuses_changes(files):
         Path(file).write_text(original)
     with pytest.raises(edusim.InputError, match="--plugin"):
         edusim.resume("out")
+    with pytest.raises(edusim.InputError, match="cannot take any away"):
+        edusim.resume("out", replications=8, **options)
+    monkeypatch.setattr("edusim.study.fingerprint.VERSION", "9.9")
+    with pytest.raises(edusim.InputError, match="version has changed"):
+        edusim.resume("out", **options)
 
 
 def test_resume_notices_a_change_that_no_fingerprint_sees():

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from edusim.core.cohort import Cohort
+from edusim.core.components import is_plain
 from edusim.core.errors import InputError, describe
 from edusim.core.estimate import Estimate, named_estimates
 from edusim.estimators.pooled import InExperiment
 from edusim.readers.gradebook import Reading
 from edusim.study.isolation import alone
+from edusim.study.plug_ins import method_title, plug_in_call
 from edusim.study.streams import method_stream
 
 
@@ -35,7 +37,8 @@ class Finding:
 
 
 def innermost(method: Any) -> Any:
-    return innermost(method.of) if hasattr(method, "of") else method
+    wrapped = getattr(method, "of", None)
+    return innermost(wrapped) if callable(wrapped) else method
 
 
 def find(
@@ -45,10 +48,11 @@ def find(
     cohort, findings, notes = reading.cohort, [], []
     for label, method in methods.items():
         try:
-            with alone():
-                answer = method(cohort, method_stream(seed, 0, label))
+            lent = cohort if is_plain(method) else cohort.copy()
+            with alone(), plug_in_call(method_title(label, method), seed, 0, label):
+                answer = method(lent, method_stream(seed, 0, label))
             own = [_finding(reading, label, method, *each) for each in named_estimates(answer)]
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             cause = describe(error)
             if isinstance(error, InExperiment):
                 cause = f"in {reading.experiment_names[error.number]}, {error.cause}"

@@ -14,6 +14,7 @@ from edusim.core.cohort import Cohort
 from edusim.core.errors import ContractError, describe
 from edusim.core.estimate import named_estimates
 from edusim.core.specs import Context, as_table, build
+from edusim.study.plug_ins import running_plug_ins, seed_global_generators
 from edusim.study.scenario import with_setting
 from edusim.study.streams import method_stream, world_stream
 from edusim.study.task import make_task
@@ -29,6 +30,7 @@ _DRILL = {
 _DRAWS = 12
 
 
+@running_plug_ins()
 def check(thing: Any, *, world: Any = None, plugins: Plugins = ()) -> list[str]:
     """Check a method, a world or a part of one, and return what held.
 
@@ -83,6 +85,7 @@ def _repeatable(thing: Any, answer: Callable[[Any, int], Any]) -> list[str]:
         ) from error
 
     def attempt(copy: Any, k: int) -> bytes:
+        seed_global_generators(0, k, "check")
         try:
             return np.array(answer(copy, k), float).tobytes()
         except ContractError:
@@ -92,16 +95,13 @@ def _repeatable(thing: Any, answer: Callable[[Any, int], Any]) -> list[str]:
             hint += " A policy calls its first argument `state`." * ("'Cohort' o" in str(error))
             raise ContractError(f"it raised {describe(error)}.{hint}") from error
 
-    global_state = pickle.dumps(np.random.get_state())  # noqa: NPY002
     first, second, again = attempt(thing, 0), attempt(thing, 1), attempt(thing, 0)
     if first != again or second != attempt(fresh, 1):
-        if global_state != pickle.dumps(np.random.get_state()):  # noqa: NPY002
-            raise ContractError("it uses NumPy's global random numbers. Draw from rng instead.")
         raise ContractError(
             "the same data and rng gave another answer. It keeps state between replicates, or "
             "has a random generator of its own."
         )
-    return ["It can be sent to a worker.", "It keeps no state, and draws only from its rng."]
+    return ["It can be sent to a worker.", "It keeps no state, and its random numbers repeat."]
 
 
 def _sensible(method: Any, draws: list[Any]) -> list[str]:

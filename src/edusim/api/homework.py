@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from edusim.reports.text import to_csv
-from edusim.study.folder import write_files
+from edusim.study.folder import write_new
 from edusim.study.ledger import Piece
 from edusim.study.plan import Cell
 from edusim.study.worker import run_chunk
@@ -20,6 +20,4 @@ def write_homework(folder: Path, cell: Cell, table: pd.DataFrame, copies: int) -
     }
     key = Piece.of(run_chunk(cell, range(copies)), cell.task.columns).rows.to_pandas()
     key.insert(0, "file", [names[replicate] for replicate in key.pop("replicate")])
-    write_files(
-        folder, files | {"key.csv": to_csv(key.drop(columns="cell").astype({"error": str}))}
-    )
+    write_new(folder, files | {"key.csv": to_csv(key.drop(columns="cell").astype({"error": str}))})

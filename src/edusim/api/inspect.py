@@ -24,6 +24,7 @@ from edusim.core.specs import Context
 from edusim.study.folder import Folder, require_empty
 from edusim.study.ledger import Ledger, Piece
 from edusim.study.plan import make_plan
+from edusim.study.plug_ins import WORLD, plug_in_call, world_title
 from edusim.study.record import RunRecord
 from edusim.study.streams import world_stream
 from edusim.study.worker import run_chunk
@@ -44,7 +45,8 @@ def replay(
     nothing is saved.
     """
     saved = Folder(Path(folder))
-    manifest, scenario = saved.read_manifest(), saved.read_scenario()
+    manifest = saved.read_manifest()
+    scenario = saved.read_scenario(manifest)
     if not 0 <= replicate < scenario.replications:
         raise InputError(f"{folder} has the replicates 0 to {scenario.replications - 1}.")
     plan = make_plan(amended(scenario, world, methods, set), Context(Catalog(plugins), saved.path))
@@ -89,8 +91,9 @@ def sample(
     tables = []
     for copy in range(copies):
         try:
-            draw = cell.task.draw(cell.world, world_stream(cell.seed, copy))
-        except Exception as error:
+            with plug_in_call(world_title(cell.world), cell.seed, copy, WORLD):
+                draw = cell.task.draw(cell.world, world_stream(cell.seed, copy))
+        except (Exception, SystemExit) as error:
             raise InputError(f"the world failed on copy {copy}: {describe(error)}") from error
         tables.append(pd.DataFrame({"replicate": copy, **cell.task.sample(draw, reveal)}))
         limits.require_within(copies * len(tables[0]), limits.STUDENTS, "sampled rows")

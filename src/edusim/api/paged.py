@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from edusim.reports.text import aligned, to_csv
-from edusim.study.folder import require_empty, write_files
+from edusim.study.folder import write_new
 
 
 class PagedResult:
@@ -20,8 +20,7 @@ class PagedResult:
 
     def save(self, path: str | Path) -> Path:
         """Write the table, the page and its figures into a new or empty folder."""
-        require_empty(Path(path))
-        write_files(Path(path), {"table.csv": to_csv(self.table), **self.files()})
+        write_new(Path(path), {"table.csv": to_csv(self.table), **self.files()})
         self.folder = Path(path)
         return self.folder
 

@@ -23,6 +23,7 @@ from edusim.study.cluster import connected
 from edusim.study.folder import require_empty
 from edusim.study.plan import make_plan
 from edusim.study.planning import Planner
+from edusim.study.repeatable import require_repeatable
 from edusim.study.runner import count_workers
 
 if TYPE_CHECKING:
@@ -94,7 +95,8 @@ def power(
     if out is not None:
         require_empty(Path(out))
     key, plan = solve.removeprefix("world."), make_plan(given, context)
-    with connected(plan, scheduler, send_data), progress_bar() as update:
+    with connected(plan, scheduler, send_data), progress_bar(plan.cells) as update:
+        require_repeatable(plan.cells, count_workers(jobs))
         update(total=round(1.7 * replications * len(given.methods)))
         planner = Planner(
             given,

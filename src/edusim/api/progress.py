@@ -1,21 +1,48 @@
-"""A progress bar on standard error, where someone is there to see it."""
+"""A progress bar on standard error, and the name of a plug-in that keeps it waiting."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Any
+from pathlib import Path
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
+from edusim.core import watch
+from edusim.core.errors import printable
+from edusim.study.plan import Cell
+from edusim.study.plug_ins import plug_in_titles
+
+_LONG_SECONDS = 5.0
+
 
 @contextmanager
-def progress_bar() -> Iterator[Any]:
+def progress_bar(cells: list[Cell]) -> Iterator[Callable[..., None]]:
     """Gives a function that takes `total`, `completed` or `advance`."""
     console = Console(stderr=True)
     columns = ("Replicates", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "left")
-    if not (console.is_terminal or console.is_jupyter):
-        yield lambda **_: None
-        return
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+    bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
+    with ExitStack() as stack:
+        if console.is_terminal or console.is_jupyter:
+            stack.enter_context(bar)
+        if any(map(plug_in_titles, cells)):
+            board, over = stack.enter_context(watch.watching()), threading.Event()
+            stack.callback(over.set)
+            threading.Thread(target=_name_waits, args=(board, console, over), daemon=True).start()
         yield partial(bar.update, bar.add_task("", total=None))
+
+
+def _name_waits(board: Path, console: Console, over: threading.Event) -> None:
+    """Once for each plug-in, and again whenever one of its calls has taken twice as long."""
+    since: dict[watch.Turn, float] = {}
+    named_at: dict[str, float] = {}
+    while not over.wait(_LONG_SECONDS / 10):
+        now = time.monotonic()
+        since = {turn: since.get(turn, now) for turn in watch.turns(board).values()}
+        for turn, began in since.items():
+            if (seconds := now - began) > max(_LONG_SECONDS, 2 * named_at.get(turn.title, 0)):
+                named_at[turn.title] = seconds
+                wait = f"Waiting for {turn.title}: {seconds:.0f} s on replicate {turn.replicate}."
+                console.out(printable(wait), highlight=False)

@@ -11,7 +11,7 @@ from edusim.analysis.course_checks import on_one_scale, require_overlap
 from edusim.analysis.trial_checks import arms
 from edusim.api.options import Methods, Settings, by_label
 from edusim.core.cohort import Cohort, Flags
-from edusim.core.components import Parameters
+from edusim.core.components import Parameters, is_foreign
 from edusim.core.errors import InputError, listing
 from edusim.core.specs import Context, build
 from edusim.estimators.base import require_two_groups, without_gaps
@@ -106,14 +106,19 @@ class Question(Parameters):
         return build("estimator", {"kind": self.design, "of": method, **size}, context)
 
     def _with_shared_options(self, method: Any) -> Any:
-        """They reach a wrapped method too, unless it has its own."""
+        """They reach a wrapped method too, unless it has its own. A plug-in keeps its defaults."""
         if not isinstance(method, Parameters):
             return method
-        unset = type(method).model_fields.keys() - method.model_fields_set
-        shared = {"missing": self.missing, "reliability": self.reliability}
-        changes = {key: value for key, value in shared.items() if key in unset}
-        if hasattr(method, "of"):
-            changes["of"] = self._with_shared_options(method.of)
+        fields = set(type(method).model_fields)
+        changes: dict[str, Any] = {}
+        if is_foreign(method):
+            fields &= method.model_fields_set
+        else:
+            unset = fields - method.model_fields_set
+            shared = {"missing": self.missing, "reliability": self.reliability}
+            changes = {key: value for key, value in shared.items() if key in unset}
+        if "of" in fields:
+            changes["of"] = self._with_shared_options(dict(method)["of"])
         return method.model_copy(update=changes)
 
     def prepared(self, reading: Reading) -> tuple[Reading, dict[str, Flags]]:

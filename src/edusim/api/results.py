@@ -10,7 +10,7 @@ import pandas as pd
 from edusim.core.errors import InputError, printable, unknown
 from edusim.reports.markup import to_latex, to_markdown
 from edusim.reports.text import at_a_glance, side_by_side, to_csv
-from edusim.study.folder import Folder, write_files
+from edusim.study.folder import Folder, claimed, write_files
 from edusim.study.record import RunRecord
 from edusim.study.robustness import Robustness, robustness
 from edusim.study.task import make_task
@@ -39,8 +39,9 @@ class Results(RunRecord):
         """Write a result folder, which must be new or empty."""
         self._require_rows()
         folder = Folder(Path(path))
-        folder.begin(self.scenario, self.manifest)
-        finish(folder, self)
+        with claimed(folder.path):
+            folder.begin(self.scenario, self.manifest)
+            finish(folder, self)
         return folder.path
 
     def to_markdown(self, *measures: str) -> str:
@@ -81,7 +82,7 @@ class Results(RunRecord):
 def finish(folder: Folder, results: Results) -> None:
     from edusim.reports.study_report import study_report
 
-    folder.write_replicates(results.labelled_rows())
+    folder.write_replicates(results.labelled_rows(), results.manifest)
     tables = {
         "csv": to_csv(results.measured),
         "md": results.to_markdown(),
@@ -95,8 +96,9 @@ def finish(folder: Folder, results: Results) -> None:
 def load(path: str | Path) -> Results:
     """Open a result folder, finished or not. This needs no plug-in, and runs no code."""
     folder = Folder(Path(path))
-    manifest, scenario = folder.read_manifest(), folder.read_scenario()
-    rows = folder.read_rows(make_task(manifest.task, scenario.alpha).columns)
+    manifest = folder.read_manifest()
+    scenario = folder.read_scenario(manifest)
+    rows = folder.read_rows(make_task(manifest.task, scenario.alpha).columns, manifest)
     results = Results(scenario, manifest, rows, folder.path)
     if not set(rows.cells()) <= set(results.cells.index):
         raise InputError(f"{folder.path}: the scenario has changed since the run, and lacks cells.")

@@ -1,6 +1,7 @@
 """Run a study, or carry one on."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,10 @@ from edusim.core.specs import Context
 from edusim.study.cluster import connected
 from edusim.study.exhibits import exhibits
 from edusim.study.fingerprint import require_unchanged
-from edusim.study.folder import Folder, Manifest
+from edusim.study.folder import Folder, Manifest, claimed, locked, require_empty
 from edusim.study.ledger import Ledger, Piece
 from edusim.study.plan import Plan, make_plan
+from edusim.study.repeatable import require_repeatable
 from edusim.study.runner import count_workers, run_missing
 from edusim.study.worker import run_chunk
 
@@ -70,8 +72,12 @@ def run(
             _USUAL_CAP, limits.RESULT_ROWS // (len(given.grid()) * len(given.methods))
         )
     plan = make_plan(given.changed(replications=replications), context)
-    with connected(plan, scheduler, send_data):
+    folder = None if out is None else Path(out)
+    if folder:
+        require_empty(folder)
+    with connected(plan, scheduler, send_data), progress_bar(plan.cells) as update:
         workers, first = count_workers(jobs), plan.cells[0]
+        require_repeatable(plan.cells, workers)
         notes = list(dict.fromkeys(note for cell in plan.cells for note in cell.world.notes()))
         manifest = Manifest(
             task=first.world.task,
@@ -79,10 +85,11 @@ def run(
             notes=notes,
             exhibits=exhibits(plan),
         )
-        folder = None if out is None else Path(out)
-        if folder:
-            Folder(folder).begin(plan.scenario, manifest)
-        return _complete(plan, Results(plan.scenario, manifest, Ledger(), folder), workers)
+        with claimed(folder) if folder else nullcontext():
+            if folder:
+                Folder(folder).begin(plan.scenario, manifest)
+            results = Results(plan.scenario, manifest, Ledger(), folder)
+            return _complete(plan, results, workers, update)
 
 
 def resume(
@@ -102,18 +109,24 @@ def resume(
     A folder holds no code, so give again what came from `plugins` or as Python objects in
     `methods`, `world` or `set`. Anything that differs from the first run is refused.
     """
-    saved, path = load(folder), Path(folder)
-    given = amended(saved.scenario.changed(replications=replications), world, methods, set)
-    plan = make_plan(given, Context(Catalog(plugins), path))
-    require_unchanged(saved.manifest.fingerprint, plan.fingerprint, path)
-    ends = [saved.ledger.pieces(cell)[-1].replicates.stop for cell in saved.ledger.cells()]
-    if given.replications < max(ends, default=0):
-        raise InputError(f"{path} has reached {max(ends)} replicates; resume cannot take any away.")
-    _require_same_numbers(plan, saved)
-    with connected(plan, scheduler, send_data):
-        workers = count_workers(jobs)
-        Folder(path).write_scenario(plan.scenario)
-        return _complete(plan, Results(plan.scenario, saved.manifest, saved.ledger, path), workers)
+    path = Path(folder)
+    Folder(path).read_manifest()  # only a result folder gets a lock
+    with locked(path):
+        saved = load(path)
+        given = amended(saved.scenario.changed(replications=replications), world, methods, set)
+        plan = make_plan(given, Context(Catalog(plugins), path))
+        require_unchanged(saved.manifest.fingerprint, plan.fingerprint, path)
+        ends = [saved.ledger.pieces(cell)[-1].replicates.stop for cell in saved.ledger.cells()]
+        if given.replications < max(ends, default=0):
+            raise InputError(
+                f"{path} has reached {max(ends)} replicates; resume cannot take any away."
+            )
+        with connected(plan, scheduler, send_data), progress_bar(plan.cells) as update:
+            workers = count_workers(jobs)
+            _require_same_numbers(plan, saved)
+            Folder(path).write_scenario(plan.scenario, saved.manifest)
+            results = Results(plan.scenario, saved.manifest, saved.ledger, path)
+            return _complete(plan, results, workers, update)
 
 
 def _require_same_numbers(plan: Plan, saved: Results) -> None:
@@ -129,26 +142,23 @@ def _require_same_numbers(plan: Plan, saved: Results) -> None:
             )
 
 
-def _complete(plan: Plan, results: Results, workers: int) -> Results:
+def _complete(plan: Plan, results: Results, workers: int, update: Callable[..., None]) -> Results:
     folder = results.folder and Folder(results.folder)
+    goals: dict[int, int] = {}
+
+    def wanted(cell: int) -> int:
+        goals[cell] = results.goals.wanted(cell)
+        if cell == len(plan.cells) - 1:
+            update(total=sum(goals.values()), completed=sum(goals.values()) - results.missing)
+        return goals[cell]
+
+    def keep(piece: Piece) -> None:
+        if folder:
+            folder.write_piece(piece, results.manifest)
+        update(advance=len(piece.replicates))
+
     try:
-        with progress_bar() as update:
-            goals: dict[int, int] = {}
-
-            def wanted(cell: int) -> int:
-                goals[cell] = results.goals.wanted(cell)
-                if cell == len(plan.cells) - 1:
-                    update(
-                        total=sum(goals.values()), completed=sum(goals.values()) - results.missing
-                    )
-                return goals[cell]
-
-            def keep(piece: Piece) -> None:
-                if folder:
-                    folder.write_piece(piece)
-                update(advance=len(piece.replicates))
-
-            run_missing(plan.cells, wanted, results.ledger, workers, keep)
+        run_missing(plan.cells, wanted, results.ledger, workers, keep)
         if folder:
             finish(folder, results)
     except KeyboardInterrupt:

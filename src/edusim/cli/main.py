@@ -3,6 +3,7 @@
 import io
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from importlib.util import find_spec
 from typing import Annotated, Any
 
@@ -10,7 +11,8 @@ from typer import Exit, Option, Typer
 from typer.core import TyperGroup
 
 from edusim.cli import data, estimates, studies
-from edusim.cli.output import print_notes
+from edusim.cli.output import print_notes, remove_unused_folders, reserved
+from edusim.cli.supervisor import may_run_plug_ins, supervised
 from edusim.core.errors import InputError
 from edusim.core.version import VERSION
 
@@ -27,6 +29,8 @@ class _Commands(TyperGroup):
             message, status = f"error: {error.filename or 'output'}: {error.strerror}.", 2
         except KeyboardInterrupt as stop:
             message, status = str(stop) or "Stopped.", 130
+        finally:
+            remove_unused_folders()
         print_notes([message])
         raise Exit(status)
 
@@ -80,4 +84,9 @@ def _root(
 def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Windows redirects in a code page without − or ρ
-    app(arguments, prog_name="edusim")
+    with ExitStack() as stack:
+        if may_run_plug_ins(sys.argv[1:] if arguments is None else arguments):
+            # Given arguments, this is a call from Python, whose process is not ours to replace.
+            output = stack.enter_context(supervised()) if arguments is None else sys.stdout
+            stack.enter_context(reserved(output))
+        app(arguments, prog_name="edusim")

@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 import edusim
 from edusim.cli import options as o
-from edusim.cli.output import new_folder, print_answer, print_results, print_table
+from edusim.cli.output import new_folder, print_answer, print_main, print_results, print_table
 
 commands = Typer()
 
@@ -30,7 +30,7 @@ def show(
     if csv:
         print_table(parameter_table(name, plugin or ()), csv)
     else:
-        print(edusim.show(name, plugin or ()))
+        print_main(edusim.show(name, plugin or ()))
 
 
 @commands.command()

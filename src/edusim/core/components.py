@@ -2,8 +2,9 @@
 
 import inspect
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
@@ -81,6 +82,14 @@ class Predictor(Component):
     def fit(self, x: Floats, y: Floats, rng: Generator) -> Fitted: ...
 
 
+class Adapter(Predictor):
+    """Stands in for an object from another library, which a scenario names in its place."""
+
+    @abstractmethod
+    def origin(self) -> tuple[Any, dict[str, Any]]:
+        """What the user gave, and the parameters set on it."""
+
+
 class DataFile(type(Path())):  # type: ignore[misc]
     """A path to data that a world reads, whose contents belong in a run's fingerprint."""
 
@@ -132,4 +141,39 @@ def is_plain(method: Any) -> bool:
 
 
 def is_foreign(thing: Any) -> bool:
-    return isinstance(thing, Function) or not type(thing).__module__.startswith("edusim.")
+    """Whether it is a plug-in, whose code is not edusim's."""
+    return isinstance(thing, Function | Adapter) or not type(thing).__module__.startswith("edusim.")
+
+
+def parts(thing: Any) -> Iterator[Any]:
+    """A thing, and all that its parameters hold at any depth."""
+    yield thing
+    match thing:
+        case Function():
+            inner = [thing.function, thing.parameters, thing.settings]
+        case partial():
+            inner = [thing.func, thing.args, thing.keywords]
+        case BaseModel():
+            inner = [value for _, value in thing]
+        case Mapping():
+            inner = list(thing.values())
+        case list() | tuple() | set() | frozenset():
+            inner = list(thing)
+        case _:
+            inner = []
+    for each in inner:
+        yield from parts(each)
+
+
+def plug_ins(thing: Any) -> list[str]:
+    """The names of the plug-ins in a world or method, itself included."""
+    names = []
+    for part in parts(thing):
+        match part:
+            case Function():
+                names.append(name_of(part.function))
+            case Adapter():
+                names.append(name_of(part.origin()[0]))
+            case Parameters() if is_foreign(part):
+                names.append(name_of(part))
+    return list(dict.fromkeys(names))

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import BaseModel, BeforeValidator, ValidationError, ValidationInfo
 
 from edusim.core.catalog import Catalog, fills
-from edusim.core.components import Component, DataFile, Function, Parameters, name_of
+from edusim.core.components import Adapter, Component, DataFile, Function, Parameters, name_of
 from edusim.core.errors import InputError, unknown
 from edusim.core.names import FUNCTION_ARGUMENTS, FUNCTION_SETTINGS, SCIKIT_ADAPTER
 
@@ -149,7 +149,7 @@ def dump(value: Any, catalog: Catalog, objects: list[Any] | None = None) -> Any:
         table = dump(dict(value), catalog, objects)
         if not isinstance(value, Component):
             return table
-        if hasattr(value, "origin"):
+        if isinstance(value, Adapter):
             origin, parameters = value.origin()
             name = catalog.name_for(value.role, origin)
             return {"kind": name or table["regressor"]} | dump(parameters, catalog, objects)

@@ -10,7 +10,7 @@ from sklearn.ensemble import AdaBoostRegressor, RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 from edusim.core.cohort import Floats
-from edusim.core.components import Fitted, Predictor
+from edusim.core.components import Adapter, Fitted, Predictor
 from edusim.core.errors import InputError
 
 
@@ -48,7 +48,7 @@ class BoostedTrees(Tree):
         return seeded(boosted, rng).fit(x, y)
 
 
-class Scikit(Predictor):
+class Scikit(Adapter):
     """Any scikit-learn regressor. Each fit takes a new copy, so that no state carries over."""
 
     regressor: Any
@@ -65,7 +65,6 @@ class Scikit(Predictor):
         return predictor
 
     def origin(self) -> tuple[Any, dict[str, Any]]:
-        """What the user gave, and the parameters set on it."""
         return self._origin
 
     def fit(self, x: Floats, y: Floats, rng: Generator) -> Fitted:

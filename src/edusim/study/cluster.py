@@ -1,9 +1,11 @@
 """Running on other machines, through joblib's Dask backend."""
 
 import inspect
+import io
+import pickle
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +13,14 @@ import cloudpickle
 from joblib import parallel_config
 from joblib.parallel import get_active_backend
 
-from edusim.core.components import Function, Parameters
+from edusim.core.cohort import Cohort
+from edusim.core.components import parts
 from edusim.core.errors import InputError, describe
 from edusim.core.version import VERSION
+from edusim.drills.items import Bank
 from edusim.readers.sources import Content
-from edusim.study.plan import Cell, Plan
+from edusim.study.plan import Plan
+from edusim.study.worker import numerical_versions, require_same_versions
 
 _LOCAL = ("LokyBackend", "SequentialBackend", "ThreadingBackend", "MultiprocessingBackend")
 _CONNECT_SECONDS = 8
@@ -25,18 +30,48 @@ def is_remote() -> bool:
     return type(get_active_backend()[0]).__name__ not in _LOCAL
 
 
+def dask_client() -> Any:
+    """The client of the backend in use, if that is Dask."""
+    return getattr(get_active_backend()[0], "client", None)
+
+
 @contextmanager
 def connected(plan: Plan, scheduler: str | None, send_data: bool) -> Iterator[None]:
     """Within this, work goes to the scheduler, or to whatever backend the caller has chosen."""
-    if (scheduler or is_remote()) and not send_data and any(map(holds_data, plan.cells)):
-        raise InputError(
-            "this study holds real students' rows, which would go to the cluster. Allow that with "
-            "--send-data (send_data=True), or run it here."
-        )
-    with _dask(scheduler), _by_value(plan.objects):
-        if client := getattr(get_active_backend()[0], "client", None):
-            _require_like_workers(client)
-        yield
+    remote = bool(scheduler) or is_remote()
+    with _by_value(plan.objects, remote):
+        if remote and not send_data and holds_data([(c.world, c.methods) for c in plan.cells]):
+            raise InputError(
+                "this study holds real students' rows, which would go to the cluster. Allow that "
+                "with --send-data (send_data=True), or run it here."
+            )
+        with _dask(scheduler):
+            if client := dask_client():
+                _require_like_workers(client)
+            yield
+
+
+def holds_data(thing: object) -> bool:
+    """Whether a file or a table would travel with it, at any depth. A bank of items is no data."""
+    inside = list(parts(thing))
+    banks = {id(each.file) for each in inside if isinstance(each, Bank)}
+    if any(isinstance(each, Path) and id(each) not in banks for each in inside):
+        return True
+    finder = _TableFinder(io.BytesIO())
+    with suppress(pickle.PicklingError, TypeError):  # what cannot travel is refused later
+        finder.dump(thing)
+    return finder.found
+
+
+class _TableFinder(cloudpickle.Pickler):
+    """Packs as for a worker, and so sees into closures and private attributes too."""
+
+    found = False
+
+    def persistent_id(self, thing: object) -> str | None:
+        is_table = isinstance(thing, Content | Cohort) or hasattr(type(thing), "to_csv")
+        self.found |= is_table
+        return "left out" if is_table or isinstance(thing, Bank) else None
 
 
 @contextmanager
@@ -71,10 +106,14 @@ def _require_like_workers(client: Any) -> None:
         if version != VERSION:
             has = f"edusim {version}" if isinstance(version, str) else "no edusim"
             raise InputError(f"the worker at {address} has {has}, and this is {VERSION}.")
+    for address, libraries in client.run(numerical_versions, on_error="return").items():
+        if isinstance(libraries, Exception):
+            raise InputError(f"the worker at {address} lacks a library: {describe(libraries)}")
+        require_same_versions(f"the worker at {address}", libraries, numerical_versions())
 
 
 @contextmanager
-def _by_value(objects: Iterable[Any]) -> Iterator[None]:
+def _by_value(objects: Iterable[Any], remote: bool) -> Iterator[None]:
     """The modules of users' methods and worlds travel with them, since workers may lack them.
 
     A local worker that is reused may also hold an older copy.
@@ -87,7 +126,7 @@ def _by_value(objects: Iterable[Any]) -> Iterator[None]:
     kinds = [
         kind
         for kind in kinds
-        if not _installed(kind) or (is_remote() and not hasattr(kind, "get_params"))
+        if not _installed(kind) or (remote and not hasattr(kind, "get_params"))
     ]
     libraries = {
         "edusim",
@@ -117,19 +156,3 @@ def _by_value(objects: Iterable[Any]) -> Iterator[None]:
 
 def _installed(kind: Any) -> bool:
     return "-packages" in (getattr(sys.modules.get(kind.__module__), "__file__", None) or "")
-
-
-def holds_data(cell: Cell) -> bool:
-    """Whether a file or a table is a parameter of the world or a method. A bank of items is not."""
-    values = [
-        value
-        for each in (cell.world, *cell.methods.values())
-        for value in (
-            each.parameters
-            if isinstance(each, Function)
-            else dict(each)
-            if isinstance(each, Parameters)
-            else {}
-        ).values()
-    ]
-    return any(isinstance(value, Path | Content) or hasattr(value, "to_csv") for value in values)

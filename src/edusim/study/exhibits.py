@@ -11,6 +11,7 @@ from edusim.study.cluster import holds_data
 from edusim.study.isolation import alone
 from edusim.study.lesson import Lesson, Placeholder
 from edusim.study.plan import Cell, Plan
+from edusim.study.plug_ins import WORLD, method_title, plug_in_call, world_title
 from edusim.study.streams import method_stream, world_stream
 
 _MOST_METHODS, _MOST_STUDENTS, _MOST_TRIES, _FEW = 8, 400, 500, 15
@@ -25,7 +26,8 @@ def exhibits(plan: Plan) -> dict[str, dict[str, Any]]:
             return {"class": _lesson_class(cell, lesson), "world": _parameters(plan, lesson)}
     for label, method in list(cell.methods.items())[:_MOST_METHODS]:
         # A method that fails here fails in the run too, where it is counted and shown.
-        with suppress(Exception, SystemExit), alone():
+        title = method_title(label, method) or world_title(cell.world)
+        with suppress(Exception, SystemExit), alone(), plug_in_call(title, cell.seed, 0, label):
             streams = world_stream(cell.seed, 0), method_stream(cell.seed, 0, label)
             if shown := cell.task.exhibit(cell.world, method, streams):
                 found[label] = {name: np.round(each, 3).tolist() for name, each in shown.items()}
@@ -61,7 +63,7 @@ def _parameters(plan: Plan, lesson: Lesson) -> dict[str, Any]:
 
 
 def _lesson_class(cell: Cell, lesson: Lesson) -> dict[str, Any]:
-    if cell.world.task != "effect" or holds_data(cell):
+    if cell.world.task != "effect" or holds_data(cell.world):
         raise InputError(
             "lesson: its page shows a class, so it needs a simulated world of effects."
         )
@@ -105,12 +107,16 @@ def _lesson_class(cell: Cell, lesson: Lesson) -> dict[str, Any]:
 
 def _class_to_show(cell: Cell, lesson: Lesson) -> tuple[int, Any, Estimate, float]:
     """The first significant one if the lesson asks, or else that with the median error of a few."""
+    trap = cell.methods[lesson.trap]
     found, why = [], "its p-value was never below alpha"
     for replicate in range(_MOST_TRIES):
         try:
-            cohort, truth = draw = cell.task.draw(cell.world, world_stream(cell.seed, replicate))
+            with plug_in_call(world_title(cell.world), cell.seed, replicate, WORLD):
+                draw = cell.task.draw(cell.world, world_stream(cell.seed, replicate))
+            cohort, truth = draw
             rng = method_stream(cell.seed, replicate, lesson.trap)
-            _, estimate = next(named_estimates(cell.methods[lesson.trap](cohort, rng)))
+            with plug_in_call(method_title(lesson.trap, trap), cell.seed, replicate, lesson.trap):
+                _, estimate = next(named_estimates(trap(cohort.copy(), rng)))
             target = "contrast" if truth.dosed else cell.task.target or estimate.target
             if estimate.inference(cohort.alpha)[-1] < cohort.alpha or not lesson.significant:
                 found.append((replicate, draw, estimate, truth.effect(cohort, estimate, target)))

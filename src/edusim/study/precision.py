@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from edusim.study.ledger import Ledger
 from edusim.study.measures import SHARES
 from edusim.study.scenario import Scenario
-from edusim.study.summary import performance
+from edusim.study.summary import Record, performance
 from edusim.study.task import Task
 
 _FIRST, _GROWTH = 100, 1.2
@@ -19,6 +19,11 @@ def checkpoints(cap: int) -> Iterator[int]:
     while count < cap:
         yield count
         count = math.ceil(count * _GROWTH)
+
+
+def lacks(record: Record) -> bool:
+    """Whether a method has no value for a measure, so that no goal on it can be met."""
+    return not record["used"] or math.isnan(record["value"])
 
 
 class Goals:
@@ -45,6 +50,6 @@ class Goals:
                 math.hypot(each["mcse"], 2 / each["used"] * (each["measure"] in SHARES))
                 <= goals[each["measure"]]
                 for each in records
-                if each["measure"] in goals and each["used"]
+                if each["measure"] in goals and not lacks(each)
             )
         return self._verdicts[cell, count]

@@ -13,7 +13,7 @@ from edusim.core.estimate import TARGETS
 from edusim.study import summary
 from edusim.study.folder import Manifest
 from edusim.study.ledger import Ledger
-from edusim.study.precision import Goals
+from edusim.study.precision import Goals, lacks
 from edusim.study.scenario import Scenario, label
 from edusim.study.task import Task, make_task
 
@@ -112,10 +112,22 @@ class RunRecord:
         short = f"Cells that reached the cap short of the precision: {capped}. Try resume --reps N."
         return [
             *[short] * bool(capped),
+            *self._lacking_measures(),
             *self._idle_keys(),
             *self._rival_truths(),
             *self.manifest.notes,
         ]
+
+    def _lacking_measures(self) -> Iterator[str]:
+        aimed_at = self.measured[self.measured["measure"].isin(list(self.scenario.precision or ()))]
+        lacking = aimed_at[[lacks(record) for _, record in aimed_at.iterrows()]]
+        if lacking.empty:
+            return
+        for (method, measure), rows in lacking.groupby(["method", "measure"], sort=False):
+            yield (
+                f"{method} has no {measure} in {rows.index.nunique()} of {len(self.cells)} cells, "
+                "so the precision goal does not apply to it there."
+            )
 
     def _idle_keys(self) -> Iterator[str]:
         """A key can be switched off by another, as `strength` is by selection at random."""

@@ -15,6 +15,12 @@ def method_stream(seed: int, replicate: int, label: str) -> Generator:
     return _stream(seed, replicate, f"method {label}")
 
 
+def global_seed(seed: int, replicate: int, user: str) -> int:
+    """For the global generators, from which a plug-in's libraries may draw."""
+    digest = hashlib.sha256(f"{seed} {replicate} global {user}".encode()).digest()
+    return int.from_bytes(digest[:16], "little")
+
+
 def _stream(seed: int, replicate: int, user: str) -> Generator:
     entropy = _key(seed, user).copy()
     entropy[-1] = replicate

@@ -7,25 +7,35 @@ import signal
 import threading
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import Any
+from importlib import import_module
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from edusim.core import watch
 from edusim.core.cohort import Floats
 from edusim.core.components import is_plain
 from edusim.core.errors import InputError, describe
-from edusim.core.version import VERSION
 from edusim.study.isolation import alone
 from edusim.study.plan import Cell
+from edusim.study.plug_ins import (
+    WORLD,
+    method_title,
+    running_plug_ins,
+    seed_global_generators,
+    world_title,
+)
 from edusim.study.streams import method_stream, world_stream
 from edusim.study.task import Row
 
 KEYS = ("method", "estimand", "unit", "error")
 _LONGEST_MESSAGE = 300
-_PATIENCE_SECONDS = 2.0
-"""A chunk that proves slower than expected comes back unfinished, so little can be lost."""
+_NUMERICAL = ("edusim", "numpy", "scipy", "sklearn", "gplearn")
+Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True)
@@ -66,9 +76,21 @@ def run_chunk(
             on_failure(who, error)
         return describe(error)[:_LONGEST_MESSAGE].encode(errors="replace").decode() or "failed"
 
-    with alone():
+    world = world_title(cell.world)
+    # A plug-in in the world, such as a model of learning, may also run while a method is scored.
+    titles = {label: method_title(label, each) or world for label, each in cell.methods.items()}
+
+    def begin_turn(title: str, replicate: int, user: str) -> None:
+        if title:
+            seed_global_generators(cell.seed, replicate, user)
+        watch.announce(watch.Turn(title, cell.index, replicate))
+
+    watched = any(titles.values())
+    with alone(), running_plug_ins() if watched else nullcontext():
         started = time.perf_counter()
         for replicate in replicates:
+            if watched:
+                begin_turn(world, replicate, WORLD)
             try:
                 draw = task.draw(cell.world, world_stream(cell.seed, replicate))
             except (Exception, SystemExit) as error:
@@ -80,6 +102,8 @@ def run_chunk(
                     rng: Any = (
                         method_stream(cell.seed, replicate, label) if label in random else None
                     )
+                    if watched:
+                        begin_turn(titles[label], replicate, label)
                     try:
                         record(replicate, label, task.score(draw, method, rng))
                     except (Exception, SystemExit) as error:
@@ -90,10 +114,36 @@ def run_chunk(
     return Chunk(cell.index, done, list(keys), np.array(index, np.int32), np.array(values), seconds)
 
 
-def run_for_parent(parent: int, version: str, parcel: Cell | bytes, replicates: range) -> Chunk:
-    if version != VERSION:  # a worker may join a cluster after the run has begun
-        raise InputError(f"a worker has edusim {VERSION}, and the client {version}.")
-    cell = pickle.loads(parcel) if isinstance(parcel, bytes) else parcel
-    if os.getpid() != parent and threading.current_thread() is threading.main_thread():
+def numerical_versions() -> dict[str, str]:
+    """Of the libraries that decide a study's numbers."""
+    return {name: import_module(name).__version__ for name in _NUMERICAL}
+
+
+def require_same_versions(worker: str, theirs: dict[str, str], ours: dict[str, str]) -> None:
+    for name in (name for name in ours if theirs.get(name) != ours[name]):
+        raise InputError(
+            f"{worker} has {name.replace('sklearn', 'scikit-learn')} {theirs.get(name)}, and this "
+            f"machine {ours[name]}. That can change the numbers: install the same version on both."
+        )
+
+
+@dataclass(frozen=True)
+class Parent:
+    """What a worker needs to know of the process that it works for."""
+
+    pid: int
+    board: Path | None
+    """Where to announce the plug-in that is running."""
+    versions: dict[str, str] | None
+    """What a cluster's worker must have. It may have joined after the run began."""
+
+
+def run_for_parent(
+    parent: Parent, job: Callable[..., Outcome], parcel: Cell | bytes, *arguments: object
+) -> Outcome:
+    if parent.versions:
+        require_same_versions("a worker", numerical_versions(), parent.versions)
+    if os.getpid() != parent.pid and threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    return run_chunk(cell, replicates, _PATIENCE_SECONDS)
+    with watch.using(parent.board):
+        return job(pickle.loads(parcel) if isinstance(parcel, bytes) else parcel, *arguments)

@@ -1,0 +1,116 @@
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from helpers import rng, shared
+
+import edusim
+from edusim.cli.output import new_folder, remove_unused_folders
+from edusim.study.folder import locked
+
+SMALL = {
+    "world": {"kind": "course", "students": 30},
+    "vary": {"effect": [0.25, 0.5]},
+    "methods": {"raw": {}},
+    "replications": 6,
+}
+
+
+@pytest.fixture(autouse=True)
+def _without_figures(request, monkeypatch):
+    if "released" not in request.node.name:
+        monkeypatch.setattr("edusim.reports.study_report.study_report", lambda results: {})
+
+
+@pytest.mark.parametrize("name", ["*.parquet", "chunks/0-*", "*.json", "*.toml"])
+def test_a_flipped_bit_is_noticed(name, monkeypatch):
+    monkeypatch.setattr("shutil.rmtree", lambda *_, **__: None)
+    edusim.run(SMALL, jobs=1, out="out")
+    path = next(Path("out").glob(name))
+    whole = path.read_bytes()
+    for bit in rng().choice(8 * len(whole), 150, replace=False):
+        damaged = bytearray(whole)
+        damaged[bit // 8] ^= 1 << bit % 8
+        path.write_bytes(damaged)
+        with pytest.raises(edusim.InputError, match=path.name):
+            edusim.load("out")
+
+
+def test_an_edited_or_exchanged_scenario_is_noticed_and_line_ends_are_not():
+    edusim.run(SMALL, jobs=1, out="out")
+    edusim.run(SMALL, seed=5, jobs=1, out="other")
+    path = Path("out/scenario.toml")
+    text = path.read_bytes()
+    edited = text.replace(b"0.25", b"0.75")
+    for other in (edited, edited.partition(b"#")[0], Path("other/scenario.toml").read_bytes()):
+        path.write_bytes(other)
+        with pytest.raises(edusim.InputError, match="the scenario has changed"):
+            edusim.load("out")
+    path.write_bytes(text.replace(b"\n", b"\r\n"))
+    assert len(edusim.load("out").replicates) == len(pd.read_parquet("out/replicates.parquet"))
+
+
+def test_runs_that_start_together_get_a_folder_each():
+    with ThreadPoolExecutor(8) as pool:
+        assert len(set(pool.map(new_folder, ["study"] * 16))) == 16
+    remove_unused_folders()
+    assert not Path("results").exists()
+
+
+def test_a_second_writer_is_refused():
+    results = edusim.run(SMALL, jobs=1, out="out")
+    with locked(Path("out")), locked(Path("new")):
+        for write in (
+            lambda: edusim.resume("out", replications=9, jobs=1),
+            lambda: edusim.run(SMALL, jobs=1, out="new"),
+            lambda: results.save("new"),
+        ):
+            with pytest.raises(edusim.InputError, match="another run is writing"):
+                write()
+    assert len(edusim.resume("out", replications=9, jobs=1).replicates) == 18
+
+
+def test_a_kill_before_the_manifest_leaves_nothing_in_the_way():
+    code = f"""
+import os, pathlib, edusim
+move = pathlib.Path.replace
+pathlib.Path.replace = lambda a, b: os._exit(9) if b.name == "manifest.json" else move(a, b)
+edusim.run({SMALL}, jobs=1, out="out")
+"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 9
+    assert Path("out/scenario.toml").exists()
+    edusim.run(SMALL, jobs=1, out="out")
+    assert not list(Path("out").glob(".*"))
+
+
+def test_a_users_own_scenario_is_never_overwritten():
+    Path("out").mkdir()
+    Path("out/scenario.toml").write_text("# mine")
+    with pytest.raises(edusim.InputError, match="not empty"):
+        edusim.run(SMALL, jobs=1, out="out")
+    assert os.listdir("out") == ["scenario.toml"]  # noqa: PTH208
+
+
+@pytest.mark.parametrize("name", ["drill", "effect", "forecast", "lesson", "pooled"])
+def test_a_released_folder_gives_its_saved_summary(name):
+    folder = shared(f"../released/0.1.0/{name}")
+    numbers = ["value", "mcse", "used", "failed"]
+    saved = pd.read_csv(folder / "summary.csv")[numbers]
+    found = edusim.load(folder).summary[numbers]
+    pd.testing.assert_frame_equal(found, saved, rtol=1e-12, check_dtype=False)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["drill", "effect", "forecast", "lesson", "pooled", "unfinished"])
+def test_a_released_folder_resumes_and_writes_its_report(name):
+    shutil.copytree(shared(f"../released/0.1.0/{name}"), "out", copy_function=shutil.copyfile)
+    before = edusim.load("out")
+    reached = max(before.replicates["replicate"]) + 1
+    edusim.resume("out", replications=reached + 2, jobs=1)
+    assert len(edusim.load("out").replicates) > len(before.replicates)
+    assert Path("out/report.html").exists()
