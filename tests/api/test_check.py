@@ -71,4 +71,5 @@ def test_every_built_in_passes(name):
     world |= dict.fromkeys(["barnard", "fisher", "as-treated", "complier"], "forecast-trial")
     world["pooled"] = {"kind": "course", "experiments": 3}
     world["rebar-matched"] = {"kind": "course", "selection": {"share": 0.2}}
-    assert len(edusim.check({"kind": name, **settings.get(name, {})}, world=world.get(name))) >= 2
+    held = edusim.check({"kind": name, **settings.get(name, {})}, world=world.get(name))
+    assert "It keeps no state, and its random numbers repeat." in held

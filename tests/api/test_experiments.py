@@ -102,7 +102,7 @@ def test_pool_prints_the_table_and_draws_the_forest(cli):
     [
         ("1,1", "at least two"),
         ("1,1\n2,0", "row 3: the standard error"),
-        (",1\n2,1", "row 2: the estimate"),
+        ("1,\n2,1", "row 2: the standard error"),
     ],
 )
 def test_a_bad_table_of_estimates_gets_one_message(refused, rows, message):

@@ -62,7 +62,7 @@ def test_gaps_new_categories_and_tests_not_yet_sat(classes):
     assert np.isfinite(result.table.iloc[:, :4]).all(axis=None)
     assert all(
         part in repr(result)
-        for part in ("school = west", "task_8", "Gaps of 31 past and 2 current")
+        for part in ("school as in row", "task_8", "Gaps of 31 past and 2 current")
     )
 
 

@@ -75,7 +75,7 @@ def test_aipw_finds_the_effect_for_everyone_where_effects_differ():
         ["aipw"], 300, students=400, effect_sd=0.6, effect_ability=1, selection=selection
     )
     assert abs(measure(results, "aipw", "bias").value) < 0.03
-    assert measure(results, "aipw", "coverage").value > 0.92
+    assert 0.92 < measure(results, "aipw", "coverage").value < 0.985
 
 
 def test_a_confounder_of_the_robustness_value_erases_the_estimate():

@@ -88,11 +88,12 @@ def coverages(errors, tau, repeats):
 def test_intervals_hold_with_few_studies_that_differ_widely(count):
     coverage, mcse = coverages(np.linspace(0.7, 1.4, count), 10, 400)
     assert (coverage > 0.95 - Z * mcse).all()
+    assert (coverage < 0.995).all()
 
 
 def test_coverage_with_the_nine_real_errors():
     coverage, _ = coverages(studies("assistments_video9_dm")["se"].to_numpy(), 0.025, 2000)
-    assert coverage[0] >= 0.93
+    assert 0.93 <= coverage[0] < 0.99
 
 
 def test_the_overall_mean_is_scored_against_the_populations():
@@ -135,7 +136,7 @@ def test_pooling_holds_when_errors_are_estimated(of, world):
     assert abs(bias.value) < Z * bias.mcse
     for estimand in ("overall", "experiment"):
         coverage = measure(results, "pooled", "coverage", estimand=estimand)
-        assert coverage.value > 0.95 - Z * coverage.mcse
+        assert 0.95 - Z * coverage.mcse < coverage.value < 0.998
 
 
 def test_the_overall_mean_has_its_estimators_target():

@@ -95,6 +95,6 @@ def test_a_poor_remnant_adds_no_bias_and_costs_reloop_little():
         spread = {}
         for method in ("raw", "rebar", "reloop"):
             assert_near(measure(results, method, "bias", share=share), 0)
-            assert measure(results, method, "coverage", share=share).value >= 0.94
+            assert 0.94 <= measure(results, method, "coverage", share=share).value <= 0.965
             spread[method] = measure(results, method, "empirical_se", share=share).value ** 2
         assert spread["reloop"] <= 1.03 * spread["raw"] < spread["rebar"]

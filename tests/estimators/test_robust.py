@@ -101,4 +101,4 @@ def test_tests_keep_their_level_in_small_classes(world):
         size = measure(results, method, "power")
         assert size.failed == 0
         assert 0.03 < size.value <= 0.065
-        assert measure(results, method, "coverage").value >= 0.935
+        assert 0.935 <= measure(results, method, "coverage").value <= 0.97

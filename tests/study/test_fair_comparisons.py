@@ -6,7 +6,7 @@ import pytest
 from helpers import Z, assert_near, make, measure, rng, study
 
 import edusim
-from edusim.core.errors import ContractError, InputError
+from edusim.core.errors import ContractError
 from edusim.study.ranking import ranking
 
 
@@ -106,10 +106,10 @@ def test_the_error_of_a_regret_is_that_of_its_ratio():
         assert robust.mcse["worst"][policy] == pytest.approx(left.sem() / gain["uniform"].mean())
 
 
-def test_summarize_refuses_mixed_cells():
+def test_summarize_keeps_cells_apart():
     rows = study(["raw"], 3, vary={"students": [20, 40]}).replicates
-    with pytest.raises(InputError, match="mixes cells"):
-        edusim.summarize(rows, "truth")
+    summary = edusim.summarize(rows, "truth")
+    assert summary.groupby("students")["used"].max().to_dict() == {"20": 3, "40": 3}
 
 
 def test_editing_the_summary_does_not_change_what_is_saved():
@@ -181,7 +181,7 @@ def test_a_pooled_rate_holds_with_unequal_arms():
     world = {"kind": "skill-builder", "experiments": 6, "share": 0.85, "effect": 0.12}
     results = study({"pooled": {"pooling": "complete"}}, 1500, **world)
     coverage = measure(results, "pooled", "coverage", estimand="overall")
-    assert coverage.value + Z * coverage.mcse > 0.95
+    assert abs(coverage.value - 0.95) < Z * coverage.mcse
 
 
 def test_attrition_is_tested_between_sections():

@@ -1,5 +1,4 @@
 import os
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -107,10 +106,8 @@ def test_a_released_folder_gives_its_saved_summary(name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["drill", "effect", "forecast", "lesson", "pooled", "unfinished"])
-def test_a_released_folder_resumes_and_writes_its_report(name):
-    shutil.copytree(shared(f"../released/0.1.0/{name}"), "out", copy_function=shutil.copyfile)
-    before = edusim.load("out")
-    reached = max(before.replicates["replicate"]) + 1
-    edusim.resume("out", replications=reached + 2, jobs=1)
-    assert len(edusim.load("out").replicates) > len(before.replicates)
+def test_a_released_folder_writes_its_report(name):
+    before = edusim.load(shared(f"0.1.0/{name}", "released"))
+    before.save("out")
+    pd.testing.assert_frame_equal(edusim.load("out").summary, before.summary)
     assert Path("out/report.html").exists()

@@ -122,7 +122,8 @@ def _wrong_sign(values: Floats) -> Suspect | None:
         return None
     count = int(np.diff(values[: most + 1]).argmax()) + 1
     highest, others = values[count - 1], values[count:]
-    if highest >= 0 or np.ptp(others) == 0:
+    # In a column that is centred on zero, a long tail below is ordinary.
+    if highest >= min(0, 2 * others[0]) or np.ptp(others) == 0:
         return None
     if len(values) * _share_between(-math.inf, highest, others) > _IMPLAUSIBLE / 10:
         return None
