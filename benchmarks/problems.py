@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from edusim.worlds.course import Course
+from edusim.effects.worlds.course import Course
 
 COURSES = Path(__file__).resolve().parents[2] / "shared" / "data" / "courses"
 

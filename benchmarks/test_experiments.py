@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import statsmodels.formula.api as smf
 
-from edusim.estimators.pooling import Pooling
-from edusim.estimators.remnant import Reloop
-from edusim.estimators.unadjusted import Raw
-from edusim.worlds.course import Course
+from edusim.effects.estimators.pooling import Pooling
+from edusim.effects.estimators.remnant import Reloop
+from edusim.effects.estimators.unadjusted import Raw
+from edusim.effects.worlds.course import Course
 
 
 def repeated(method, students, times):

@@ -1,8 +1,8 @@
 import numpy as np
 from scipy.stats import barnard_exact
 
-from edusim.estimators import exact
-from edusim.worlds.forecast_trial import ForecastTrial
+from edusim.effects.estimators import exact
+from edusim.forecasts.worlds.trial import ForecastTrial
 
 
 def test_barnard_beside_scipy(race, report):

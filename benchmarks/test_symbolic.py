@@ -6,10 +6,10 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.metrics import r2_score
 
 from edusim.core.specs import Context, build
-from edusim.predictors.genetic import Gplearn as GplearnEnsemble
+from edusim.effects.worlds.course import Course
 from edusim.predictors.linear import ridge
-from edusim.predictors.symbolic import Symbolic
-from edusim.worlds.course import Course
+from edusim.predictors.symbolic.genetic import Gplearn as GplearnEnsemble
+from edusim.predictors.symbolic.predictor import Symbolic
 
 
 def operon(x, y, **settings):

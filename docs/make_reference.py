@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 
 import pandas as pd
 
-from edusim.api.browse import parameters
+from edusim.commands.browse import parameters
 from edusim.core.names import BUILT_IN
 from edusim.reports.markup import to_markdown
 from edusim.study.scenario import Scenario, bundled, read_scenario

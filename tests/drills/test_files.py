@@ -8,7 +8,7 @@ from scipy.special import expit
 
 import edusim
 from edusim import InputError
-from edusim.readers.answers import read_log
+from edusim.drills.logs.reading import read_log
 
 
 def read(source, skill=None):

@@ -6,9 +6,9 @@ import pytest
 from helpers import rng, shared
 
 import edusim
-from edusim.drills.fitting import fit_log
-from edusim.drills.tracing import Sequences, fit_tracing
-from edusim.readers.answers import read_log
+from edusim.drills.logs.fitting import fit_log
+from edusim.drills.logs.reading import read_log
+from edusim.drills.logs.tracing import Sequences, fit_tracing
 
 
 def simulated(**world):

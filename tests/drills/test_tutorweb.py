@@ -5,8 +5,8 @@ from helpers import Z, make, measure, rng, shared, study
 
 from edusim import DrillState
 from edusim.drills.items import Items
+from edusim.drills.policies.tutorweb import BIAS
 from edusim.drills.rules import TimeLimit
-from edusim.drills.tutorweb import BIAS
 
 
 def marks(text):

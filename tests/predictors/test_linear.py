@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from edusim.estimators.propensity import propensity
+from edusim.effects.estimators.propensity import propensity
 from edusim.predictors.linear import ridge
 
 

@@ -5,8 +5,8 @@ from helpers import Z, measure, rng, shared, study
 from scipy import stats
 
 import edusim
-from edusim.study.effect import EffectTask
-from edusim.study.measures import Replicates, difference
+from edusim.core.mcse import Replicates, difference
+from edusim.effects.task import EffectTask
 
 
 def test_summarize_matches_rsimsum():

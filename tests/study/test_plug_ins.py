@@ -15,7 +15,7 @@ from helpers import make, study
 
 import edusim
 from edusim import Estimate
-from edusim.study.cluster import holds_data
+from edusim.study.remote import holds_data
 
 PLUGIN = """
 import os, time, edusim
@@ -77,7 +77,7 @@ def test_a_hang_is_named_and_workers_end_with_their_parent(jobs):
 
 
 def test_a_long_call_is_named(monkeypatch, capsys):
-    monkeypatch.setattr("edusim.api.progress._LONG_SECONDS", 0.05)
+    monkeypatch.setattr("edusim.commands.progress._LONG_SECONDS", 0.05)
     study({"slow": lambda cohort, rng: time.sleep(0.3) or Estimate(0, 1)}, 1)
     assert "Waiting for the method slow" in capsys.readouterr().err
 
@@ -144,7 +144,7 @@ class Informed(edusim.Estimator):
 
 
 def test_nested_data_stays_off_a_cluster(monkeypatch):
-    monkeypatch.setattr("edusim.study.cluster._dask", lambda _: pytest.fail("it connected"))
+    monkeypatch.setattr("edusim.study.remote._dask", lambda _: pytest.fail("it connected"))
     rows = edusim.sample("added-value")
     for inner in (
         Informed(table=rows),

@@ -9,7 +9,7 @@ from helpers import assert_near, measure, study
 from scipy.special import expit
 
 import edusim
-from edusim.core.records import Records, Years
+from edusim.forecasts.years import Records, Years
 
 
 def values(results, estimand):

@@ -7,10 +7,10 @@ from typing import Any
 from shiny import module, reactive, render, ui
 
 import edusim
-from edusim.api.choices import choices, example
+from edusim.app.choices import choices, example
 from edusim.app.guards import take_upload
 from edusim.core.errors import InputError
-from edusim.readers.sources import Content
+from edusim.core.sources import Content
 
 _ONE = {"outcome": "Exam score", "group": "Who had the treatment"}
 _MANY = {"prior": "Grades from before the course"}

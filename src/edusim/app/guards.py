@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from edusim.core.errors import InputError
-from edusim.readers.sources import Content
+from edusim.core.sources import Content
 
 
 class SameOrigin:

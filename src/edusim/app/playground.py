@@ -4,8 +4,8 @@ from typing import Any
 
 from shiny import module, reactive, render, req, ui
 
-from edusim.api.playground import Playground
 from edusim.app.course import problem
+from edusim.app.sliders import Playground
 from edusim.core.errors import InputError
 from edusim.reports.page import data_address
 from edusim.reports.style import to_svg

@@ -25,7 +25,7 @@ def show(
     csv: o.Csv = False,
 ) -> None:
     """Show a scenario, or a component's parameters."""
-    from edusim.api.browse import parameter_table
+    from edusim.commands.browse import parameter_table
 
     if csv:
         print_table(parameter_table(name, plugin or ()), csv)

@@ -6,14 +6,12 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar
 
 from numpy.random import Generator
 from pydantic import BaseModel, ConfigDict, field_validator
 
-from edusim.core.cohort import Cohort, Floats
 from edusim.core.errors import InputError, unknown
-from edusim.core.estimate import Answer
 
 
 class Parameters(BaseModel):
@@ -60,29 +58,7 @@ class World(Component):
         return []
 
 
-class Estimator(Component):
-    """Estimates an effect from a cohort."""
-
-    role = "estimator"
-
-    @abstractmethod
-    def __call__(self, cohort: Cohort, rng: Generator) -> Answer: ...
-
-
-class Fitted(Protocol):
-    def predict(self, x: Floats, /) -> Floats: ...
-
-
-class Predictor(Component):
-    """Fits a model of a score."""
-
-    role = "predictor"
-
-    @abstractmethod
-    def fit(self, x: Floats, y: Floats, rng: Generator) -> Fitted: ...
-
-
-class Adapter(Predictor):
+class Adapter(Component):
     """Stands in for an object from another library, which a scenario names in its place."""
 
     @abstractmethod

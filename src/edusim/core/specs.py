@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ValidationError, ValidationInfo
@@ -186,7 +186,3 @@ def slot(role: str) -> BeforeValidator:
         return build(role, spec, info.context or Context())
 
     return BeforeValidator(resolve)
-
-
-AnyPredictor = Annotated[Any, slot("predictor")]
-AnyEstimator = Annotated[Any, slot("estimator")]

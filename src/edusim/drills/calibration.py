@@ -5,7 +5,7 @@ Otherwise the model with the largest gains would decide a comparison by its size
 
 import numpy as np
 
-from edusim.core.cohort import Codes, Floats
+from edusim.core.arrays import Codes, Floats
 from edusim.drills.items import Items
 from edusim.drills.learning import Flat, Learning, Practice
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from pydantic import Field
 
-from edusim.core.cohort import Flags, Floats
+from edusim.core.arrays import Flags, Floats
 from edusim.core.components import Component
 
 

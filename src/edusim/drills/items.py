@@ -9,11 +9,11 @@ import numpy as np
 from pydantic import Field, model_validator
 from scipy.special import ndtri
 
-from edusim.core.cohort import Floats
+from edusim.core.arrays import Floats
 from edusim.core.components import Parameters
 from edusim.core.errors import InputError
-from edusim.readers.item_tables import read_items
-from edusim.readers.sources import AnySource
+from edusim.core.sources import AnySource
+from edusim.drills.item_tables import read_items
 
 MOST_ITEMS = 100_000
 _BLOCK_CELLS = 2**16

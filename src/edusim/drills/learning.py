@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from edusim.core.cohort import Flags, Floats
+from edusim.core.arrays import Flags, Floats
 from edusim.core.components import Component
 
 

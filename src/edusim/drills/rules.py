@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import Field
 
-from edusim.core.cohort import Floats
+from edusim.core.arrays import Floats
 from edusim.core.components import Parameters
 
 

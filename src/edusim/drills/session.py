@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from edusim.core.cohort import Codes, Flags, Floats
+from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.components import Function, is_foreign, name_of
 from edusim.core.errors import ContractError
 from edusim.drills.items import Items, blocks
 from edusim.drills.learning import Practice
-from edusim.drills.policy import DrillState
+from edusim.drills.policies.policy import DrillState
 from edusim.drills.setting import Class
 from edusim.drills.system import System
 

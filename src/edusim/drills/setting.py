@@ -10,7 +10,7 @@ from pydantic import Field, PrivateAttr, model_validator
 from scipy.special import ndtri
 
 from edusim.core import limits
-from edusim.core.cohort import Codes, Flags, Floats
+from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.components import Parameters, name_of
 from edusim.core.errors import InputError
 from edusim.core.specs import slot

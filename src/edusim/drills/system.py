@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import expit
 
-from edusim.core.cohort import Codes, Flags, Floats
+from edusim.core.arrays import Codes, Flags, Floats
 from edusim.drills.items import Items
 
 _GRID = np.linspace(-5, 7, 49)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from edusim.core.cohort import Floats
-from edusim.core.components import Predictor
+from edusim.core.arrays import Floats
 from edusim.core.errors import InputError
+from edusim.predictors.predictor import Predictor
 
 _PENALTIES_PER_ROW = np.logspace(-5, 2, 22)
 

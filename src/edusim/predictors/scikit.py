@@ -9,9 +9,10 @@ from sklearn.base import clone
 from sklearn.ensemble import AdaBoostRegressor, RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 
-from edusim.core.cohort import Floats
-from edusim.core.components import Adapter, Fitted, Predictor
+from edusim.core.arrays import Floats
+from edusim.core.components import Adapter
 from edusim.core.errors import InputError
+from edusim.predictors.predictor import Fitted, Predictor
 
 
 class Forest(Predictor):
@@ -48,7 +49,7 @@ class BoostedTrees(Tree):
         return seeded(boosted, rng).fit(x, y)
 
 
-class Scikit(Adapter):
+class Scikit(Adapter, Predictor):
     """Any scikit-learn regressor. Each fit takes a new copy, so that no state carries over."""
 
     regressor: Any

@@ -10,10 +10,10 @@ from matplotlib.colors import Normalize, TwoSlopeNorm
 from matplotlib.figure import Figure
 
 from edusim.core.errors import InputError, printable, unknown
+from edusim.core.mcse import SHARES
 from edusim.reports.heat_map import draw_heat
 from edusim.reports.style import GREY, house_style, panels, series_style, short
 from edusim.reports.text import cell_text, setting_text
-from edusim.study.measures import SHARES
 from edusim.study.record import RunRecord
 
 MOST_FACETS = 12

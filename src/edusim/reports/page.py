@@ -28,7 +28,9 @@ def answer_page(
         f"figures/{name.lower().replace(' ', '-')}.svg": svg for name, (svg, _) in drawn.items()
     }
     return files | {
-        "report.html": render("answer.html", title=title, notes=notes, tables=tables, figures=drawn)
+        "report.html": render(
+            "reports/templates/answer.html", title=title, notes=notes, tables=tables, figures=drawn
+        )
     }
 
 
@@ -39,7 +41,7 @@ def data_address(svg: str) -> str:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=PackageLoader("edusim.reports"),
+        loader=PackageLoader("edusim", ""),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

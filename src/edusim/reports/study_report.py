@@ -4,8 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from edusim.reports.drill_plots import DRILL_FIGURES
-from edusim.reports.lesson_report import lesson_page
+from edusim.drills.plots import DRILL_FIGURES
+from edusim.drills.regret import default_robustness
+from edusim.effects.plots.zip import plot_zip
+from edusim.lessons.page import lesson_page
 from edusim.reports.measure_plots import plot_measures
 from edusim.reports.page import render
 from edusim.reports.style import to_svg
@@ -17,11 +19,9 @@ from edusim.reports.text import (
     side_by_side,
     with_error,
 )
-from edusim.reports.zip_plot import plot_zip
 from edusim.study.folder import scenario_text
 from edusim.study.ranking import ranked_on, ranking
 from edusim.study.record import RunRecord
-from edusim.study.robustness import default_robustness
 
 _MOST_CELLS = 60
 _LARGE = 24
@@ -46,7 +46,7 @@ def study_report(run: RunRecord) -> dict[str, str]:
         shown[name.replace("-", " ").capitalize()] = svg, caption
     robust = default_robustness(run)
     page = render(
-        "study.html",
+        "reports/templates/study.html",
         run=run,
         parts=parts,
         ranked_on=ranked_on(run),

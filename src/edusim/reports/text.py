@@ -9,9 +9,9 @@ import pandas as pd
 from rich.cells import cell_len
 
 from edusim.core.errors import printable
-from edusim.core.estimate import TARGETS
+from edusim.drills.regret import Robustness, default_robustness
+from edusim.effects.estimate import TARGETS
 from edusim.study.record import RunRecord
-from edusim.study.robustness import Robustness, default_robustness
 from edusim.study.scenario import label
 
 _MOST_CELLS = 40

@@ -17,9 +17,9 @@ from joblib.parallel import LokyBackend, get_active_backend
 
 from edusim.core import watch
 from edusim.core.errors import InputError, describe
-from edusim.study.cluster import dask_client, is_remote
 from edusim.study.plan import Cell
 from edusim.study.plug_ins import method_title, plug_in_titles
+from edusim.study.remote import dask_client, is_remote
 from edusim.study.worker import Outcome, Parent, numerical_versions, run_chunk, run_for_parent
 
 Call = tuple[int, tuple[object, ...]]

@@ -8,9 +8,9 @@ from edusim.core import limits
 from edusim.core.components import Parameters, World
 from edusim.core.errors import InputError, unknown
 from edusim.core.specs import Context, as_table, build, dump
+from edusim.core.task import Task, make_task
 from edusim.study.fingerprint import Fingerprint, fingerprint
 from edusim.study.scenario import Scenario, path_of, with_setting
-from edusim.study.task import Task, make_task
 
 
 @dataclass(frozen=True)

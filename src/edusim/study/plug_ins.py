@@ -11,8 +11,8 @@ import numpy as np
 
 from edusim.core import watch
 from edusim.core.components import plug_ins
+from edusim.core.streams import global_seed
 from edusim.study.plan import Cell
-from edusim.study.streams import global_seed
 
 WORLD = ""
 """Stands for the world where a method would have its label, which is never empty."""

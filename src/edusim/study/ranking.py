@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from edusim.drills.regret import GAINS
 from edusim.study.record import RunRecord
-from edusim.study.robustness import GAINS
 
 _SIGNS = dict.fromkeys([*GAINS, "power", "r_squared", "recall", "precision"], 1)
 _SIGNS |= dict.fromkeys(["rmse", "empirical_se", "ability_rmse", "guessers_pass", "dropout"], -1)

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from edusim.core.estimate import TARGETS
+from edusim.core.task import Task, make_task
+from edusim.effects.estimate import TARGETS
 from edusim.study import summary
 from edusim.study.folder import Manifest
 from edusim.study.ledger import Ledger
-from edusim.study.precision import Goals, lacks
 from edusim.study.scenario import Scenario, label
-from edusim.study.task import Task, make_task
+from edusim.study.stopping import Goals, lacks
 
 _SUMMARY = ["method", "estimand", "measure", "value", "mcse", "used", "failed"]
 _DIFFERENCES = ["method", "versus", "estimand", "measure", "value", "mcse", "used"]

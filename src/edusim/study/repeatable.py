@@ -7,13 +7,13 @@ from dataclasses import replace
 import cloudpickle
 import numpy as np
 
-from edusim.core.cohort import Floats
+from edusim.core.arrays import Floats
 from edusim.core.errors import ContractError
+from edusim.core.streams import world_stream
+from edusim.core.threads import single_threaded
 from edusim.study.dispatch import dispatch
-from edusim.study.isolation import alone
 from edusim.study.plan import Cell
 from edusim.study.plug_ins import WORLD, method_title, plug_in_call, plug_in_titles, world_title
-from edusim.study.streams import world_stream
 from edusim.study.worker import run_chunk
 
 _MOST_CELLS = 6
@@ -52,7 +52,7 @@ def _drawn(cell: Cell) -> list[bytes]:
     # A world that fails here fails in the run too, where it is counted and shown.
     with (
         suppress(Exception, SystemExit),
-        alone(),
+        single_threaded(),
         plug_in_call(world_title(cell.world), cell.seed, 0, WORLD),
     ):
         draw = cell.task.draw(cell.world, world_stream(cell.seed, 0))

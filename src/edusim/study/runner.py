@@ -8,10 +8,10 @@ from joblib.parallel import get_active_backend
 
 from edusim.core import limits
 from edusim.core.errors import InputError
-from edusim.study.cluster import is_remote
 from edusim.study.dispatch import Call, dispatch
 from edusim.study.ledger import Ledger, Piece
 from edusim.study.plan import Cell
+from edusim.study.remote import is_remote
 from edusim.study.worker import run_chunk
 
 _PATIENCE_SECONDS = 2.0

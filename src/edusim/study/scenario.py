@@ -13,10 +13,10 @@ from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 from edusim.core import limits
 from edusim.core.components import Parameters
 from edusim.core.errors import InputError, unknown
-from edusim.core.estimate import Target
+from edusim.core.sources import Content
 from edusim.core.specs import FROM_PYTHON, as_table, validated
-from edusim.readers.sources import Content
-from edusim.study.lesson import Lesson
+from edusim.effects.estimate import Target
+from edusim.lessons.lesson import Lesson
 
 
 def _flat(table: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from edusim.core.cohort import Flags
-from edusim.study.measures import Measured, Replicates, difference
-from edusim.study.task import Task
+from edusim.core.arrays import Flags
+from edusim.core.mcse import Measured, Replicates, difference
+from edusim.core.task import Task
 
 Record = dict[str, Any]
 

@@ -17,10 +17,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edusim.core import watch
-from edusim.core.cohort import Floats
+from edusim.core.arrays import Floats
 from edusim.core.components import is_plain
 from edusim.core.errors import InputError, describe
-from edusim.study.isolation import alone
+from edusim.core.streams import method_stream, world_stream
+from edusim.core.task import Row
+from edusim.core.threads import single_threaded
 from edusim.study.plan import Cell
 from edusim.study.plug_ins import (
     WORLD,
@@ -29,8 +31,6 @@ from edusim.study.plug_ins import (
     seed_global_generators,
     world_title,
 )
-from edusim.study.streams import method_stream, world_stream
-from edusim.study.task import Row
 
 KEYS = ("method", "estimand", "unit", "error")
 _LONGEST_MESSAGE = 300
@@ -86,7 +86,7 @@ def run_chunk(
         watch.announce(watch.Turn(title, cell.index, replicate))
 
     watched = any(titles.values())
-    with alone(), running_plug_ins() if watched else nullcontext():
+    with single_threaded(), running_plug_ins() if watched else nullcontext():
         started = time.perf_counter()
         for replicate in replicates:
             if watched:

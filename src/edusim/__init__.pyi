@@ -1,0 +1,33 @@
+from .commands.browse import show as show
+from .commands.check import check as check
+from .commands.listing import list as list
+from .commands.results import Results as Results
+from .commands.results import load as load
+from .commands.run import resume as resume
+from .commands.run import run as run
+from .commands.sample import replay as replay
+from .commands.sample import sample as sample
+from .core.components import World as World
+from .core.errors import ContractError as ContractError
+from .core.errors import InputError as InputError
+from .drills.grading import Grading as Grading
+from .drills.learning import Learning as Learning
+from .drills.learning import Practice as Practice
+from .drills.logs.fit import fit as fit
+from .drills.policies.policy import DrillState as DrillState
+from .drills.policies.policy import Policy as Policy
+from .effects.cohort import Cohort as Cohort
+from .effects.estimate import Estimate as Estimate
+from .effects.estimator import Estimator as Estimator
+from .effects.pool import pool as pool
+from .effects.power.command import power as power
+from .effects.summarize import summarize as summarize
+from .effects.truth import Truth as Truth
+from .forecasts.forecast import forecast as forecast
+from .gradebooks.analyze import Analysis as Analysis
+from .gradebooks.analyze import analyze as analyze
+from .gradebooks.audit import audit as audit
+from .predictors.predictor import Predictor as Predictor
+from .predictors.symbolic.regressor import SymbolicRegressor as SymbolicRegressor
+
+__version__: str

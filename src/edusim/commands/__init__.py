@@ -1,0 +1,1 @@
+"""What serves every task: one function for each command, and what it returns."""

@@ -1,0 +1,1 @@
+"""Real answer logs: reading them, and fitting learners to them."""

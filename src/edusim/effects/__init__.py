@@ -1,0 +1,1 @@
+"""The effect of a treatment: worlds that know it, and estimators that look for it."""

@@ -1,0 +1,116 @@
+"""What the built-in estimators share: which students and columns they use."""
+
+from abc import abstractmethod
+from dataclasses import replace
+from typing import ClassVar, Literal
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field
+
+from edusim.core.arrays import Floats
+from edusim.core.errors import InputError, unknown
+from edusim.effects.cohort import Cohort
+from edusim.effects.estimate import Estimate
+from edusim.effects.estimator import Estimator
+from edusim.predictors.imputation import filled
+
+
+class Comparison(Estimator):
+    """Compares two groups of the students who have an outcome."""
+
+    clustered: bool = Field(True, description="Use cluster-robust errors where there are clusters.")
+    outcome: str | None = Field(None, description="A further outcome to use, by name.")
+
+    def __call__(self, cohort: Cohort, rng: Generator) -> Estimate:
+        estimate = self.compare(self.prepare(cohort), rng)
+        return replace(estimate, outcome=self.outcome) if self.outcome else estimate
+
+    @abstractmethod
+    def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
+        """The estimate, from a prepared cohort."""
+
+    def prepare(self, cohort: Cohort) -> Cohort:
+        cohort = self.chosen(cohort)
+        require_two_groups(cohort)
+        return cohort
+
+    def chosen(self, cohort: Cohort) -> Cohort:
+        """The outcome, clusters and students that this method uses."""
+        if self.outcome:
+            if self.outcome not in cohort.outcomes:
+                raise InputError(unknown("outcome", self.outcome, cohort.outcomes))
+            cohort = replace(cohort, outcome=cohort.outcomes[self.outcome])
+        if cohort.cluster is not None and not self.clustered:
+            cohort = replace(cohort, cluster=None)
+        return self.usable(cohort)
+
+    def usable(self, cohort: Cohort) -> Cohort:
+        return cohort.complete(prior=False)
+
+
+class Adjusted(Comparison):
+    """A comparison that allows for covariates."""
+
+    assumes: ClassVar[str] = (
+        "among students with the same priors, the choice of group had nothing to do with how they "
+        "would score"
+    )
+    caveat: ClassVar[str] = ""
+
+    covariates: tuple[str, ...] | None = Field(
+        None,
+        description="Priors or activities to adjust for. Default: all priors, and any prediction.",
+    )
+    missing: Literal["drop", "keep"] = Field(
+        "drop", description="Leave out students who lack a covariate, or keep them."
+    )
+
+    def usable(self, cohort: Cohort) -> Cohort:
+        if cohort.prediction is not None:
+            prior, names = np.column_stack([cohort.prior, cohort.prediction]), cohort.prior_names
+            cohort = replace(
+                cohort, prior=prior, prior_names=(*names, "prediction"), prediction=None
+            )
+        if self.covariates:
+            known = dict(zip(cohort.prior_names, cohort.prior.T, strict=True), **cohort.activities)
+            for name in set(self.covariates) - known.keys():
+                raise InputError(unknown("covariate", name, known))
+            chosen = np.column_stack([known[name] for name in self.covariates])
+            cohort = replace(cohort, prior=chosen, prior_names=self.covariates)
+        require_prior(cohort)
+        return cohort.complete(prior=self.missing == "drop")
+
+
+def compared(cohort: Cohort) -> Cohort:
+    """The students who are in one of the two groups."""
+    return cohort if cohort.compared is None else cohort.take(cohort.compared)
+
+
+def without_gaps(prior: Floats) -> Floats:
+    """Each gap estimated from the student's other priors, and a new column that marks it."""
+    gaps = np.isnan(prior)
+    if not gaps.any():
+        return prior
+    return np.column_stack([filled(prior, prior), gaps[:, gaps.any(axis=0)]])
+
+
+def require_prior(cohort: Cohort) -> None:
+    if not cohort.prior_names:
+        raise InputError("this method needs at least one prior grade (--prior).")
+
+
+def require_two_groups(cohort: Cohort) -> None:
+    cohort = compared(cohort)
+    treated = np.count_nonzero(cohort.treated)
+    for name, size in (("treated", treated), ("control", len(cohort) - treated)):
+        if size < 2:
+            has = "only one student" if size else "no student"
+            raise InputError(f"the {name} group has {has} with complete data; it needs two.")
+    if cohort.cluster is not None:
+        for name, members in (("treated", cohort.treated), ("control", ~cohort.treated)):
+            if np.ptp(cohort.cluster[members]) == 0:
+                raise InputError(
+                    f"the {name} group lies in one cluster, so the group's effect cannot be told "
+                    "from the cluster's."
+                )

@@ -1,0 +1,78 @@
+"""The Mann–Whitney test, with the Hodges–Lehmann estimate and interval."""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import ndtr, ndtri, stdtrit
+
+from edusim.core.arrays import Codes, Flags, Floats
+from edusim.core.errors import InputError
+from edusim.effects.cohort import Cohort
+from edusim.effects.estimate import Estimate
+from edusim.effects.estimators.base import Comparison, compared
+from edusim.effects.estimators.robust import compare_means
+
+_PAIRS_IN_MEMORY = 250_000
+
+
+class Rank(Comparison):
+    """The median difference between a treated and a control student, with the U-test.
+
+    It estimates the mean effect only when the treatment shifts every score alike.
+    """
+
+    def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
+        cohort = compared(cohort)
+        if np.ptp(scores := cohort.outcome) and np.isin(scores, (scores.min(), scores.max())).all():
+            raise InputError("a median difference says nothing of an outcome with two values.")
+        return compare_ranks(cohort.outcome, cohort.treated, cohort.cluster, cohort.alpha)
+
+
+def compare_ranks(scores: Floats, treated: Flags, cluster: Codes | None, alpha: float) -> Estimate:
+    first, second = scores[treated], scores[~treated]
+    pairs, ranks = len(first) * len(second), _ranks(scores)
+    if np.ptp(ranks) == 0:
+        raise InputError("the outcome is constant.")
+    shift = float(np.mean(_differences(first, second, [(pairs - 1) // 2, pairs // 2])))
+    if cluster is None:
+        # The variance of the ranks themselves allows for ties.
+        spread = math.sqrt(pairs * ranks.var(ddof=1) / len(scores))
+        excess = abs(ranks[treated].sum() - len(first) * (len(scores) + 1) / 2)
+        p = min(1.0, 2 * ndtr((0.5 - excess) / spread))
+        reach = ndtri(1 - alpha / 2) * spread
+        if reach + 0.5 > pairs / 2:
+            raise InputError(f"the groups are too small for a {1 - alpha:.0%} rank interval.")
+    else:
+        # U is linear in the difference of mean ranks, whose cluster-robust error we have.
+        p = compare_means(ranks, treated, cluster).inference(alpha)[-1]
+        aligned = compare_means(_ranks(scores - shift * treated), treated, cluster)
+        reach = stdtrit(aligned.df, 1 - alpha / 2) * (aligned.se or 0) * pairs / len(scores)
+    outside = max(0, math.floor(pairs / 2 - reach - 0.5))
+    low, high = _differences(first, second, [outside, pairs - 1 - outside])
+    return Estimate(shift, low=low, high=high, p=p)
+
+
+def _ranks(scores: Floats) -> Floats:
+    _, position, counts = np.unique(scores, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - (counts - 1) / 2)[position]
+
+
+def _differences(first: Floats, second: Floats, places: list[int]) -> list[float]:
+    """The pairwise differences at some places in their sorted order."""
+    if len(first) * len(second) <= _PAIRS_IN_MEMORY:
+        return list(np.partition(np.subtract.outer(first, second).ravel(), places)[places])
+    first, second = np.sort(first), np.sort(second)
+    return [_bisect_difference(first, second, place) for place in places]
+
+
+def _bisect_difference(first: Floats, second: Floats, place: int) -> float:
+    low, high = 2 * first[0] - first[-1] - second[-1] - np.ptp(second), first[-1] - second[0]
+    for _ in range(52):
+        middle = (low + high) / 2
+        at_most = len(first) * len(second) - np.searchsorted(second, first - middle).sum()
+        low, high = (low, middle) if at_most > place else (middle, high)
+    # Return a real difference, so that tied scores give an exact answer.
+    nearest = np.searchsorted(second, first - high) + np.array([[-1], [0]])
+    candidates = (first - second[nearest.clip(0, len(second) - 1)]).ravel()
+    return float(candidates[np.abs(candidates - high).argmin()])

@@ -1,0 +1,41 @@
+"""Adjustment by least squares."""
+
+from typing import ClassVar
+
+import numpy as np
+from numpy.random import Generator
+
+from edusim.core.errors import InputError
+from edusim.effects.cohort import Cohort
+from edusim.effects.estimate import Estimate
+from edusim.effects.estimators.base import Adjusted, compared, without_gaps
+from edusim.effects.estimators.robust import independent_columns, regress
+
+
+class Ancova(Adjusted):
+    """The group's coefficient in a regression of the outcome on the group and the prior grades."""
+
+    plain_sums: ClassVar[bool] = True
+
+    def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
+        cohort = compared(cohort)
+        return regress(cohort.outcome, cohort.treated, without_gaps(cohort.prior), cohort.cluster)
+
+
+class Lin(Adjusted):
+    """ANCOVA with its own slopes in each group, evaluated at the class's mean grades (Lin 2013)."""
+
+    def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
+        cohort = compared(cohort)
+        prior, treated = without_gaps(cohort.prior), cohort.treated
+        centred = (prior - prior.mean(axis=0))[:, independent_columns(prior)]
+        covariates, smaller = centred.shape[1], min(treated.sum(), (~treated).sum())
+        if smaller <= covariates + 1:
+            raise InputError(
+                f"{covariates} covariates are too many for a group of {smaller} students."
+            )
+        products = centred * treated[:, None]
+        # A category found in one group only keeps a common slope.
+        kept = independent_columns(np.column_stack([centred, treated, products]))
+        controls = np.column_stack([centred, products[:, kept[covariates + 1 :]]])
+        return regress(cohort.outcome, treated, controls, cohort.cluster)

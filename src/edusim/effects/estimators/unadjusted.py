@@ -1,0 +1,35 @@
+"""Comparisons of means that fit no model."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+from numpy.random import Generator
+
+from edusim.core.errors import InputError
+from edusim.effects.cohort import Cohort
+from edusim.effects.estimate import Estimate
+from edusim.effects.estimators.base import Comparison, compared, require_prior
+from edusim.effects.estimators.robust import compare_means
+
+
+class Raw(Comparison):
+    """The difference between the groups' mean outcomes, with Welch's error."""
+
+    plain_sums: ClassVar[bool] = True
+
+    def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
+        cohort = compared(cohort)
+        return compare_means(cohort.outcome, cohort.treated, cohort.cluster)
+
+
+class Gain(Raw):
+    """The raw comparison of the outcome less the first prior grade.
+
+    It makes sense only when both are on the same scale.
+    """
+
+    def usable(self, cohort: Cohort) -> Cohort:
+        require_prior(cohort)
+        if cohort.prior_names[0] in cohort.indicators:
+            raise InputError("the first prior is a category, which cannot be subtracted.")
+        return super().usable(replace(cohort, outcome=cohort.outcome - cohort.prior[:, 0]))

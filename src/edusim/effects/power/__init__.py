@@ -1,0 +1,1 @@
+"""How many students, or how large an effect, a test needs."""

@@ -1,0 +1,126 @@
+"""How many students, sections or experiments it takes, or how large an effect."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from edusim.commands.options import (
+    Methods,
+    Plugins,
+    ScenarioSource,
+    Settings,
+    amended,
+    first_cell,
+    open_scenario,
+)
+from edusim.commands.paged import PagedResult
+from edusim.commands.progress import progress_bar
+from edusim.core import limits
+from edusim.core.errors import InputError
+from edusim.effects.power.planner import Planner
+from edusim.study.folder import require_empty
+from edusim.study.plan import make_plan
+from edusim.study.remote import connected
+from edusim.study.repeatable import require_repeatable
+from edusim.study.runner import count_workers
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_FEWEST, _REPLICATIONS = 100, 8000
+
+
+@dataclass(repr=False)
+class Power(PagedResult):
+    """Each method's value and 95% interval in `table`, and every run of the search in `curve`."""
+
+    table: pd.DataFrame
+    curve: pd.DataFrame
+    notes: list[str]
+    key: str
+    target: float
+
+    def plot(self) -> "Figure":
+        from edusim.effects.power.plot import plot_power
+
+        return plot_power(self.curve, self.table, self.key, self.target)
+
+    def files(self) -> dict[str, str]:
+        from edusim.reports.page import answer_page
+        from edusim.reports.text import to_csv
+
+        title = f"The value of {self.key} that gives a power of {self.target:g}"
+        figures = {
+            "Power curve": (self.plot(), "Every run of the search, with 95% Monte Carlo intervals.")
+        }
+        page = answer_page(title, self.notes, {"With 95% intervals": self.table}, figures)
+        return page | {"curve.csv": to_csv(self.curve)}
+
+
+def power(
+    scenario: ScenarioSource,
+    *,
+    solve: str,
+    target: float = 0.8,
+    replications: int = _REPLICATIONS,
+    seed: int | None = None,
+    jobs: int | None = None,
+    set: Settings = None,
+    methods: Methods = None,
+    world: Any = None,
+    scheduler: str | None = None,
+    send_data: bool = False,
+    out: str | Path | None = None,
+    plugins: Plugins = (),
+) -> Power:
+    """Find the value of the world parameter `solve` at which each method reaches a power.
+
+    `replications` go to the run that confirms each answer, and about as many again to the search
+    and to the check with no effect. A method gets no value where its test is not valid, or the
+    target cannot be reached. The rest is as for `run`.
+    """
+    given, context = open_scenario(scenario, plugins)
+    given, notes = first_cell(
+        amended(given.changed(seed=seed, replications=replications), world, methods, set), solve
+    )
+    if not given.alpha < target < 1:
+        raise InputError(f"the target must lie between alpha and 1, not {target}.")
+    if replications < _FEWEST:
+        raise InputError(f"a search needs at least {_FEWEST} replicates, not {replications}.")
+    limits.require_within(replications, limits.RESULT_ROWS // 10, "replicates")
+    if not given.methods:
+        raise InputError("the scenario has no methods. List them under [methods].")
+    if out is not None:
+        require_empty(Path(out))
+    key, plan = solve.removeprefix("world."), make_plan(given, context)
+    with connected(plan, scheduler, send_data), progress_bar(plan.cells) as update:
+        require_repeatable(plan.cells, count_workers(jobs))
+        update(total=round(1.7 * replications * len(given.methods)))
+        planner = Planner(
+            given,
+            context,
+            key,
+            target,
+            plan.scenario.replications,
+            count_workers(jobs),
+            lambda piece: update(advance=len(piece.replicates)),
+        )
+        solutions = list(planner.solutions())
+    table = pd.DataFrame(
+        [(each.title, *each.answer) for each in solutions],
+        columns=["method", "value", "low", "high"],
+    )
+    runs = [
+        (each.title, p.value, p.power, p.mcse, p.replications - p.failed, p.failed)
+        for each in solutions
+        for p in sorted(each.points)
+    ]
+    curve = pd.DataFrame(runs, columns=["method", "value", "power", "mcse", "used", "failed"])
+    result = Power(
+        table, curve, [*notes, *(f"{each.title}: {each.note}" for each in solutions)], key, target
+    )
+    if out is not None:
+        result.save(out)
+    return result

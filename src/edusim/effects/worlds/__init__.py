@@ -1,0 +1,1 @@
+"""Simulated classes, each with its truth."""

@@ -1,0 +1,95 @@
+"""What worlds of several experiments, and with a remnant, share."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field
+
+from edusim.core import limits
+from edusim.core.arrays import Floats
+from edusim.core.components import Parameters, World
+from edusim.core.errors import InputError
+from edusim.effects.cohort import Cohort
+from edusim.effects.truth import Truth
+
+
+class Remnant(Parameters):
+    """Untreated students from outside the experiment, with the same prior columns."""
+
+    students: int = Field(0, ge=0, le=limits.STUDENTS, description="Its size; 0 for none.")
+    agreement: float = Field(
+        1.0,
+        ge=-1,
+        le=1,
+        description="How its priors relate to its outcome: 1 as in the experiment, 0 not at all, "
+        "−1 in reverse.",
+    )
+    shift: float = Field(0.0, description="How much higher its priors stand, in their SDs.")
+
+    def differing(self, cohort: Cohort, rng: Generator) -> Cohort:
+        prior = cohort.prior
+        if self.agreement != 1 or self.shift:
+            centre = np.nanmean(prior, axis=0)
+            own, strangers = prior - centre, rng.permutation(prior - centre)
+            mixed = self.agreement * own + math.sqrt(1 - self.agreement**2) * strangers
+            prior = centre + mixed + self.shift * np.nanstd(prior, axis=0)
+        return replace(cohort, prior=prior, treated=np.zeros(len(cohort), bool), probability=None)
+
+
+class Family(World):
+    """A world that can draw several experiments, whose mean effects differ."""
+
+    students: int
+    effect: float
+    experiments: int = Field(1, ge=1, le=limits.STUDIES, description="Experiments, or terms.")
+    sizes: tuple[int, ...] = Field((), description="Their sizes, in turn. Default: students.")
+    effect_between: float = Field(0.0, ge=0, description="SD of the effect between experiments.")
+    outlier: float = Field(0.0, description="Added to the first experiment's effect alone.")
+    remnant: Remnant = Field(Remnant(), description="Outside students, such as past years.")
+
+    def each_size(self) -> list[int]:
+        sizes = self.sizes or (self.students,)
+        return [sizes[k % len(sizes)] for k in range(self.experiments)]
+
+    def each_effect(self, rng: Generator) -> Floats:
+        effects = self.effect + self.effect_between * rng.standard_normal(self.experiments)
+        effects[0] += self.outlier
+        return effects
+
+    def require_room(self, columns: int) -> None:
+        if min(self.each_size()) < 4:
+            raise InputError("sizes: an experiment needs at least 4 students.")
+        if len(self.sizes) > 1 == self.experiments:
+            raise InputError("sizes: say how many experiments there are, in experiments.")
+        total = sum(self.each_size()) + self.remnant.students
+        limits.require_within(total, limits.STUDENTS, "students in a draw")
+        limits.require_within(total * columns, limits.ARRAY_CELLS, "array cells in a draw")
+
+
+def joined(draws: list[tuple[Cohort, Truth]]) -> tuple[Cohort, Truth]:
+    """Several experiments as one cohort, each with clusters of its own."""
+    cohorts, truths = zip(*draws, strict=True)
+    cohort, truth = (
+        replace(parts[0], **_stacked([vars(each) for each in parts])) for parts in (cohorts, truths)
+    )
+    experiment = np.repeat(np.arange(len(draws)), [len(each) for each in cohorts])
+    cluster = cohort.cluster
+    if cluster is not None:
+        cluster = cluster + experiment * (cluster.max() + 1)
+    return replace(cohort, experiment=experiment, cluster=cluster), truth
+
+
+def _stacked(parts: list[Any]) -> Any:
+    first = parts[0]
+    if isinstance(first, np.ndarray):
+        return np.concatenate(parts)
+    if isinstance(first, dict):
+        return {key: _stacked([part[key] for part in parts]) for key in first}
+    return (
+        tuple(map(_stacked, map(list, zip(*parts, strict=True))))
+        if isinstance(first, tuple)
+        else first
+    )

@@ -1,0 +1,84 @@
+"""Who gets the treatment in a simulated course."""
+
+import math
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+from scipy.special import ndtr, ndtri
+
+from edusim.core.arrays import Codes, Flags, Floats
+from edusim.core.components import Parameters
+
+
+class Selection(Parameters):
+    """A student is treated when strength·driver + √(1 − strength²)·noise passes a cut."""
+
+    on: Literal["random", "prior", "ability", "motivation", "gain"] = Field(
+        "random", description="The driver: prior is the mean prior grade, gain is own benefit."
+    )
+    strength: float = Field(
+        0.7, ge=-1, le=1, description="Correlation of choice and driver; unused when random."
+    )
+    share: float = Field(0.5, gt=0, lt=1, description="Expected share treated.")
+    fixed: bool = Field(False, description="Treat exactly that share of every class.")
+    by: Literal["student", "section"] = Field(
+        "student", description="Whole sections go by their mean driver, in a fixed share."
+    )
+
+    def assign(
+        self, driver: Floats, noise: Floats, section: Codes | None, curved: bool = False
+    ) -> Flags:
+        if self.by == "section" and section is not None:
+            urge = self._urge(_by_section(driver, section), _by_section(noise, section))
+            return top_share(urge, self.share)[section]
+        urge = self._urge(driver, noise)
+        return top_share(urge, self.share) if self.fixed else urge > self._cut(curved)
+
+    def chance(
+        self, expected: Floats, explained: float, section: Codes | None, curved: bool = False
+    ) -> Floats:
+        """The chance of treatment, given the driver's expectation and the variance it explains.
+
+        With a fixed share this is the chance in a large class.
+        """
+        if self.by == "section" and section is not None:
+            expected, curved = _by_section(expected, section)[section], False
+        unexplained = math.sqrt(max(1 - self.strength**2 * explained, 1e-24))
+        return ndtr((self.strength * expected - self._cut(curved)) / unexplained)
+
+    def _urge(self, driver: Floats, noise: Floats) -> Floats:
+        if self.on == "random":
+            return noise
+        return self.strength * driver + math.sqrt(1 - self.strength**2) * noise
+
+    def _cut(self, curved: bool) -> float:
+        return _cut(self.share, self.strength, curved)
+
+
+def curve(grade: Floats) -> Floats:
+    """The curved driver g + (g² − 1)/2 of a standard normal g, scaled to variance 1."""
+    return (grade + 0.5 * (grade**2 - 1)) / math.sqrt(1.5)
+
+
+def top_share(urge: Floats, share: float) -> Flags:
+    chosen = np.zeros(len(urge), bool)
+    chosen[np.argsort(-urge, kind="stable")[: math.floor(share * len(urge) + 0.5)]] = True
+    return chosen
+
+
+def _by_section(values: Floats, section: Codes) -> Floats:
+    """Section means, scaled so that independent standard normals stay standard."""
+    return np.bincount(section, values) / np.sqrt(np.bincount(section))
+
+
+@lru_cache(maxsize=1024)
+def _cut(share: float, strength: float, curved: bool) -> float:
+    if not curved:
+        return float(-ndtri(share))
+    from scipy.optimize import brentq  # slow to import, and only this option needs it
+
+    pull = strength * curve(ndtri((np.arange(20_000) + 0.5) / 20_000))
+    noise = math.sqrt(max(1 - strength**2, 1e-12))
+    return float(brentq(lambda cut: ndtr((pull - cut) / noise).mean() - share, -60, 60))

@@ -1,0 +1,1 @@
+"""Forecasts of final scores, on simulated and on real classes."""

@@ -1,0 +1,1 @@
+"""A real course: reading it, analysing it, and saying what was found."""

@@ -1,0 +1,1 @@
+"""Scenarios that teach one causal pitfall each."""

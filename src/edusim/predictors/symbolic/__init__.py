@@ -1,0 +1,1 @@
+"""Symbolic regression: a search for short formulas."""

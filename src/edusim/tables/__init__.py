@@ -1,0 +1,1 @@
+"""Users' files into columns. Nothing here knows what a column means."""

@@ -1,0 +1,141 @@
+"""Values among a column's numbers that may be codes for a missing value, or slips of the hand.
+
+Both rules ask how likely an honest column with the same other values is to hold the suspect.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, pdtrc, stdtr
+
+from edusim.core.arrays import Floats
+
+CODES = (
+    *(-1, -9, -77, -88, -98, -99, -777, -888, -999, -9999, -99999),
+    *(9, 99, 777, 888, 997, 998, 999, 8888, 9999, 99999, 999999),
+)
+"""What surveys and statistics packages commonly write for a missing value."""
+_UNLIKELY = 0.025
+_IMPLAUSIBLE = 0.001
+_FEWEST_OTHERS = 5
+
+
+class Suspect(NamedTuple):
+    values: tuple[float, ...]
+    why: str
+    is_code: bool = False
+    is_certain: bool = True
+    """If not, it is worth a question only where it moves the answer."""
+
+
+def find_suspect(column: Floats) -> Suspect | None:
+    """The likeliest code or slip in a column, if there is one."""
+    values = np.sort(column[~np.isnan(column)])
+    code = _code(values)
+    if code and code.is_certain:
+        return code
+    return _extra_digit(values) or _wrong_sign(values) or _fraction(values) or code
+
+
+def _code(values: Floats) -> Suspect | None:
+    """A usual code that lies outside the other values."""
+    coded = np.isin(values, CODES)
+    plain = values[~coded]
+    if not coded.any() or len(np.unique(plain)) < 2:
+        return None
+    # A positive code stands clear of the rest: 99 is a mark among percentages, and 9 out of ten.
+    outside = (values < min(plain[0], plain[0] / 2)) | (values > 1.15 * plain[-1] + 2)
+    others = values[~(coded & outside)]
+    if len(others) < _FEWEST_OTHERS:
+        return None
+    codes, counts = np.unique(values[coded & outside], return_counts=True)
+    chances = [
+        pdtrc(count - 1, _expected_count(code, others))
+        for code, count in zip(codes, counts, strict=True)
+    ]
+    if min(chances, default=1) >= _UNLIKELY:
+        return None
+    return Suspect(
+        values=(float(codes[np.argmin(chances)]),),
+        why="looks like a code for a missing value",
+        is_code=True,
+        is_certain=min(chances) < _IMPLAUSIBLE,
+    )
+
+
+def _expected_count(value: float, others: Floats) -> float:
+    """How often exactly this value would come up by chance.
+
+    The others are taken as bell-shaped, or as bell-shaped in their logarithms, like times and
+    incomes. Each reading counts by how well it fits them.
+    """
+    levels = np.unique(others)
+    # A yes or no, or a rubric of a few levels, has no tail that could reach a code.
+    if levels[0] >= 0 and len(levels) <= (5 if value < 0 else 2):
+        return 0.0
+    step = min(1.0, np.diff(levels).min())
+    chance = _share_between(value - step / 2, value + step / 2, others)
+    if others[0] < 0:
+        return len(others) * chance
+    logs = np.log(others + step)
+    log_chance = 0.0
+    if value > 0:
+        log_chance = _share_between(math.log(value + step / 2), math.log(value + 1.5 * step), logs)
+    is_skewed = expit(len(others) * math.log(others.std() / logs.std()) - logs.sum())
+    return float(len(others) * (is_skewed * log_chance + (1 - is_skewed) * chance))
+
+
+def _share_between(low: float, high: float, sample: Floats) -> float:
+    """The chance that one more value of a normal sample falls in a range."""
+    spread = sample.std(ddof=1) * math.sqrt(1 + 1 / len(sample))
+    below = stdtr(len(sample) - 1, (np.array([low, high]) - sample.mean()) / spread)
+    return float(below[1] - below[0])
+
+
+def _extra_digit(values: Floats) -> Suspect | None:
+    """A few values of another magnitude, further out than even a power law's tail would go."""
+    if len(values) < _FEWEST_OTHERS + 1:
+        return None
+    sizes = values - min(values[0], 0)
+    sizes = sizes[sizes > 0]
+    most = min(max(3, len(sizes) // 10), 1000, len(sizes) - _FEWEST_OTHERS)
+    for count in range(1, most + 1):
+        others = sizes[:-count]
+        lowest = sizes[-count]
+        # A mature student can be twice as old as the rest, but never five times.
+        if lowest <= 2 * others[-1] or lowest < 5 * others[0] or len(np.unique(others)) < 3:
+            continue
+        middle = min(np.median(others), np.unique(others)[-2])
+        reach = math.log(lowest / others[-1]) / math.log(others[-1] / middle)
+        # Under a power law, the gap in logarithms below the k-th highest is exponential at rate k.
+        ranks = np.arange(count + 1, max(len(sizes) // 2, count + 2))
+        if np.prod(ranks / (ranks + count * reach)) < 0.005 / count**2:
+            return Suspect(tuple(values[-count:]), "is several times the column's other values")
+    return None
+
+
+def _wrong_sign(values: Floats) -> Suspect | None:
+    """Negative values that lie far below the rest, and so are no ordinary negative marking."""
+    most = max(3, len(values) // 5)
+    if len(values) < _FEWEST_OTHERS + 3 or values[0] >= 0:
+        return None
+    count = int(np.diff(values[: most + 1]).argmax()) + 1
+    highest, others = values[count - 1], values[count:]
+    # In a column that is centred on zero, a long tail below is ordinary.
+    if highest >= min(0, 2 * others[0]) or np.ptp(others) == 0:
+        return None
+    if len(values) * _share_between(-math.inf, highest, others) > _IMPLAUSIBLE / 10:
+        return None
+    return Suspect(tuple(values[:count]), "is negative, and far below the column's other values")
+
+
+def _fraction(values: Floats) -> Suspect | None:
+    """A spreadsheet stores 75% as 0.75, which then stands among marks out of 100."""
+    fractions = values[(values > 0) & (values < 1)]
+    others = values[values >= 1]
+    if not len(fractions) or len(others) < max(_FEWEST_OTHERS, len(fractions)):
+        return None
+    if others[0] <= 10 or others[-1] > 3 * np.median(others):
+        return None
+    return Suspect(tuple(fractions), "looks like a percentage among points")

@@ -1,1 +1,0 @@
-"""Generators of data whose truth is known, one in each file."""
