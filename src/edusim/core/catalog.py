@@ -5,7 +5,7 @@ import inspect
 import re
 import runpy
 import traceback
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -13,9 +13,11 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from edusim.core.components import Component
+from edusim.core.components import Adapter, Component
 from edusim.core.errors import InputError, describe, unknown
-from edusim.core.names import BUILT_IN, FUNCTION_ARGUMENTS
+from edusim.core.measure import Measure
+from edusim.core.names import ADAPTERS, BUILT_IN
+from edusim.core.wording import option
 
 _PLUGIN_MODULE = "<edusim plug-in>"
 
@@ -23,11 +25,12 @@ _PLUGIN_MODULE = "<edusim plug-in>"
 class Catalog:
     """The names that a scenario may use. A name never leads to code that the user did not offer."""
 
-    def __init__(self, plugins: Iterable[str | Path] | str | Path = ()) -> None:
-        self.offered: dict[str, Any] = {}
+    def __init__(self, plugins: Iterable[str | Path] = ()) -> None:
         self.digests: list[str] = []
-        self._found: dict[tuple[str, str], Any] = {}
-        for path in [plugins] if isinstance(plugins, str | Path) else plugins:
+        """One for each plug-in file."""
+        self._offered: dict[str, object] = {}
+        self._found: dict[tuple[str, str], object] = {}
+        for path in plugins:
             self._load(Path(path))
 
     def _load(self, path: Path) -> None:
@@ -37,89 +40,110 @@ class Catalog:
         try:
             names = runpy.run_path(str(path), run_name=_PLUGIN_MODULE)
         except (Exception, SystemExit) as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
-            cause = describe(error)
-            if isinstance(error, ImportError) and (path.parent / f"{error.name}.py").exists():
-                cause += ". Only the plug-in's own file travels to workers: move that code into it."
-            raise InputError(f"plug-in {path}{''.join(lines[-1:])}: {cause}") from error
-        self.offered |= {name: thing for name, thing in names.items() if name[0] != "_"}
+            raise _failed_to_load(path, error) from error
+        for name, thing in names.items():
+            if not name.startswith("_"):
+                self.offer(thing.name if isinstance(thing, Measure) else name, thing)
+
+    def offer(self, name: str, thing: object) -> None:
+        """Let a name stand for a user's own object."""
+        self._offered[name] = thing
 
     def find(self, role: str, name: str) -> Any:
+        """The class, function or object that a name stands for in a role."""
         if (role, name) not in self._found:
             self._found[role, name] = self._search(role, name)
         return self._found[role, name]
 
-    def _search(self, role: str, name: str) -> Any:
-        offered = [
-            thing
-            for key, thing in self.offered.items()
+    def _search(self, role: str, name: str) -> object:
+        offered = {
+            key: thing
+            for key, thing in self._offered.items()
             if _plain(key) == _plain(name) and fills(role, thing)
-        ]
-        if name in BUILT_IN[role]:
-            if any(getattr(thing, "__module__", "") == _PLUGIN_MODULE for thing in offered):
+        }
+        if address := BUILT_IN.get(role, {}).get(name):
+            if any(_module_of(thing) == _PLUGIN_MODULE for thing in offered.values()):
                 raise InputError(f"the plug-in's '{name}' has a built-in {role}'s name. Rename it.")
-            return _imported(name, lambda: resolve_name(BUILT_IN[role][name]))
+            return _imported(name, lambda: resolve_name(address))
         if offered:
-            return self.offered[name] if fills(role, self.offered.get(name)) else offered[0]
-        if name in installed() and fills(role, thing := _imported(name, installed()[name].load)):
-            return thing
-        for other in (each for each in BUILT_IN if each not in (role, "task")):
-            if name in self.names(other):
-                raise InputError(f"'{name}' is no {role}: `edusim list` has it under {other}.")
-        message = unknown(role, name, self.names(role))
-        raise InputError(message if self.digests else f"{message} Your own need --plugin FILE.py.")
+            return offered.get(name) or next(iter(offered.values()))
+        if name in installed():
+            thing = _imported(name, installed()[name].load)
+            if fills(role, thing):
+                return thing
+        raise self._not_found(role, name)
 
-    def _in_files(self, role: str) -> list[str]:
-        return [
-            name
-            for name, thing in self.offered.items()
-            if fills(role, thing) and not getattr(thing, "__module__", "").startswith("edusim.")
-        ]
+    def _not_found(self, role: str, name: str) -> InputError:
+        for other in BUILT_IN:
+            if other not in (role, "task") and name in self.names(other):
+                return InputError(f"'{name}' is no {role}: `edusim list` has it under {other}.")
+        message = unknown(role, name, self.names(role))
+        if not self.digests:
+            message += f" Your own need {option('plugins', 'FILE.py')}."
+        return InputError(message)
 
     def names(self, role: str) -> list[str]:
         """Every name for a role. This imports the installed plug-ins."""
-        fitting = []
+        names = list(BUILT_IN.get(role, ()))
         for name, entry in installed().items():
             with suppress(InputError):  # a broken plug-in breaks only itself, when it is used
-                fitting += [name] * fills(role, _imported(name, entry.load))
-        return list(dict.fromkeys([*BUILT_IN[role], *fitting, *self._in_files(role)]))
+                if fills(role, _imported(name, entry.load)):
+                    names.append(name)
+        for name, thing in self._offered.items():
+            is_imported = callable(thing) and _module_of(thing).startswith("edusim.")
+            if fills(role, thing) and not is_imported:
+                names.append(name)
+        return list(dict.fromkeys(names))
 
-    def name_for(self, role: str, thing: Any) -> str | None:
+    def name_for(self, role: str, thing: object) -> str | None:
         """The name under which a class or function is known, if any."""
-        address = f"{getattr(thing, '__module__', '')}:{getattr(thing, '__name__', '')}"
-        names = [name for name, known in BUILT_IN[role].items() if known == address]
+        address = f"{_module_of(thing)}:{getattr(thing, '__name__', '')}"
+        names = [name for name, known in BUILT_IN.get(role, {}).items() if known == address]
         names += [name for (_, name), found in self._found.items() if found is thing]
         return names[0] if names else None
 
 
-def fills(role: str, thing: Any) -> bool:
+def adapter_for(role: str) -> type[Adapter] | None:
+    """What lets other things than components fill a role. A task's own role takes functions."""
+    if role in ADAPTERS:
+        return resolve_name(ADAPTERS[role])
+    return None if role in BUILT_IN else resolve_name(ADAPTERS["method"])
+
+
+def fills(role: str, thing: object) -> bool:
     """Whether a class, object or function can play a role."""
     kind = thing if inspect.isclass(thing) else type(thing)
-    if issubclass(kind, Component):
-        return kind.role == role and not inspect.isabstract(kind)
-    if hasattr(thing, "predict") and hasattr(thing, "get_params"):
-        return role == "predictor"
-    if role not in FUNCTION_ARGUMENTS or not callable(thing) or inspect.isclass(thing):
-        return False
-    # A function that calls its first argument `state` is no estimator, nor the reverse.
-    code, rivals = (
-        getattr(thing, "__code__", None),
-        {each[0] for each in FUNCTION_ARGUMENTS.values()},
-    )
-    return not code or not set(code.co_varnames[:1]) & rivals - {FUNCTION_ARGUMENTS[role][0]}
+    if issubclass(kind, Component | Measure):
+        return getattr(kind, "role", None) == role and not inspect.isabstract(kind)
+    adapter = adapter_for(role)
+    return adapter is not None and adapter.accepts(thing)
 
 
 @cache
 def installed() -> dict[str, EntryPoint]:
+    """The plug-ins that packages offer, by name."""
     return {entry.name: entry for entry in entry_points(group="edusim.plugins")}
 
 
-def _imported(name: str, load: Any) -> Any:
+def _failed_to_load(path: Path, error: BaseException) -> InputError:
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.lineno for frame in frames if frame.filename == str(path)]
+    place = f"{path}, line {lines[-1]}" if lines else path
+    cause = describe(error)
+    if isinstance(error, ImportError) and (path.parent / f"{error.name}.py").exists():
+        cause += ". Only the plug-in's own file travels to workers: move that code into it."
+    return InputError(f"plug-in {place}: {cause}")
+
+
+def _imported(name: str, load: Callable[[], object]) -> object:
     try:
         return load()
     except Exception as error:
         raise InputError(f"'{name}' could not be imported: {describe(error)}") from error
+
+
+def _module_of(thing: object) -> str:
+    return getattr(thing, "__module__", None) or ""
 
 
 def _plain(name: str) -> str:

@@ -1,17 +1,21 @@
 """Worlds and methods: frozen models of their parameters, each with one method."""
 
-import inspect
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
 from functools import partial
-from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from numpy.random import Generator
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator
 
-from edusim.core.errors import InputError, unknown
+if TYPE_CHECKING:
+    from edusim.core.specs import Context
+    from edusim.core.task import Task
+
+Spec = Any
+"""How a user gives a component: by name, as a table, or as a class, function or object."""
+Settings = dict[str, Any]
+"""Values by their dotted keys, such as {"selection.strength": 0.4}."""
 
 
 class Parameters(BaseModel):
@@ -23,12 +27,14 @@ class Parameters(BaseModel):
         validate_default=True,
         allow_inf_nan=False,
         arbitrary_types_allowed=True,
+        defer_build=True,
     )
 
     @field_validator("*", mode="before")
     @classmethod
-    def _truth_values_are_not_numbers(cls, value: Any, info: Any) -> Any:
-        if isinstance(value, bool) and cls.model_fields[info.field_name].annotation in (int, float):
+    def _truth_values_are_not_numbers(cls, value: object, info: ValidationInfo) -> object:
+        expected = cls.model_fields[str(info.field_name)].annotation
+        if isinstance(value, bool) and expected in (int, float):
             raise ValueError("should be a number")
         return value
 
@@ -37,19 +43,22 @@ class Component(Parameters):
     """Something that a scenario can name."""
 
     role: ClassVar[str]
+    draws_randomly: ClassVar[bool] = True
+    """A built-in that does not is spared a random stream, which can cost as much as it does."""
 
 
 class World(Component):
     """Draws data together with the truth behind it."""
 
     role = "world"
-    task: ClassVar[str] = "effect"
+    task: ClassVar["str | type[Task]"] = "effect"
+    """How methods meet its draws and are scored: a task, or the name of one."""
 
     @abstractmethod
     def draw(self, rng: Generator) -> Any:
-        """For the effect task, a `(Cohort, Truth)` pair."""
+        """What its task asks for. For the effect task, that is a `(Cohort, Truth)` pair."""
 
-    def no_effect(self) -> dict[str, Any]:
+    def no_effect(self) -> Settings:
         """The settings under which the treatment does nothing."""
         return {"effect": 0.0} if "effect" in type(self).model_fields else {}
 
@@ -59,76 +68,61 @@ class World(Component):
 
 
 class Adapter(Component):
-    """Stands in for an object from another library, which a scenario names in its place."""
+    """Stands in for a function, or an object of another library, that is given as a component."""
 
-    @abstractmethod
-    def origin(self) -> tuple[Any, dict[str, Any]]:
-        """What the user gave, and the parameters set on it."""
-
-
-class DataFile(type(Path())):  # type: ignore[misc]
-    """A path to data that a world reads, whose contents belong in a run's fingerprint."""
-
-
-@dataclass(frozen=True)
-class Function:
-    """A plain function standing in for a component. Its further arguments are its parameters."""
-
-    function: Callable[..., Any]
-    parameters: dict[str, Any]
-    settings: dict[str, Any] = field(default_factory=dict)
+    adapted: Any
+    arguments: dict[str, Any]
+    """The parameters that are passed on to it."""
 
     @classmethod
-    def bind(cls, function: Callable[..., Any], given: dict[str, Any], takes: list[str]) -> Any:
-        signature = inspect.signature(function)
-        arguments = list(signature.parameters.values())
-        further = {each.name: each for each in arguments[len(takes) :]}
-        if not any(each.kind is each.VAR_KEYWORD for each in arguments):
-            for key in given.keys() - further:
-                raise InputError(unknown("key", key, further))
-        try:
-            signature.bind(*takes, **given)
-        except TypeError as error:
-            raise InputError(
-                f"{name_of(function)} must take ({', '.join(takes)}) and then its "
-                f"parameters: {error}."
-            ) from None
-        defaults = {
-            key: each.default
-            for key, each in further.items()
-            if isinstance(each.default, bool | int | float | str)
-        }
-        return cls(function, defaults | given)
+    @abstractmethod
+    def accepts(cls, thing: object) -> bool:
+        """Whether it can stand in for this."""
 
-    def __call__(self, *arguments: Any) -> Any:
-        return self.function(*arguments, **self.parameters)
+    @classmethod
+    @abstractmethod
+    def around(cls, thing: Any, given: dict[str, Any], context: "Context") -> Self:
+        """The stand-in for a thing with the given parameters."""
+
+    @classmethod
+    def own_keys(cls) -> list[str]:
+        """The parameters that belong to its role, and are not passed on."""
+        return [key for key in cls.model_fields if key not in Adapter.model_fields]
 
 
-def name_of(thing: Any) -> str:
+def as_table(spec: Spec) -> dict[str, Any]:
+    """A name, table, component or function, as a new table with its `kind`."""
+    if isinstance(spec, Mapping):
+        return dict(spec)
+    if not isinstance(spec, Parameters):
+        return {"kind": spec}
+    given = {key: value for key, value in spec if key in spec.model_fields_set}
+    if isinstance(spec, Adapter):
+        return {"kind": given.pop("adapted"), **given.pop("arguments"), **given}
+    if isinstance(spec, Component):
+        return {"kind": type(spec), **given}
+    return given
+
+
+def name_of(thing: object) -> str:
+    """What a message calls a class, a function or an object."""
+    if isinstance(thing, Adapter):
+        return name_of(thing.adapted)
     return str(getattr(thing, "__name__", type(thing).__name__))
 
 
-def is_plain(method: Any) -> bool:
-    """Whether it needs no random stream and no copy of the data, which cost as much as it does.
-
-    No subclass inherits that promise.
-    """
-    return bool(vars(type(method)).get("plain_sums"))
+def is_plug_in(thing: object) -> bool:
+    """Whether it is a component whose code is not edusim's."""
+    is_ours = type(thing).__module__.startswith("edusim.")
+    return isinstance(thing, Adapter) or (isinstance(thing, Parameters) and not is_ours)
 
 
-def is_foreign(thing: Any) -> bool:
-    """Whether it is a plug-in, whose code is not edusim's."""
-    return isinstance(thing, Function | Adapter) or not type(thing).__module__.startswith("edusim.")
-
-
-def parts(thing: Any) -> Iterator[Any]:
+def parts(thing: object) -> Iterator[object]:
     """A thing, and all that its parameters hold at any depth."""
     yield thing
     match thing:
-        case Function():
-            inner = [thing.function, thing.parameters, thing.settings]
         case partial():
-            inner = [thing.func, thing.args, thing.keywords]
+            inner: list[object] = [thing.func, thing.args, thing.keywords]
         case BaseModel():
             inner = [value for _, value in thing]
         case Mapping():
@@ -141,15 +135,6 @@ def parts(thing: Any) -> Iterator[Any]:
         yield from parts(each)
 
 
-def plug_ins(thing: Any) -> list[str]:
+def plug_ins(thing: object) -> list[str]:
     """The names of the plug-ins in a world or method, itself included."""
-    names = []
-    for part in parts(thing):
-        match part:
-            case Function():
-                names.append(name_of(part.function))
-            case Adapter():
-                names.append(name_of(part.origin()[0]))
-            case Parameters() if is_foreign(part):
-                names.append(name_of(part))
-    return list(dict.fromkeys(names))
+    return list(dict.fromkeys(name_of(part) for part in parts(thing) if is_plug_in(part)))

@@ -3,42 +3,63 @@
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 
 class InputError(ValueError):
-    """The request or the data cannot be used; the message names the cause and the place."""
+    """The request or the data cannot be used. The message names the cause and the place.
+
+    Code that handles one goes by its `kind` and `fields`, and never by its words.
+    """
+
+    def __init__(self, message: str, kind: str = "", **fields: object) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.fields: dict[str, Any] = fields
 
 
 class ContractError(InputError):
-    """A method or world broke its contract; the message names the likely mistake."""
+    """A method or world broke its contract. The message names the likely mistake."""
 
 
 class CannotAnswer(InputError):
     """The data are sound, but no method could tell the effect from them."""
 
-    def __init__(self, why: str) -> None:
-        super().__init__(f"the data cannot answer this: {why}")
+    @property
+    def why(self) -> str:
+        return str(self.args[0])
+
+    def __str__(self) -> str:
+        return f"the data cannot answer this: {self.why}"
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:
     """Names joined by commas, cut short when there are many."""
-    shown = [str(name) for name in names]
-    rest = f" and {len(shown) - most} more" if len(shown) > most else ""
-    return ", ".join(shown[:most]) + rest
+    texts = [str(name) for name in names]
+    shown = ", ".join(texts[:most])
+    if len(texts) > most:
+        return f"{shown} and {len(texts) - most} more"
+    return shown
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> str:
     """Say that a name is unknown, and suggest the nearest known one."""
-    spellings = {option.casefold(): option for option in known}
-    spellings |= {"reps": "replications"} if "replications" in spellings else {}
+    spellings = {each.casefold(): each for each in known}
+    if "replications" in spellings:
+        spellings["reps"] = "replications"
     message = f"unknown {what} '{name}'."
     if nearest := get_close_matches(str(name).casefold(), spellings, n=1):
         return f"{message} Did you mean '{spellings[nearest[0]]}'?"
-    return (
-        f"{message} Known: {listing(dict.fromkeys(spellings.values()), 20)}."
-        if spellings
-        else message
-    )
+    if spellings:
+        return f"{message} Known: {listing(dict.fromkeys(spellings.values()), 20)}."
+    return message
+
+
+def require_known(what: str, names: Iterable[str], known: Iterable[str]) -> None:
+    """Refuse the first of some names that is not among the known ones."""
+    choices = list(known)
+    if strangers := [name for name in names if name not in choices]:
+        raise InputError(unknown(what, strangers[0], choices), "unknown", name=strangers[0])
 
 
 def describe(error: BaseException) -> str:

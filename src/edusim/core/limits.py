@@ -14,5 +14,6 @@ STUDIES = 5_000
 
 
 def require_within(amount: int, limit: int, what: str) -> None:
+    """Refuse an amount of something that is past its limit."""
     if amount > limit:
         raise InputError(f"{amount:,} {what} is past the limit of {limit:,}.")

@@ -74,6 +74,7 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "tapered": "edusim.drills.grading:Tapered",
         "tutor-web": "edusim.drills.grading:TutorWebGrading",
     },
+    "measure": {},
     "task": {
         "effect": "edusim.effects.task:EffectTask",
         "drill": "edusim.drills.task:DrillTask",
@@ -81,11 +82,12 @@ BUILT_IN: dict[str, dict[str, str]] = {
     },
 }
 
-FUNCTION_ARGUMENTS = {"estimator": ["cohort", "rng"], "policy": ["state", "rng"]}
-"""The roles that a plain function can fill, with what it is given."""
-
-FUNCTION_SETTINGS = {"policy": {"grading": "tutor-web"}}
-"""Components that go with such a function and are not passed to it: their roles and defaults."""
-
-SCIKIT_ADAPTER = "edusim.predictors.scikit:Scikit"
-"""What turns any scikit-learn regressor into a predictor."""
+ADAPTERS = {
+    "estimator": "edusim.effects.estimator:FunctionEstimator",
+    "policy": "edusim.drills.policies.policy:FunctionPolicy",
+    "predictor": "edusim.predictors.predictor:Regressor",
+    "method": "edusim.core.functions:Function",
+}
+"""By role, what stands in for a plain function or for another library's object."""
+LESSON = "edusim.lessons.lesson:Lesson"
+"""What a scenario's [lesson] table holds."""

@@ -6,8 +6,11 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import BeforeValidator, ValidationInfo
 
 from edusim.core import limits
-from edusim.core.components import DataFile
 from edusim.core.errors import InputError
+
+
+class DataFile(type(Path())):  # type: ignore[misc]
+    """A path to data that a world reads, whose contents belong in a run's fingerprint."""
 
 
 class Content(NamedTuple):
@@ -18,6 +21,7 @@ class Content(NamedTuple):
 
     @classmethod
     def of(cls, path: Path, name: str = "") -> "Content":
+        """The file at a path. Messages call it `name`, or else by its path."""
         name = name or str(path)
         if not path.exists() or path.is_dir():
             raise InputError(f"there is no file {name}.")
@@ -31,6 +35,7 @@ class Content(NamedTuple):
         return cls(name, data)
 
     def text(self) -> str:
+        """Its bytes as text."""
         from charset_normalizer import from_bytes
 
         matches = from_bytes(self.data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
@@ -44,7 +49,11 @@ class Content(NamedTuple):
         return str(text)
 
 
-def _source(given: Any, info: ValidationInfo) -> Any:
+Source = Any
+"""Where a table comes from: a path, a `Content` or a DataFrame."""
+
+
+def _source(given: Source, info: ValidationInfo) -> Source:
     if isinstance(given, str | Path):
         folder = info.context.folder if info.context else Path()
         return DataFile((folder / Path(given).expanduser()).resolve())
@@ -53,5 +62,5 @@ def _source(given: Any, info: ValidationInfo) -> Any:
     return given
 
 
-AnySource = Annotated[Any, BeforeValidator(_source)]
+AnySource = Annotated[Source, BeforeValidator(_source)]
 """A field that holds a DataFrame, or a path that starts from the scenario's folder."""

@@ -8,10 +8,12 @@ from numpy.random import PCG64, Generator, SeedSequence
 
 
 def world_stream(seed: int, replicate: int) -> Generator:
+    """The world's stream, which every cell shares."""
     return _stream(seed, replicate, "world")
 
 
 def method_stream(seed: int, replicate: int, label: str) -> Generator:
+    """A method's own stream, which goes by its label."""
     return _stream(seed, replicate, f"method {label}")
 
 

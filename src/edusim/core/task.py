@@ -1,67 +1,131 @@
-"""What the runner and the reports need from a kind of study."""
+"""A kind of study: how methods meet a world's draws, and how their answers are scored."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass
-from pkgutil import resolve_name
-from typing import Any, ClassVar, NamedTuple
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from numpy.random import Generator
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
+from pydantic import InstanceOf
 
-from edusim.core.arrays import Floats
-from edusim.core.errors import InputError, unknown
-from edusim.core.mcse import Measured, Replicates
-from edusim.core.names import BUILT_IN
+from edusim.core.arrays import Columns
+from edusim.core.components import Component, Settings, Spec, World
+from edusim.core.errors import InputError, require_known
+from edusim.core.measure import Measure
+
+if TYPE_CHECKING:
+    from edusim.reports.page import Picture, Section
+    from edusim.study.record import RunRecord
+
+Draw = Any
+"""What a world draws. Only its task knows the shape."""
+Method = Any
+"""A component in the role that the task asks for. Only its task knows how to call it."""
 
 
 class Row(NamedTuple):
-    estimand: str
-    unit: str
-    values: tuple[float, ...]
-    """One number for each of the task's columns."""
+    """One scored answer."""
+
+    values: Mapping[str, float]
+    """A number for each of the task's columns, by name."""
+    estimand: str = ""
+    """What the answer is about. Each estimand is measured apart."""
+    unit: str = ""
+    """Tells apart a replicate's several answers about one estimand."""
 
 
-@dataclass(frozen=True)
-class Task(ABC):
-    alpha: float
-    target: Any = None
+class Trial(NamedTuple):
+    """A small study in which `check` can try a component."""
 
-    role: ClassVar[str]
-    """What its methods are."""
+    world: Spec
+    method: Spec = None
+    """None where the component is a part of the world."""
+
+
+class Task(Component):
+    """A subclass names its `columns` and `measures`, and says how to `score`. The rest may stay."""
+
+    role = "task"
+    method_role: ClassVar[str] = "method"
     columns: ClassVar[tuple[str, ...]]
-    headline: ClassVar[tuple[str, ...]]
-    """The measures to show at a glance."""
-    paired: ClassVar[tuple[str, ...]]
-    """The measures on which methods are compared in pairs."""
-    meanings: ClassVar[dict[str, str]]
+    measures: ClassVar[Sequence[Measure]]
+    headline: ClassVar[tuple[str, ...]] = ()
+    """The measures to show at a glance. Default: the first three."""
+    ranked_on: ClassVar[str] = ""
+    """What ranks methods over a large grid. Default: the first measure with a better side."""
+
+    alpha: float = 0.05
+    target: str | None = None
+    added: tuple[InstanceOf[Measure], ...] = ()
+    """The user's own measures."""
+
+    @property
+    def all_measures(self) -> dict[str, Measure]:
+        """Its own measures and the user's, by name."""
+        return {each.name: each for each in (*self.measures, *self.added)}
+
+    def measure(self, name: str) -> Measure:
+        """The measure of a name, which is refused if it is unknown."""
+        require_known("measure", [name], self.all_measures)
+        return self.all_measures[name]
+
+    # A replicate
+
+    def draw(self, world: World, rng: Generator) -> Draw:
+        """One draw of the world, checked and made ready for every method."""
+        return world.draw(rng)
 
     @abstractmethod
-    def draw(self, world: Any, rng: Generator) -> Any: ...
+    def score(self, draw: Draw, method: Method, rng: Generator) -> Sequence[Row]:
+        """Show a method the data, never the truth, and score what it answers."""
 
-    @abstractmethod
-    def score(self, draw: Any, method: Any, rng: Generator) -> list[Row]: ...
+    def sample(self, draw: Draw, reveal: bool) -> Columns:
+        """A draw as the columns of a table. `reveal` adds the truth."""
+        raise InputError("this world's task cannot show a draw as a table.")
 
-    @abstractmethod
-    def measures(self, rows: Mapping[str, Floats], by: Replicates) -> dict[str, Measured]:
-        """Performance, from one method's rows for one estimand in one cell."""
-
-    @abstractmethod
-    def sample(self, draw: Any, reveal: bool) -> dict[str, NDArray[Any]]:
-        """A draw as the columns of a table."""
+    # Hooks for a report
 
     def topic(self, estimand: str) -> str:
         """Estimands with the same topic are rival answers to one question."""
         return estimand
 
     def exhibit(
-        self, world: Any, method: Any, streams: tuple[Generator, Generator]
-    ) -> dict[str, Any]:
-        """Arrays from one draw, for figures that the rows cannot give."""
+        self, world: World, method: Method, streams: tuple[Generator, Generator]
+    ) -> Mapping[str, ArrayLike]:
+        """Arrays from one draw, kept for figures that the rows cannot give."""
         return {}
 
+    def findings(self, run: "RunRecord") -> list[str]:
+        """What a run shows, in sentences."""
+        return []
 
-def make_task(name: str, alpha: float, target: str | None = None) -> Task:
-    if name not in BUILT_IN["task"]:
-        raise InputError(unknown("task", name, BUILT_IN["task"]))
-    return resolve_name(BUILT_IN["task"][name])(alpha, target)
+    def glance(self, run: "RunRecord") -> list[str]:
+        """Lines for the terminal, under the main table."""
+        return []
+
+    def sections(self, run: "RunRecord") -> list["Section"]:
+        """Parts of the report that are this task's own."""
+        return []
+
+    def figures(self, run: "RunRecord", cells: list[int]) -> list["Picture"]:
+        """Figures of some cells, beside those of the measures."""
+        return []
+
+    def robustness(self, run: "RunRecord", measure: str) -> Any:
+        """How far each method falls short of the best, where the cells are rival worlds."""
+        raise InputError("this study's task has no baseline from which to measure regret.")
+
+    # Hooks for `check`
+
+    @classmethod
+    def trial(cls, role: str, thing: Spec) -> Trial | None:
+        """Where to try a component of a role, if this task has a place for it."""
+        return None
+
+    def check_method(self, method: Method, draws: list[Draw], in_own_trial: bool) -> list[str]:
+        """Raise `ContractError` at a likely mistake in a method, or else say what held."""
+        return []
+
+    def check_world(self, world: World, changed: Callable[[Settings], World]) -> list[str]:
+        """The same for a world. `changed` builds it again with other settings."""
+        return []
