@@ -17,10 +17,11 @@ from joblib.parallel import LokyBackend, get_active_backend
 
 from edusim.core import watch
 from edusim.core.errors import InputError, describe
+from edusim.study.errands import Outcome, Parent, numerical_versions, run_for_parent
 from edusim.study.plan import Cell
 from edusim.study.plug_ins import method_title, plug_in_titles
 from edusim.study.remote import dask_client, is_remote
-from edusim.study.worker import Outcome, Parent, numerical_versions, run_chunk, run_for_parent
+from edusim.study.worker import run_chunk
 
 Call = tuple[int, tuple[object, ...]]
 """A cell's place in the list, and the arguments that follow the cell."""

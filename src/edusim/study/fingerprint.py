@@ -1,13 +1,16 @@
-"""Digests of all that decides a run's numbers, so that `resume` never mixes two studies."""
+"""Digests of all that decides a run's numbers, so that `resume` never mixes two studies.
+
+They cannot see what a plug-in imports or closes over. For that, `resume` reruns saved replicates.
+"""
 
 import hashlib
 import inspect
 import json
 from functools import partial
 from pathlib import Path
-from types import CodeType
 from typing import Any
 
+from edusim.core.components import name_of
 from edusim.core.errors import InputError
 from edusim.core.version import VERSION
 
@@ -20,24 +23,21 @@ _PARTS = {
 }
 
 
-def fingerprint(settings: Any, objects: list[Any], plugin_digests: list[str]) -> Fingerprint:
-    data, code = set(), set(plugin_digests)
-    for thing in {id(each): each for each in objects}.values():
-        if isinstance(thing, Path):
-            data.add(thing)
-        elif hasattr(thing, "to_csv"):
-            code.add(_digest(thing.to_csv(index=False)))
-        else:
-            code.add(_digest(_outline(thing)))
+def fingerprint(settings: object, objects: list[object], plugin_digests: list[str]) -> Fingerprint:
+    """From plain settings, the files and objects that they refer to, and the plug-in files."""
+    distinct = {id(each): each for each in objects}.values()
+    files = sorted({each for each in distinct if isinstance(each, Path)})
+    sources = {_digest(_source(each)) for each in distinct if not isinstance(each, Path)}
     return {
         "edusim": VERSION,
         "scenario": _digest(settings),
-        "data": _digest([hashlib.sha256(path.read_bytes()).hexdigest() for path in sorted(data)]),
-        "code": _digest(sorted(code)),
+        "data": _digest([hashlib.sha256(path.read_bytes()).hexdigest() for path in files]),
+        "code": _digest(sorted(sources.union(plugin_digests))),
     }
 
 
 def require_unchanged(saved: Fingerprint, now: Fingerprint, folder: Path) -> None:
+    """Refuse to carry on a run whose fingerprint has changed."""
     for part, name in _PARTS.items():
         if saved.get(part) != now[part]:
             raise InputError(
@@ -46,29 +46,18 @@ def require_unchanged(saved: Fingerprint, now: Fingerprint, folder: Path) -> Non
             )
 
 
-def _digest(plain: Any) -> str:
+def _digest(plain: object) -> str:
     return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()
 
 
-def _outline(thing: Any) -> Any:
-    """An object's code and settings, without the file names and addresses that vary by process."""
-    if isinstance(thing, CodeType):
-        return [thing.co_code.hex(), thing.co_names, _outline(thing.co_consts)]
-    if inspect.isfunction(thing):
-        return _outline([thing.__code__, thing.__defaults__, thing.__kwdefaults__])
-    if inspect.isclass(thing):
-        own = {key: each for key, each in vars(thing).items() if inspect.isfunction(each)}
-        return [thing.__name__, _outline(own)]
+def _source(thing: Any) -> str:
+    """A table's rows, or the source code of anything else."""
+    if hasattr(thing, "to_csv"):
+        return str(thing.to_csv(index=False))
     if isinstance(thing, partial):
-        return _outline([thing.func, thing.args, thing.keywords])
-    if hasattr(thing, "get_params"):
-        return [type(thing).__name__, _outline(thing.get_params(deep=False))]
-    if isinstance(thing, dict):
-        return {str(key): _outline(each) for key, each in thing.items()}
-    if isinstance(thing, list | tuple):
-        return [_outline(each) for each in thing]
-    if isinstance(thing, set | frozenset):
-        return sorted(map(repr, thing))
-    if thing is None or isinstance(thing, int | float | str):
-        return thing
-    return _outline(type(thing))
+        return _source(thing.func)
+    code = thing if inspect.isfunction(thing) or inspect.isclass(thing) else type(thing)
+    try:
+        return inspect.getsource(code)
+    except (OSError, TypeError):  # it was typed at a prompt, or is compiled
+        return name_of(code)

@@ -1,19 +1,23 @@
 """A scenario made ready to run: every cell's world and methods, built and checked."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+
+import numpy as np
 
 from edusim.core import limits
-from edusim.core.components import Parameters, World
+from edusim.core.components import Parameters, Settings, Spec, World, as_table
 from edusim.core.errors import InputError, unknown
-from edusim.core.specs import Context, as_table, build, dump
-from edusim.core.task import Task, make_task
+from edusim.core.keys import value_at, with_value
+from edusim.core.measure import Measure, Rows
+from edusim.core.specs import Context, build
+from edusim.core.task import Method, Task
+from edusim.study.dumping import Dumper
 from edusim.study.fingerprint import Fingerprint, fingerprint
 from edusim.study.scenario import Scenario, path_of, with_setting
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Cell:
     """All that a worker needs."""
 
@@ -21,83 +25,132 @@ class Cell:
     task: Task
     seed: int
     world: World
-    methods: dict[str, Any]
+    methods: dict[str, Method]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Plan:
+    """The cells of a study, and what a result folder records of them."""
+
     scenario: Scenario
     """Plain data, with every default filled in."""
+    task_name: str
     cells: list[Cell]
     fingerprint: Fingerprint
-    objects: list[Any]
+    objects: list[object]
     """The code and data that the scenario only refers to."""
 
+    @property
+    def task(self) -> Task:
+        """The task that all cells share."""
+        return self.cells[0].task
 
-def make_plan(scenario: Scenario, context: Context) -> Plan:
+
+def make_plan(scenario: Scenario, context: Context, measures: Iterable[str] = ()) -> Plan:
+    """Build every cell. `measures` names the user's own, besides those that the scenario names."""
+    cells = make_cells(scenario, context, measures)
+    task = cells[0].task
+    dumper = Dumper(context.catalog)
+    specs = [dumper.dump({"world": cell.world, "methods": cell.methods}) for cell in cells]
+    vary = Dumper(context.catalog).dump(scenario.vary)
+    # The order of cells and methods is the order of stored rows.
+    settings = [scenario.seed, scenario.alpha, scenario.target, list(scenario.methods), specs]
+    return Plan(
+        scenario=scenario.changed(**_common(scenario, specs[0], context), vary=vary),
+        task_name=context.catalog.name_for("task", type(task)) or type(task).__name__,
+        cells=cells,
+        fingerprint=fingerprint(settings, dumper.objects, context.catalog.digests),
+        objects=[*dumper.objects, type(task), *(each.compute for each in task.added)],
+    )
+
+
+def make_cells(scenario: Scenario, context: Context, measures: Iterable[str] = ()) -> list[Cell]:
+    """The cells alone, for work that is not saved."""
     grid = scenario.grid()
     rows = len(grid) * scenario.replications * len(scenario.methods)
     limits.require_within(rows, limits.RESULT_ROWS, "result rows")
-    cells = [_cell(scenario, index, settings, context) for index, settings in enumerate(grid)]
-
-    if len({cell.world.task for cell in cells}) > 1:
+    specs = [_specs_at(scenario, settings) for settings in grid]
+    worlds = [build("world", each["world"], context, "world") for each in specs]
+    if len({world.task for world in worlds}) > 1:
         raise InputError("vary.world: these worlds have different tasks, and need a study each.")
-
-    for key in ("measures", "precision"):
-        for measure in set(getattr(scenario, key) or ()) - cells[0].task.meanings.keys():
-            raise InputError(f"{key}: {unknown('measure', measure, cells[0].task.meanings)}")
-
-    objects: list[Any] = []
-    specs = [
-        dump({"world": cell.world, "methods": cell.methods}, context.catalog, objects)
-        for cell in cells
+    task = _task(worlds[0], scenario, context, measures)
+    return [
+        Cell(
+            index=index,
+            task=task,
+            seed=scenario.seed,
+            world=world,
+            methods=_methods(task, specs[index]["methods"], context),
+        )
+        for index, world in enumerate(worlds)
     ]
-    first = _common(scenario, specs[0], context)
-    filled = scenario.changed(**first, vary=dump(scenario.vary, context.catalog))
-    # The order of cells and methods is the order of stored rows.
-    numbers = [scenario.seed, scenario.alpha, scenario.target, list(scenario.methods), specs]
-    return Plan(filled, cells, fingerprint(numbers, objects, context.catalog.digests), objects)
 
 
-def _common(scenario: Scenario, first: dict[str, Any], context: Context) -> dict[str, Any]:
-    """The first cell, but with the scenario's own values wherever a table is varied.
+def _specs_at(scenario: Scenario, settings: Settings) -> dict[str, Spec]:
+    specs = {"world": scenario.world, "methods": scenario.methods}
+    for key in sorted(settings, key=lambda each: each != "world"):
+        specs = with_setting(specs, key, settings[key])
+    return specs
+
+
+def _task(world: World, scenario: Scenario, context: Context, measures: Iterable[str]) -> Task:
+    spec = {"kind": world.task, "alpha": scenario.alpha, "target": scenario.target}
+    task: Task = build("task", spec, context)
+    named = {
+        "measures": [*(scenario.measures or ()), *measures],
+        "precision": list(scenario.precision or ()),
+    }
+    added = {
+        name: _own_measure(name, key, task, context)
+        for key, names in named.items()
+        for name in names
+        if name not in task.all_measures
+    }
+    return task.model_copy(update={"added": tuple(added.values())})
+
+
+def _own_measure(name: str, key: str, task: Task, context: Context) -> Measure:
+    known = context.catalog.names("measure")
+    if name not in known:
+        raise InputError(f"{key}: {unknown('measure', name, [*task.all_measures, *known])}")
+    measure: Measure = context.catalog.find("measure", name)
+    # Tried on made-up rows, so that a slip does not show only at the end of a long run.
+    made_up = dict.fromkeys(task.columns, np.array([0.25, 0.5, 0.75]))
+    with np.errstate(all="ignore"):
+        measure.of(Rows(made_up, np.arange(3), task.alpha))
+    return measure
+
+
+def _methods(task: Task, specs: Mapping[str, Spec], context: Context) -> dict[str, Method]:
+    # A policy is called "target", so that one cannot be told from a misplaced key.
+    if misplaced := sorted(specs.keys() & Scenario.model_fields.keys() - {"target"}):
+        raise InputError(
+            f"methods.{misplaced[0]}: this key belongs at the top, above the first [table]."
+        )
+    if "" in specs:
+        raise InputError("methods: a label cannot be empty.")
+    return {
+        label: build(task.method_role, spec, context, f"methods.{label}", kind=label)
+        for label, spec in specs.items()
+    }
+
+
+def _common(scenario: Scenario, first: dict[str, Spec], context: Context) -> dict[str, Spec]:
+    """The first cell's specs, but with the scenario's own values wherever a table is varied.
 
     A varied table is laid over those, so the first cell's would leak into the other cells.
     """
-    given = dump({"world": as_table(scenario.world), "methods": scenario.methods}, context.catalog)
+    own = {"world": as_table(scenario.world), "methods": scenario.methods}
+    given = Dumper(context.catalog).dump(own)
     keys = [
         key
         for key, values in scenario.vary.items()
         if key != "world" and any(isinstance(each, Mapping | Parameters) for each in values)
     ]
-    keys += {name.partition(".")[0] for table in scenario.vary.get("world", ()) for name in table}
+    keys += [name.partition(".")[0] for table in scenario.vary.get("world", ()) for name in table]
     if "kind" in keys:
         return first | {"world": given["world"]}
     for key in keys:
-        first = _restored(first, given, path_of(key, scenario.methods))
+        path = path_of(key, scenario.methods)
+        first = with_value(first, path, value_at(given, path))
     return first
-
-
-def _restored(filled: Any, given: Any, path: list[str]) -> Any:
-    if not path or not isinstance(filled, Mapping):
-        return given
-    own = given.get(path[0]) if isinstance(given, Mapping) else None
-    table = {**filled, path[0]: _restored(filled.get(path[0]), own, path[1:])}
-    return {key: value for key, value in table.items() if value is not None}
-
-
-def _cell(scenario: Scenario, index: int, settings: dict[str, Any], context: Context) -> Cell:
-    world_spec, specs = scenario.world, scenario.methods
-    for key, value in sorted(settings.items(), key=lambda pair: pair[0] != "world"):
-        world_spec, specs = with_setting(world_spec, specs, key, value)
-    world = build("world", world_spec, context, "world")
-    task = make_task(world.task, scenario.alpha, scenario.target)
-    for name in specs.keys() & Scenario.model_fields.keys() - {"target"}:
-        raise InputError(f"methods.{name}: this key belongs at the top, above the first [table].")
-    if "" in specs:
-        raise InputError("methods: a label cannot be empty.")
-    methods = {
-        name: build(task.role, spec, context, f"methods.{name}", kind=name)
-        for name, spec in specs.items()
-    }
-    return Cell(index, task, scenario.seed, world, methods)

@@ -34,11 +34,13 @@ def method_title(label: str, method: object) -> str:
 
 
 def plug_in_titles(cell: Cell) -> list[str]:
+    """The titles of a cell's world and methods, where they hold plug-ins."""
     methods = (method_title(label, method) for label, method in cell.methods.items())
     return [title for title in (world_title(cell.world), *methods) if title]
 
 
 def seed_global_generators(seed: int, replicate: int, user: str) -> None:
+    """Other libraries often draw from these, and not from the stream that they are given."""
     number = global_seed(seed, replicate, user)
     random.seed(number)
     np.random.seed(np.frombuffer(number.to_bytes(16, "little"), "<u4"))

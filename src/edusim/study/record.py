@@ -1,7 +1,7 @@
 """Everything that a run produced, as tables."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,49 +9,55 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from edusim.core.task import Task, make_task
-from edusim.effects.estimate import TARGETS
+from edusim.core.components import Settings, is_plug_in
+from edusim.core.task import Task
 from edusim.study import summary
-from edusim.study.folder import Manifest
 from edusim.study.ledger import Ledger
-from edusim.study.scenario import Scenario, label
-from edusim.study.stopping import Goals, lacks
+from edusim.study.manifest import Manifest
+from edusim.study.scenario import Scenario, shown
+from edusim.study.stopping import Goals
+from edusim.study.summary import Answers, Difference, Failure, Performance
 
-_SUMMARY = ["method", "estimand", "measure", "value", "mcse", "used", "failed"]
-_DIFFERENCES = ["method", "versus", "estimand", "measure", "value", "mcse", "used"]
-_FAILURES = ["method", "error", "failed", "first"]
+OwnValues = dict[str, list[list[Any]]]
+"""By table, the records of the user's own measures. Each starts with its cell."""
 
 
-@dataclass(repr=False)
+@dataclass(repr=False, kw_only=True)
 class RunRecord:
     """Each table starts with one column for each varied key."""
 
     scenario: Scenario
     manifest: Manifest
+    task: Task
     ledger: Ledger
-
-    @cached_property
-    def task(self) -> Task:
-        return make_task(self.manifest.task, self.scenario.alpha, self.scenario.target)
+    saved_values: OwnValues = field(default_factory=dict)
+    """What a loaded run cannot work out again, since a folder holds no code."""
 
     @property
     def headline(self) -> tuple[str, ...]:
-        return self.scenario.measures or self.task.headline
+        """The measures to show at a glance."""
+        usual = self.task.headline or [each.name for each in self.task.measures[:3]]
+        added = [each.name for each in self.task.added]
+        return tuple(dict.fromkeys([*(self.scenario.measures or usual), *added]))
 
     @cached_property
     def cells(self) -> pd.DataFrame:
         """The varied values of each cell, by its number."""
         taken = {"cell", "replicate", "unit", *self.task.columns}
-        taken |= {*_SUMMARY, *_DIFFERENCES, *_FAILURES}
-        grid, columns = self.scenario.shown_grid(), {}
+        taken |= {*Performance._fields, *Difference._fields, *Failure._fields}
+        grid = self.scenario.shown_grid()
+        columns = {}
         for key in grid[0]:
-            values = [label(settings[key]) for settings in grid]
+            values = [shown(settings[key]) for settings in grid]
             kinds = {type(value) for value in values}
-            uniform = len(kinds) == 1 or kinds == {int, float}
-            columns[f"world.{key}" if key in taken else key] = (
-                values if uniform else map(str, values)
-            )
-        return pd.DataFrame({k: list(v) for k, v in columns.items()}, index=range(len(grid)))
+            if len(kinds) > 1 and kinds != {int, float}:
+                values = [str(value) for value in values]
+            columns[f"world.{key}" if key in taken else key] = values
+        return pd.DataFrame(columns, index=range(len(grid)))
+
+    def settings_of(self, cell: int) -> Settings:
+        """One cell's varied values."""
+        return {key: self.cells[key][cell] for key in self.cells}
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -61,7 +67,7 @@ class RunRecord:
     @cached_property
     def measured(self) -> pd.DataFrame:
         """The summary, indexed by cell."""
-        return self._table(summary.performance, _SUMMARY)
+        return self._table("measured", summary.performance, Performance._fields)
 
     @cached_property
     def differences(self) -> pd.DataFrame:
@@ -71,12 +77,12 @@ class RunRecord:
     @cached_property
     def paired(self) -> pd.DataFrame:
         """The differences, indexed by cell."""
-        return self._table(summary.paired_differences, _DIFFERENCES)
+        return self._table("paired", summary.paired_differences, Difference._fields)
 
     @cached_property
     def failures(self) -> pd.DataFrame:
         """Each failure's message, how often it came, and the first replicate that had it."""
-        return self._table(summary.failures, _FAILURES).reset_index(drop=True)
+        return self._table("failures", summary.failures, Failure._fields).reset_index(drop=True)
 
     @cached_property
     def replicates(self) -> pd.DataFrame:
@@ -90,8 +96,13 @@ class RunRecord:
             rows[name] = rows[name].cat.reorder_categories(sorted(rows[name].cat.categories))
         return rows
 
+    def answers(self, cell: int) -> list[Answers]:
+        """One cell's rows, by method and estimand."""
+        return list(summary.answers(self.task, self.ledger.rows(cell)))
+
     @cached_property
     def goals(self) -> Goals:
+        """How many replicates each cell needs."""
         return Goals(self.scenario, self.task, self.ledger)
 
     @property
@@ -99,62 +110,6 @@ class RunRecord:
         """How many replicates, over all cells, are known to be still needed."""
         gaps = (self.ledger.missing(cell, self.goals.wanted(cell)) for cell in self.cells.index)
         return sum(len(gap) for each in gaps for gap in each)
-
-    @property
-    def notes(self) -> list[str]:
-        if self.missing:
-            return [
-                f"This run is unfinished: {self.missing:,} replicates are missing.",
-                *self.manifest.notes,
-            ]
-        goals, cells = self.goals, self.cells.index if self.scenario.precision else ()
-        capped = sum(not goals.is_precise(cell, goals.wanted(cell)) for cell in cells)
-        short = f"Cells that reached the cap short of the precision: {capped}. Try resume --reps N."
-        return [
-            *[short] * bool(capped),
-            *self._lacking_measures(),
-            *self._idle_keys(),
-            *self._rival_truths(),
-            *self.manifest.notes,
-        ]
-
-    def _lacking_measures(self) -> Iterator[str]:
-        aimed_at = self.measured[self.measured["measure"].isin(list(self.scenario.precision or ()))]
-        lacking = aimed_at[[lacks(record) for _, record in aimed_at.iterrows()]]
-        if lacking.empty:
-            return
-        for (method, measure), rows in lacking.groupby(["method", "measure"], sort=False):
-            yield (
-                f"{method} has no {measure} in {rows.index.nunique()} of {len(self.cells)} cells, "
-                "so the precision goal does not apply to it there."
-            )
-
-    def _idle_keys(self) -> Iterator[str]:
-        """A key can be switched off by another, as `strength` is by selection at random."""
-        numbers = self.measured.groupby(level=0)["value"].agg(
-            lambda each: each.to_numpy().tobytes()
-        )
-        if not (self.measured["used"] > 1).all():
-            return
-        for key in self.cells:
-            alike = (
-                self.cells.drop(columns=key).astype(str).agg("\t".join, axis=1)
-                if self.cells.shape[1] > 1
-                else pd.Series("", self.cells.index)
-            )
-            groups = numbers.groupby(alike)
-            if groups.size().max() > 1 == groups.nunique().max():
-                yield f"Varying {key} changed no number. Another setting may switch it off."
-
-    def _rival_truths(self) -> Iterator[str]:
-        truths = self.measured.query("measure == 'truth' and failed == 0")
-        for _, own in truths[truths["estimand"].isin(TARGETS)].groupby(level=0):
-            if np.ptp(own["value"]) > max(6 * own["mcse"].max(), 0.05 * own["value"].abs().max()):
-                yield (
-                    "The methods aim at different truths, so a difference in bias or RMSE need not "
-                    "be one of merit. See the measure `truth`; a top-level `target` gives all one."
-                )
-                return
 
     def what_ifs(self) -> list[int]:
         """The cells to show apart."""
@@ -171,12 +126,33 @@ class RunRecord:
                 rows = rows.add_column(place, name, varied[name].take(np.full(len(rows), cell)))
             yield rows
 
-    def _table(self, records: Callable[..., Iterator[Any]], columns: list[str]) -> pd.DataFrame:
-        found = [
-            (cell, record)
+    def own_values(self) -> OwnValues:
+        """What a folder must store of the user's own measures."""
+        own = self.task.all_measures.values() if is_plug_in(self.task) else self.task.added
+        names = [each.name for each in own]
+        if not names:
+            return {}
+        tables = {
+            "measured": self.measured[list(Performance._fields)],
+            "paired": self.paired[list(Difference._fields)],
+        }
+        return {
+            name: [list(row) for row in table[table["measure"].isin(names)].itertuples()]
+            for name, table in tables.items()
+        }
+
+    def _table(
+        self,
+        name: str,
+        records: Callable[[Task, pa.Table], Iterable[tuple[Any, ...]]],
+        columns: tuple[str, ...],
+    ) -> pd.DataFrame:
+        rows = [
+            [cell, *record]
             for cell in self.ledger.cells()
             for record in records(self.task, self.ledger.rows(cell))
         ]
-        cells = [cell for cell, _ in found]
-        table = pd.DataFrame([record for _, record in found], cells, columns)
+        rows = sorted(rows + self.saved_values.get(name, []), key=lambda row: row[0])
+        cells = [row[0] for row in rows]
+        table = pd.DataFrame([row[1:] for row in rows], cells, list(columns))
         return pd.concat([self.cells.loc[cells], table], axis=1)

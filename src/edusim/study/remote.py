@@ -6,6 +6,8 @@ import pickle
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
+from importlib.metadata import packages_distributions
 from pathlib import Path
 from typing import Any
 
@@ -17,16 +19,25 @@ from edusim.core.components import parts
 from edusim.core.errors import InputError, describe
 from edusim.core.sources import Content
 from edusim.core.version import VERSION
-from edusim.drills.items import Bank
-from edusim.effects.cohort import Cohort
+from edusim.core.wording import option
+from edusim.study.errands import numerical_versions, require_same_versions
 from edusim.study.plan import Plan
-from edusim.study.worker import numerical_versions, require_same_versions
 
 _LOCAL = ("LokyBackend", "SequentialBackend", "ThreadingBackend", "MultiprocessingBackend")
 _CONNECT_SECONDS = 8
+_EVERYWHERE = {
+    "edusim",
+    "numpy",
+    "pandas",
+    "scipy",
+    "sklearn",
+    "__main__",
+    *sys.stdlib_module_names,
+}
 
 
 def is_remote() -> bool:
+    """Whether joblib would send work to other machines."""
     return type(get_active_backend()[0]).__name__ not in _LOCAL
 
 
@@ -43,7 +54,7 @@ def connected(plan: Plan, scheduler: str | None, send_data: bool) -> Iterator[No
         if remote and not send_data and holds_data([(c.world, c.methods) for c in plan.cells]):
             raise InputError(
                 "this study holds real students' rows, which would go to the cluster. Allow that "
-                "with --send-data (send_data=True), or run it here."
+                f"with {option('send_data', True)}, or run it here."
             )
         with _dask(scheduler):
             if client := dask_client():
@@ -52,15 +63,20 @@ def connected(plan: Plan, scheduler: str | None, send_data: bool) -> Iterator[No
 
 
 def holds_data(thing: object) -> bool:
-    """Whether a file or a table would travel with it, at any depth. A bank of items is no data."""
+    """Whether a file or a table would travel with it, at any depth."""
     inside = list(parts(thing))
-    banks = {id(each.file) for each in inside if isinstance(each, Bank)}
-    if any(isinstance(each, Path) and id(each) not in banks for each in inside):
+    harmless = {id(part) for each in inside if _declares(each) is False for part in parts(each)}
+    if any(isinstance(each, Path) and id(each) not in harmless for each in inside):
         return True
     finder = _TableFinder(io.BytesIO())
     with suppress(pickle.PicklingError, TypeError):  # what cannot travel is refused later
         finder.dump(thing)
     return finder.found
+
+
+def _declares(thing: object) -> bool | None:
+    """A class may say whether it holds students' rows. A bank of items, for one, does not."""
+    return getattr(type(thing), "holds_students", None)
 
 
 class _TableFinder(cloudpickle.Pickler):
@@ -69,9 +85,12 @@ class _TableFinder(cloudpickle.Pickler):
     found = False
 
     def persistent_id(self, thing: object) -> str | None:
-        is_table = isinstance(thing, Content | Cohort) or hasattr(type(thing), "to_csv")
-        self.found |= is_table
-        return "left out" if is_table or isinstance(thing, Bank) else None
+        if _declares(thing) is False:
+            return "left out"
+        if _declares(thing) or isinstance(thing, Content) or hasattr(type(thing), "to_csv"):
+            self.found = True
+            return "left out"
+        return None
 
 
 @contextmanager
@@ -113,38 +132,14 @@ def _require_like_workers(client: Any) -> None:
 
 
 @contextmanager
-def _by_value(objects: Iterable[Any], remote: bool) -> Iterator[None]:
+def _by_value(objects: Iterable[object], remote: bool) -> Iterator[None]:
     """The modules of users' methods and worlds travel with them, since workers may lack them.
 
     A local worker that is reused may also hold an older copy.
     """
-    kinds = [
-        each if inspect.isclass(each) or inspect.isfunction(each) else type(each)
-        for each in objects
-    ]
-    # Local workers have what is installed. A cluster's may lack a plug-in's package.
-    kinds = [
-        kind
-        for kind in kinds
-        if not _installed(kind) or (remote and not hasattr(kind, "get_params"))
-    ]
-    libraries = {
-        "edusim",
-        "sklearn",
-        "pandas",
-        "numpy",
-        "scipy",
-        "__main__",
-        *sys.stdlib_module_names,
-    }
-    names = {
-        kind.__module__ for kind in kinds if kind.__module__.partition(".")[0] not in libraries
-    }
-    modules = [
-        sys.modules[name]
-        for name in names - cloudpickle.list_registry_pickle_by_value()
-        if name in sys.modules
-    ]
+    names = {name for each in objects if (name := _travelling_module(each, remote))}
+    names -= cloudpickle.list_registry_pickle_by_value()
+    modules = [sys.modules[name] for name in names]
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
@@ -154,5 +149,20 @@ def _by_value(objects: Iterable[Any], remote: bool) -> Iterator[None]:
             cloudpickle.unregister_pickle_by_value(module)
 
 
-def _installed(kind: Any) -> bool:
-    return "-packages" in (getattr(sys.modules.get(kind.__module__), "__file__", None) or "")
+def _travelling_module(thing: object, remote: bool) -> str | None:
+    """The name of the module that must travel with an object, if any."""
+    code = thing if inspect.isclass(thing) or inspect.isfunction(thing) else type(thing)
+    package = code.__module__.partition(".")[0]
+    if package in _EVERYWHERE or code.__module__ not in sys.modules:
+        return None
+    # Local workers have what is installed. A cluster's may lack a plug-in's package, though they
+    # must have a regressor's.
+    is_regressor = hasattr(code, "get_params")
+    if (is_regressor or not remote) and package in _installed_packages():
+        return None
+    return code.__module__
+
+
+@cache
+def _installed_packages() -> set[str]:
+    return set(packages_distributions())

@@ -12,7 +12,7 @@ from edusim.study.dispatch import Call, dispatch
 from edusim.study.ledger import Ledger, Piece
 from edusim.study.plan import Cell
 from edusim.study.remote import is_remote
-from edusim.study.worker import run_chunk
+from edusim.study.worker import Chunk, run_chunk
 
 _PATIENCE_SECONDS = 2.0
 """A chunk that proves slower than expected comes back unfinished, so little can be lost."""
@@ -40,26 +40,39 @@ def run_missing(
 
     How the work is cut up changes no number.
     """
-    pace: dict[int | None, float] = {}  # replicates a second, by cell; None is the latest seen
-
-    def work(gaps: list[tuple[Cell, range]]) -> Iterator[Call]:
-        total = left = sum(len(gap) for _, gap in gaps)
-        for cell, gap in gaps:
-            while gap:
-                known = pace.get(cell.index, pace.get(None))
-                size = int(known * _CHUNK_SECONDS) if known else _FIRST_CHUNK
-                # Chunks shrink near the end, so that the workers finish together.
-                size = max(1, min(size, max(size // 8, left // (2 * workers)), total // workers))
-                yield cell.index, (gap[:size], _PATIENCE_SECONDS)
-                left, gap = left - len(gap[:size]), gap[size:]
-
+    pace = _Pace(workers)
     while gaps := [
         (cell, gap) for cell in cells for gap in ledger.missing(cell.index, wanted(cell.index))
     ]:
-        with closing(dispatch(run_chunk, cells, work(gaps), workers)) as chunks:
+        with closing(dispatch(run_chunk, cells, pace.calls(gaps), workers)) as chunks:
             for chunk in chunks:
-                pace[chunk.cell] = pace[None] = len(chunk.replicates) / max(chunk.seconds, 1e-6)
+                pace.learn_from(chunk)
                 piece = Piece.of(chunk, cells[0].task.columns)
                 ledger.add(piece)
                 on_piece(piece)
                 limits.require_within(ledger.size, limits.RESULT_ROWS, "result rows")
+
+
+class _Pace:
+    """Cuts work into chunks of about half a second, by how fast the earlier ones were."""
+
+    def __init__(self, workers: int) -> None:
+        self._workers = workers
+        self._size_by_cell: dict[int, int] = {}
+        self._latest_size = _FIRST_CHUNK
+
+    def learn_from(self, chunk: Chunk) -> None:
+        per_second = len(chunk.replicates) / max(chunk.seconds, 1e-6)
+        self._latest_size = self._size_by_cell[chunk.cell] = int(per_second * _CHUNK_SECONDS)
+
+    def calls(self, gaps: list[tuple[Cell, range]]) -> Iterator[Call]:
+        total = left = sum(len(gap) for _, gap in gaps)
+        for cell, gap in gaps:
+            while gap:
+                usual = self._size_by_cell.get(cell.index, self._latest_size)
+                # Chunks shrink near the end, so that the workers finish together.
+                near_the_end = max(usual // 8, left // (2 * self._workers))
+                size = max(1, min(usual, near_the_end, total // self._workers))
+                yield cell.index, (gap[:size], _PATIENCE_SECONDS)
+                left -= len(gap[:size])
+                gap = gap[size:]

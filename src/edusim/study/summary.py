@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,105 +12,162 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from edusim.core.arrays import Flags
-from edusim.core.mcse import Measured, Replicates, difference
+from edusim.core.mcse import Measured, difference
+from edusim.core.measure import Measure, Rows
 from edusim.core.task import Task
 
-Record = dict[str, Any]
+
+class Performance(NamedTuple):
+    """One measure of one method in one cell."""
+
+    method: str
+    estimand: str
+    measure: str
+    value: float
+    mcse: float
+    used: int
+    failed: int
 
 
-@dataclass
-class _Scores:
-    """One method's rows for one estimand. They are copied out only while they are measured."""
+class Difference(NamedTuple):
+    """A measure of `method` less that of `versus`, on the replicates where both answered."""
+
+    method: str
+    versus: str
+    estimand: str
+    measure: str
+    value: float
+    mcse: float
+    used: int
+
+
+class Failure(NamedTuple):
+    """One message of one method: how often it came, and the first replicate that had it."""
+
+    method: str
+    error: str
+    failed: int
+    first: int
+
+
+@dataclass(kw_only=True)
+class Answers:
+    """One method's rows for one estimand. They are copied out only while they are in use."""
 
     task: Task
     method: str
     estimand: str
-    rows: pa.Table
-    chosen: Flags
+    table: pa.Table
+    chosen: pa.ChunkedArray
     failed: int
 
-    @cached_property
-    def replicates(self) -> NDArray[Any]:
-        return column(self.rows, "replicate", self.chosen)
-
-    def measures(self, within: Flags | slice = slice(None)) -> dict[str, Measured]:
-        columns = {name: column(self.rows, name, self.chosen)[within] for name in self.task.columns}
-        return self.task.measures(columns, Replicates(self.replicates[within]))
+    def column(self, name: str) -> NDArray[Any]:
+        """The numbers of one column."""
+        return self.table[name].filter(self.chosen).to_numpy()
 
     @cached_property
-    def _pairable(self) -> dict[str, Measured]:
-        return {name: each for name, each in self.measures().items() if name in self.task.paired}
+    def replicates(self) -> NDArray[np.integer]:
+        """Each row's replicate."""
+        return self.column("replicate")
 
-    def measures_beside(self, other: "_Scores") -> tuple[dict[str, Measured], int]:
-        """The measures on the replicates where both methods answered, and their number."""
+    def rows(self, within: Flags | slice = slice(None)) -> Rows:
+        """The rows, or some of them, as a measure takes them."""
+        columns = {name: self.column(name)[within] for name in self.task.columns}
+        return Rows(columns, self.replicates[within], self.task.alpha)
+
+    def beside(self, other: "Answers") -> tuple[dict[str, Measured], int]:
+        """The paired measures on the replicates where both methods answered, and their number."""
         if np.array_equal(self.replicates, other.replicates):
-            return self._pairable, Replicates(self.replicates).count
-        shared = np.isin(self.replicates, other.replicates)
-        return self.measures(shared), Replicates(self.replicates[shared]).count
+            return self._paired_on_all
+        return self._paired(self.rows(np.isin(self.replicates, other.replicates)))
+
+    @cached_property
+    def _paired_on_all(self) -> tuple[dict[str, Measured], int]:
+        return self._paired(self.rows())
+
+    def _paired(self, rows: Rows) -> tuple[dict[str, Measured], int]:
+        measured = {each.name: each.of(rows) for each in _computable(self.task) if each.paired}
+        return measured, rows.replications
 
 
-def column(rows: pa.Table, name: str, chosen: Flags) -> NDArray[Any]:
-    """Some rows of a column of numbers, with no copy of the rest."""
-    found, start, filled = np.empty(chosen.sum(), rows[name].type.to_pandas_dtype()), 0, 0
-    for chunk in rows[name].chunks:
-        part = chunk.to_numpy()[chosen[start : start + len(chunk)]]
-        found[filled : filled + len(part)] = part
-        start, filled = start + len(chunk), filled + len(part)
-    return found
-
-
-def matching(rows: pa.Table, name: str, text: str) -> Flags:
-    """Which rows have a text in a column, found from the codes that stand for it."""
-    chunks = rows[name].chunks
-    return np.concatenate(
-        [c.indices.to_numpy() == c.dictionary.index(text).as_py() for c in chunks]
-    )
-
-
-def _split(task: Task, rows: pa.Table) -> Iterator[_Scores]:
-    answered = matching(rows, "error", "")
-    estimands = {name: matching(rows, "estimand", name) for name in _distinct(rows["estimand"])}
-    for method in _distinct(rows["method"]):
-        own = matching(rows, "method", method)
-        good = own & answered
-        found = {name: good & mask for name, mask in estimands.items() if (good & mask).any()}
+def answers(task: Task, table: pa.Table) -> Iterator[Answers]:
+    """A cell's rows, by method and estimand. A method that always failed has one empty set."""
+    answered = pc.equal(table["error"], "")
+    estimands = _masks(table["estimand"])
+    for method, own in _masks(table["method"]).items():
+        good = pc.and_(own, answered)
+        failed = pc.sum(own).as_py() - pc.sum(good).as_py()
+        masks = {name: pc.and_(good, mask) for name, mask in estimands.items()}
+        found = {name: mask for name, mask in masks.items() if pc.any(mask).as_py()}
         for estimand, chosen in (found or {"": good}).items():
-            yield _Scores(task, method, estimand, rows, chosen, int(own.sum() - good.sum()))
+            yield Answers(
+                task=task,
+                method=method,
+                estimand=estimand,
+                table=table,
+                chosen=chosen,
+                failed=failed,
+            )
 
 
-def _distinct(texts: pa.ChunkedArray) -> list[str]:
-    """The values of a column, in the order in which they first appear."""
-    return list(dict.fromkeys(v for chunk in texts.chunks for v in chunk.unique().to_pylist()))
+def _masks(texts: pa.ChunkedArray) -> dict[str, pa.ChunkedArray]:
+    """Which rows have each text, in order of first appearance. Codes compare faster than texts."""
+    unified = texts.unify_dictionaries()
+    codes = pa.chunked_array([chunk.indices for chunk in unified.chunks])
+    names = unified.chunk(0).dictionary.to_pylist()
+    return {names[code]: pc.equal(codes, code) for code in codes.unique().to_pylist()}
 
 
-def performance(task: Task, rows: pa.Table) -> Iterator[Record]:
-    for scores in _split(task, rows):
-        counts = {"used": Replicates(scores.replicates).count, "failed": scores.failed}
-        for measure, value, mcse in _without_influence(scores.measures()):
-            keys = {"method": scores.method, "estimand": scores.estimand, "measure": measure}
-            yield keys | {"value": value, "mcse": mcse} | counts
+def _computable(task: Task) -> list[Measure]:
+    return [each for each in task.all_measures.values() if each.compute]
 
 
-def _without_influence(measures: dict[str, Measured]) -> list[tuple[str, float, float]]:
-    return [(name, each.value, each.mcse) for name, each in measures.items()]
+def performance(
+    task: Task, table: pa.Table, measures: list[Measure] | None = None
+) -> Iterator[Performance]:
+    """Some measures of every method. By default, all."""
+    for each in answers(task, table):
+        rows = each.rows()
+        for measure in measures or _computable(task):
+            value, mcse, _ = measure.of(rows)
+            yield Performance(
+                method=each.method,
+                estimand=each.estimand,
+                measure=measure.name,
+                value=value,
+                mcse=mcse,
+                used=rows.replications,
+                failed=each.failed,
+            )
 
 
-def paired_differences(task: Task, rows: pa.Table) -> Iterator[Record]:
-    """Each method less each earlier one, on the replicates where both answered."""
-    for first, second in combinations(_split(task, rows), 2):
+def paired_differences(task: Task, table: pa.Table) -> Iterator[Difference]:
+    """Each method less each earlier one."""
+    for first, second in combinations(answers(task, table), 2):
         topic = task.topic(first.estimand)
-        if first.method == second.method or not topic or topic != task.topic(second.estimand):
+        are_rivals = first.method != second.method and topic == task.topic(second.estimand)
+        if not (are_rivals and len(first.replicates) and len(second.replicates)):
             continue
-        (earlier, used), (later, _) = first.measures_beside(second), second.measures_beside(first)
-        for measure in task.paired:
+        earlier, used = first.beside(second)
+        later, _ = second.beside(first)
+        for measure in earlier:
             value, mcse, _influence = difference(later[measure], earlier[measure])
-            keys = {"method": second.method, "versus": first.method, "estimand": topic}
-            yield keys | {"measure": measure, "value": value, "mcse": mcse, "used": used}
+            yield Difference(
+                method=second.method,
+                versus=first.method,
+                estimand=topic,
+                measure=measure,
+                value=value,
+                mcse=mcse,
+                used=used,
+            )
 
 
-def failures(_: Task, rows: pa.Table) -> Iterator[Record]:
-    failed = rows.select(["method", "error", "replicate"]).filter(pc.not_equal(rows["error"], ""))
-    if len(failed):
-        groups = failed.to_pandas().groupby(["method", "error"], observed=True, sort=False)
-        for (method, error), group in groups["replicate"]:
-            yield {"method": method, "error": error, "failed": len(group), "first": group.min()}
+def failures(_: Task, table: pa.Table) -> Iterator[Failure]:
+    """Every distinct failure."""
+    failed = table.select(["method", "error", "replicate"]).filter(pc.not_equal(table["error"], ""))
+    if not len(failed):
+        return
+    groups = failed.to_pandas().groupby(["method", "error"], observed=True, sort=False)
+    for (method, error), replicates in groups["replicate"]:
+        yield Failure(method=method, error=error, failed=len(replicates), first=replicates.min())

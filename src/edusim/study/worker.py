@@ -1,25 +1,19 @@
 """Run some replicates of one cell. Workers import this, so it imports little."""
 
 import math
-import os
-import pickle
-import signal
-import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from importlib import import_module
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edusim.core import watch
 from edusim.core.arrays import Floats
-from edusim.core.components import is_plain
-from edusim.core.errors import InputError, describe
+from edusim.core.errors import ContractError, describe
+from edusim.core.lending import lend
 from edusim.core.streams import method_stream, world_stream
 from edusim.core.task import Row
 from edusim.core.threads import single_threaded
@@ -32,118 +26,109 @@ from edusim.study.plug_ins import (
     world_title,
 )
 
-KEYS = ("method", "estimand", "unit", "error")
 _LONGEST_MESSAGE = 300
-_NUMERICAL = ("edusim", "numpy", "scipy", "sklearn", "gplearn")
-Outcome = TypeVar("Outcome")
+OnFailure = Callable[[str, BaseException], None]
 
 
-@dataclass(frozen=True)
+class Key(NamedTuple):
+    """The texts of a row."""
+
+    method: str
+    estimand: str = ""
+    unit: str = ""
+    error: str = ""
+    """Empty unless the replicate failed."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Chunk:
     """The rows of consecutive replicates, packed to travel cheaply."""
 
     cell: int
     replicates: range
-    keys: list[tuple[str, str, str, str]]
-    """The distinct combinations of KEYS."""
+    keys: list[Key]
+    """Each distinct key, once."""
     index: NDArray[np.int32]
     """For each row, its replicate and its place in `keys`."""
     values: Floats
+    """Rows × the task's columns."""
     seconds: float
 
 
 def run_chunk(
-    cell: Cell,
-    replicates: range,
-    patience: float = math.inf,
-    on_failure: Callable[[str, BaseException], None] | None = None,
+    cell: Cell, replicates: range, patience: float = math.inf, on_failure: OnFailure | None = None
 ) -> Chunk:
     """Run replicates in order, and stop early once `patience` seconds have passed."""
-    task, blank = cell.task, [Row("", "", (math.nan,) * len(cell.task.columns))]
-    keys: dict[tuple[str, str, str, str], int] = {}
-    index: list[tuple[int, int]] = []
-    values: list[Any] = []
-
-    random = {label for label, each in cell.methods.items() if not is_plain(each)}
-
-    def record(replicate: int, label: str, rows: list[Row], error: str = "") -> None:
-        for estimand, unit, numbers in rows:
-            index.append((replicate, keys.setdefault((label, estimand, unit, error), len(keys))))
-            values.append(numbers)
-
-    def message(who: str, error: BaseException) -> str:
-        if on_failure:
-            on_failure(who, error)
-        return describe(error)[:_LONGEST_MESSAGE].encode(errors="replace").decode() or "failed"
-
-    world = world_title(cell.world)
-    # A plug-in in the world, such as a model of learning, may also run while a method is scored.
-    titles = {label: method_title(label, each) or world for label, each in cell.methods.items()}
-
-    def begin_turn(title: str, replicate: int, user: str) -> None:
-        if title:
-            seed_global_generators(cell.seed, replicate, user)
-        watch.announce(watch.Turn(title, cell.index, replicate))
-
-    watched = any(titles.values())
-    with single_threaded(), running_plug_ins() if watched else nullcontext():
+    meeting = _Meeting(cell, on_failure)
+    places: dict[tuple[str, ...], int] = {}
+    index = []
+    values = []
+    with single_threaded(), running_plug_ins() if meeting.has_plug_ins else nullcontext():
         started = time.perf_counter()
         for replicate in replicates:
-            if watched:
-                begin_turn(world, replicate, WORLD)
-            try:
-                draw = task.draw(cell.world, world_stream(cell.seed, replicate))
-            except (Exception, SystemExit) as error:
-                cause = f"the world failed: {message('the world', error)}"
-                for label in cell.methods:
-                    record(replicate, label, blank, cause)
-            else:
-                for label, method in cell.methods.items():
-                    rng: Any = (
-                        method_stream(cell.seed, replicate, label) if label in random else None
-                    )
-                    if watched:
-                        begin_turn(titles[label], replicate, label)
-                    try:
-                        record(replicate, label, task.score(draw, method, rng))
-                    except (Exception, SystemExit) as error:
-                        record(replicate, label, blank, message(label, error))
+            for key, numbers in meeting.rows(replicate):
+                index.append((replicate, places.setdefault(key, len(places))))
+                values.append(numbers)
             if (seconds := time.perf_counter() - started) > patience:
                 break
-    done = range(replicates.start, replicate + 1)
-    return Chunk(cell.index, done, list(keys), np.array(index, np.int32), np.array(values), seconds)
+    return Chunk(
+        cell=cell.index,
+        replicates=range(replicates.start, replicate + 1),
+        keys=[Key(*key) for key in places],
+        index=np.array(index, np.int32),
+        values=np.array(values, float),
+        seconds=seconds,
+    )
 
 
-def numerical_versions() -> dict[str, str]:
-    """Of the libraries that decide a study's numbers."""
-    return {name: import_module(name).__version__ for name in _NUMERICAL}
+class _Meeting:
+    """A cell's world and its methods, one replicate at a time."""
 
+    def __init__(self, cell: Cell, on_failure: OnFailure | None) -> None:
+        self._cell = cell
+        self._on_failure = on_failure
+        self._world_title = world_title(cell.world)
+        self._titles = {label: method_title(label, each) for label, each in cell.methods.items()}
+        self._blank = [math.nan] * len(cell.task.columns)
+        self.has_plug_ins = bool(self._world_title) or any(self._titles.values())
 
-def require_same_versions(worker: str, theirs: dict[str, str], ours: dict[str, str]) -> None:
-    for name in (name for name in ours if theirs.get(name) != ours[name]):
-        raise InputError(
-            f"{worker} has {name.replace('sklearn', 'scikit-learn')} {theirs.get(name)}, and this "
-            f"machine {ours[name]}. That can change the numbers: install the same version on both."
-        )
+    def rows(self, replicate: int) -> Iterator[tuple[tuple[str, ...], Sequence[float]]]:
+        """Each row's key and numbers. A method that fails gets one row, with the message."""
+        cell = self._cell
+        self._begin_turn(self._world_title, replicate, WORLD)
+        try:
+            draw = cell.task.draw(cell.world, world_stream(cell.seed, replicate))
+        except (Exception, SystemExit) as error:
+            cause = f"the world failed: {self._message('the world', error)}"
+            yield from ((Key(label, error=cause), self._blank) for label in cell.methods)
+            return
+        for label, method in cell.methods.items():
+            title = self._titles[label]
+            rng: Any = None
+            if title or method.draws_randomly:
+                rng = method_stream(cell.seed, replicate, label)
+            # A plug-in in the world, such as a model of learning, may run while a method is scored.
+            self._begin_turn(title or self._world_title, replicate, label)
+            try:
+                rows = cell.task.score(lend(draw) if title else draw, method, rng)
+                found = [((label, row.estimand, row.unit, ""), self._numbers(row)) for row in rows]
+            except (Exception, SystemExit) as error:
+                found = [(Key(label, error=self._message(label, error)), self._blank)]
+            yield from found
 
+    def _numbers(self, row: Row) -> list[float]:
+        try:
+            return [float(row.values[name]) for name in self._cell.task.columns]
+        except KeyError as error:
+            raise ContractError(f"the task's score gave no value for its column {error}.") from None
 
-@dataclass(frozen=True)
-class Parent:
-    """What a worker needs to know of the process that it works for."""
+    def _begin_turn(self, title: str, replicate: int, user: str) -> None:
+        if title:
+            seed_global_generators(self._cell.seed, replicate, user)
+        if self.has_plug_ins:
+            watch.announce(watch.Turn(title, self._cell.index, replicate))
 
-    pid: int
-    board: Path | None
-    """Where to announce the plug-in that is running."""
-    versions: dict[str, str] | None
-    """What a cluster's worker must have. It may have joined after the run began."""
-
-
-def run_for_parent(
-    parent: Parent, job: Callable[..., Outcome], parcel: Cell | bytes, *arguments: object
-) -> Outcome:
-    if parent.versions:
-        require_same_versions("a worker", numerical_versions(), parent.versions)
-    if os.getpid() != parent.pid and threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    with watch.using(parent.board):
-        return job(pickle.loads(parcel) if isinstance(parcel, bytes) else parcel, *arguments)
+    def _message(self, who: str, error: BaseException) -> str:
+        if self._on_failure:
+            self._on_failure(who, error)
+        return describe(error)[:_LONGEST_MESSAGE].encode(errors="replace").decode() or "failed"

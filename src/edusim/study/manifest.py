@@ -1,0 +1,75 @@
+"""What a result folder says of its run, besides the scenario and the rows."""
+
+import platform
+from importlib.metadata import version
+from pkgutil import resolve_name
+from typing import Any, Self
+
+from pydantic import Field
+
+from edusim.core.components import Parameters, is_plug_in
+from edusim.core.measure import Measure
+from edusim.core.names import BUILT_IN
+from edusim.core.task import Task
+from edusim.core.version import VERSION
+from edusim.study.plan import Plan
+from edusim.study.presentation import Exhibits
+from edusim.study.scenario import Scenario
+
+FORMAT = 2
+_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "joblib", "pyarrow")
+
+
+def _versions() -> dict[str, str]:
+    own = {"edusim": VERSION, "python": platform.python_version()}
+    return own | {name: version(name) for name in _LIBRARIES}
+
+
+class Manifest(Parameters):
+    """A folder opens without its plug-ins, so a user's own task and measures are described here."""
+
+    format: int = FORMAT
+    task: str
+    versions: dict[str, str] = Field(default_factory=_versions)
+    fingerprint: dict[str, str]
+    notes: list[str]
+    exhibits: Exhibits = Field(default_factory=dict)
+    own_task: dict[str, Any] | None = None
+    own_measures: list[dict[str, Any]] = Field(default_factory=list)
+
+    @classmethod
+    def of(cls, plan: Plan, exhibits: Exhibits) -> Self:
+        """For a run that is about to start."""
+        task = plan.task
+        own_task = None
+        if is_plug_in(task):
+            own_task = {
+                "columns": task.columns,
+                "measures": [_described(each, task.alpha) for each in task.measures],
+                "headline": task.headline,
+                "ranked_on": task.ranked_on,
+            }
+        return cls(
+            task=plan.task_name,
+            fingerprint=plan.fingerprint,
+            notes=list(dict.fromkeys(note for cell in plan.cells for note in cell.world.notes())),
+            exhibits=exhibits,
+            own_task=own_task,
+            own_measures=[_described(each, task.alpha) for each in task.added],
+        )
+
+    def saved_task(self, scenario: Scenario) -> Task:
+        """The run's task, as far as it can be had without running the user's code."""
+        if self.own_task:
+            measures = [Measure(compute=None, **each) for each in self.own_task["measures"]]
+            traits = self.own_task | {"measures": measures, "score": lambda *_: []}
+            kind = type(self.task, (Task,), {"__module__": "saved", **traits})
+        else:
+            kind = resolve_name(BUILT_IN["task"][self.task])
+        added = [Measure(compute=None, **each) for each in self.own_measures]
+        return kind(alpha=scenario.alpha, target=scenario.target, added=added)
+
+
+def _described(measure: Measure, alpha: float) -> dict[str, Any]:
+    plain = {key: value for key, value in vars(measure).items() if key != "compute"}
+    return plain | {"ideal": measure.ideal_at(alpha)}
