@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from typer import Exit, Option, Typer
 from typer.core import TyperGroup
 
-from edusim.cli import data, estimates, studies
+from edusim.cli.commands import COMMANDS
 from edusim.cli.output import print_notes, remove_unused_folders, reserved
 from edusim.cli.supervisor import may_run_plug_ins, supervised
 from edusim.core.errors import InputError
@@ -35,21 +35,29 @@ class _Commands(TyperGroup):
         raise Exit(status)
 
 
-# Plain help, since Rich's takes longer to import than all the rest.
-app = Typer(
-    cls=_Commands,
-    add_completion=False,
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
-app.add_typer(studies.commands)
-app.add_typer(data.commands)
-app.add_typer(estimates.commands)
+def _application(chosen: str | None) -> Typer:
+    """Only the chosen command is imported and gets its flags, so that the rest cost no time."""
+    # Plain help, since Rich's takes longer to import than all the rest.
+    app = Typer(
+        cls=_Commands,
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    app.callback()(_root)
+    for name, command in COMMANDS.items():
+        if name == chosen:
+            from edusim.cli.flags import Flags
+
+            app.command(name)(Flags(name).for_typer())
+        else:
+            app.command(name, help=command.summary)(lambda: None)
+    app.command("app")(_serve)
+    return app
 
 
-@app.command("app")
-def serve(
+def _serve(
     port: Annotated[
         int, Option(metavar="N", help="Default: any free one.", show_default=False)
     ] = 0,
@@ -69,7 +77,6 @@ def _print_version(asked: bool) -> None:
         raise Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool, Option("--version", callback=_print_version, help="Show the version.")
@@ -82,11 +89,14 @@ def _root(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command line: the given words, or else the process's own."""
+    words = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Windows redirects in a code page without − or ρ
     with ExitStack() as stack:
-        if may_run_plug_ins(sys.argv[1:] if arguments is None else arguments):
+        if may_run_plug_ins(words):
             # Given arguments, this is a call from Python, whose process is not ours to replace.
             output = stack.enter_context(supervised()) if arguments is None else sys.stdout
             stack.enter_context(reserved(output))
-        app(arguments, prog_name="edusim")
+        chosen = next((word for word in words if not word.startswith("-")), None)
+        _application(chosen)(arguments, prog_name="edusim")

@@ -8,18 +8,18 @@ from contextlib import contextmanager, redirect_stdout, suppress
 from contextvars import ContextVar
 from itertools import count
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
-from edusim.core.errors import InputError, printable
+from edusim.commands.printed import Printed
+from edusim.core.errors import printable
 
-_MOST_FAILURES = 5
 _main_output: ContextVar[TextIO | None] = ContextVar("main_output", default=None)
 _made_folders: list[Path] = []
 
 
 @contextmanager
 def reserved(output: TextIO) -> Iterator[None]:
-    """Keep an output for `print_main`. All other prints go to standard error."""
+    """Keep an output for `print_result`. All other prints go to standard error."""
     token = _main_output.set(output)
     try:
         with redirect_stdout(sys.stderr):
@@ -28,53 +28,22 @@ def reserved(output: TextIO) -> Iterator[None]:
         _main_output.reset(token)
 
 
-def print_main(text: str, end: str = "\n") -> None:
-    print(text, end=end, file=_main_output.get(), flush=True)
-
-
-def print_table(table: Any, csv: bool, notes: Iterable[str] = ()) -> None:
+def print_result(printed: Printed, csv: bool) -> None:
+    """Print a command's one table, and its notes."""
     from edusim.reports.text import aligned, to_csv
 
-    print_main(to_csv(table) if csv else "\n".join([*aligned(table), ""]), end="")
-    print_notes(notes)
+    if csv:
+        text = to_csv(printed.table)
+    else:
+        text = (printed.text or "\n".join(aligned(printed.table))) + "\n"
+    print(text, end="", file=_main_output.get(), flush=True)
+    print_notes(printed.notes)
 
 
 def print_notes(notes: Iterable[str]) -> None:
+    """Print on standard error."""
     for note in notes:
         print(printable(note), file=sys.stderr)
-
-
-def print_results(results: Any, csv: bool) -> None:
-    if csv:
-        print_table(results.summary, csv)
-    else:
-        from edusim.reports.text import at_a_glance
-
-        print_main(at_a_glance(results))
-    failed = results.failures.groupby(["method", "error"], sort=False)["failed"].sum()
-    commonest = failed.sort_values(ascending=False, kind="stable").head(_MOST_FAILURES).items()
-    print_notes(f"{method} failed {times} times: {error}" for (method, error), times in commonest)
-    print_notes([*results.notes, _report_line(results.folder)])
-
-
-def print_answer(answer: Any, csv: bool) -> None:
-    print_table(answer.table, csv, [*answer.notes, _report_line(answer.folder)])
-
-
-def _report_line(folder: Any) -> str:
-    return f"Report: {folder / 'report.html'}"
-
-
-def require_new(path: Path | None) -> None:
-    if path and path.exists():
-        raise InputError(f"{path} exists already. Choose another name.")
-
-
-def save_table(table: Any, path: Path) -> None:
-    from edusim.reports.text import to_csv
-    from edusim.study.folder import write_text
-
-    write_text(path, to_csv(table))
 
 
 def new_folder(source: str | Path) -> Path:
@@ -83,7 +52,7 @@ def new_folder(source: str | Path) -> Path:
     root = Path("results")
     if not root.exists():
         _made_folders.append(root)
-    candidates = (root / (stem + f"-{k}" * (k > 1)) for k in count(1))
+    candidates = (root / (f"{stem}-{k}" if k > 1 else stem) for k in count(1))
     while True:
         root.mkdir(exist_ok=True)
         # Of runs that start together, only one can make it. A failed one may remove the root.
@@ -94,6 +63,7 @@ def new_folder(source: str | Path) -> Path:
 
 
 def remove_unused_folders() -> None:
+    """Remove the folders that were made for a command that then wrote nothing."""
     while _made_folders:
         with suppress(OSError):  # it holds results
             _made_folders.pop().rmdir()

@@ -58,7 +58,8 @@ def _supervise() -> int:
                 with suppress(ValueError):  # Windows cannot send it, and has told both already
                     child.send_signal(signal.SIGINT)
         if (board / _ENDED).exists():
-            return child.returncode
+            # As a shell gives it, for a command that a signal ended after its work was done.
+            return child.returncode if child.returncode >= 0 else 128 - child.returncode
         turn = watch.turns(board).get(child.pid)
     who = f"{turn.title}, in replicate {turn.replicate}," if turn else _any_plug_in()
     print_notes([f"error: {who} crashed edusim, ended it, or ran out of memory."])

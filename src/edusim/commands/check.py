@@ -1,81 +1,126 @@
 """Contract checks for a method or world, whose messages name the likely mistake."""
 
 import pickle
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import cloudpickle
 import numpy as np
+from numpy.typing import ArrayLike
 
-from edusim.commands.options import Plugins
 from edusim.core.catalog import Catalog, fills
-from edusim.core.errors import ContractError, describe
-from edusim.core.specs import Context, as_table, build
+from edusim.core.components import Settings, Spec, World, as_table, name_of
+from edusim.core.errors import ContractError, InputError, describe, unknown
+from edusim.core.lending import lend
+from edusim.core.names import BUILT_IN
+from edusim.core.options import one_or_many
+from edusim.core.specs import Context, build
 from edusim.core.streams import method_stream, world_stream
-from edusim.core.task import make_task
-from edusim.effects.cohort import Cohort
-from edusim.effects.estimate import named_estimates
+from edusim.core.task import Task, Trial
 from edusim.study.plug_ins import running_plug_ins, seed_global_generators
 from edusim.study.scenario import with_setting
 
-_WORLD = {"kind": "course", "students": 120, "effect": 2.0, "points": {"mean": 40, "sd": 10}}
-_DRILL = {
-    "kind": "drill",
-    "learners": 40,
-    "items": 24,
-    "lectures": 2,
-    "stop": {"right": 8, "after": 15},
-}
 _DRAWS = 12
 
 
 @running_plug_ins()
-def check(thing: Any, *, world: Any = None, plugins: Plugins = ()) -> list[str]:
+def check(
+    thing: Spec, *, world: Spec = None, plugins: Iterable[str | Path] | str | Path = ()
+) -> list[str]:
     """Check a method, a world or a part of one, and return what held.
 
-    Raises `ContractError` at the first fault. An estimator is tried on a randomised course with a
-    large effect; one that needs other data takes the `world` that draws them.
+    Raises `ContractError` at the first fault.
+
+    Args:
+        thing: What to check: a name, a table, a class, a function or an object.
+        world: A world that draws the data which a method needs. By default an estimator meets a
+            randomised course with a large effect, and a policy a small drill.
+        plugins: Python files in which to look for names.
     """
-    context = Context(Catalog(plugins))
+    files: Any = one_or_many(plugins)
+    context = Context(Catalog(files))
+    # A plain function does not say what it is, so it is tried in each role until one fits.
+    faults = []
+    for trial in _trials(thing, world, context):
+        try:
+            if trial.method is None:
+                return _check_world(trial.world, context)
+            return _check_method(trial, context, in_own_trial=world is None)
+        except ContractError as error:
+            if error.kind not in ("lacks attribute", "wrong type") and not faults:
+                raise
+            faults.append(error)
+    if faults:
+        # A function that asks its data for what they lack was not written for that role.
+        likely = [each for each in faults if each.kind != "lacks attribute"] or faults[:1]
+        raise ContractError(" Or, in another role: ".join(map(str, likely))) from likely[0]
+    kind = as_table(thing).get("kind")
+    if isinstance(kind, str):
+        names = [name for role in BUILT_IN for name in context.catalog.names(role)]
+        raise InputError(unknown("name", kind, names))
+    raise InputError(
+        f"{name_of(kind)} is no world or method. A method of your own task needs its world."
+    )
+
+
+def _trials(thing: Spec, world: Spec, context: Context) -> Iterator[Trial]:
+    """A small study for each role that a thing could have."""
     kind = as_table(thing).get("kind")
 
     def is_a(role: str) -> bool:
         return kind in context.catalog.names(role) if isinstance(kind, str) else fills(role, kind)
 
     if is_a("world"):
-        return _check_world(thing, context)
-    if is_a("predictor") and not is_a("estimator"):
-        thing = {"kind": "added-value", "predictor": thing}
-    drills = is_a("policy") and not is_a("estimator")
-    if not drills and is_a("learning"):
-        return _check_world(_DRILL | {"learning": thing}, context)
-    if not drills and is_a("grading"):
-        thing, drills = {"kind": "tutor-web", "grading": thing}, True
-    source = build("world", world or (_DRILL if drills else _WORLD), context, "world")
-    task = make_task(source.task, 0.05)
-    method = build(task.role, thing, context)
-    draws = [task.draw(source, world_stream(0, k)) for k in range(_DRAWS)]
-
-    def answer(copy: Any, k: int) -> Any:
-        if task.role == "estimator":
-            _require_untouched(copy, draws[k][0])
-        return [row.values for row in task.score(draws[k], copy, method_stream(0, k, "check"))]
-
-    passed = ["It gives finite answers, and leaves its data alone.", *_repeatable(method, answer)]
-    if world is None and not drills:
-        passed += _sensible(method, draws)
-    return passed
+        yield Trial(thing)
+    tasks = [resolve_name(address) for address in BUILT_IN["task"].values()]
+    if world is not None:
+        task = _task_of(build("world", world, context, "world"), context)
+        tasks = [type(task)]
+        if is_a(task.method_role):
+            yield Trial(world, thing)
+    for role in filter(is_a, BUILT_IN):
+        for trial in filter(None, (task.trial(role, thing) for task in tasks)):
+            yield trial._replace(world=world) if world and trial.method else trial
 
 
-def _require_untouched(method: Any, cohort: Cohort) -> None:
-    method(lent := cohort.copy(), method_stream(0, 0, "check"))
-    for name, column in lent.columns().items():
-        if column.tobytes() != cohort.columns()[name].tobytes():
-            raise ContractError(f"it changed the cohort's {name}. Copy an array first.")
+def _task_of(world: World, context: Context) -> Task:
+    return build("task", world.task, context)
 
 
-def _repeatable(thing: Any, answer: Callable[[Any, int], Any]) -> list[str]:
+def _check_method(trial: Trial, context: Context, in_own_trial: bool) -> list[str]:
+    world = build("world", trial.world, context, "world")
+    task = _task_of(world, context)
+    method = build(task.method_role, trial.method, context)
+    draws = [task.draw(world, world_stream(0, replicate)) for replicate in range(_DRAWS)]
+
+    def answer(copy: Any, replicate: int) -> ArrayLike:
+        rows = task.score(lend(draws[replicate]), copy, method_stream(0, replicate, "check"))
+        return [[row.values[name] for name in task.columns] for row in rows]
+
+    repeats = _repeatable(method, answer)
+    return ["It gives finite answers.", *repeats, *task.check_method(method, draws, in_own_trial)]
+
+
+def _check_world(spec: Spec, context: Context) -> list[str]:
+    world = build("world", spec, context)
+    task = _task_of(world, context)
+
+    def answer(copy: World, replicate: int) -> ArrayLike:
+        columns = task.sample(task.draw(copy, world_stream(0, replicate)), reveal=True)
+        return np.concatenate([each for each in columns.values() if each.dtype.kind in "bif"])
+
+    def changed(settings: Settings) -> World:
+        specs = {"world": spec}
+        for key, value in settings.items():
+            specs = with_setting(specs, key, value)
+        return build("world", specs["world"], context)
+
+    return [*_repeatable(world, answer), *task.check_world(world, changed)]
+
+
+def _repeatable(thing: object, answer: Callable[[Any, int], ArrayLike]) -> list[str]:
     """The same stream must give the same answer, in a worker too, whatever came before."""
     try:
         fresh = pickle.loads(cloudpickle.dumps(thing))
@@ -84,19 +129,18 @@ def _repeatable(thing: Any, answer: Callable[[Any, int], Any]) -> list[str]:
             f"it cannot be sent to a worker ({describe(error)}). Does it hold a file or a lock?"
         ) from error
 
-    def attempt(copy: Any, k: int) -> bytes:
-        seed_global_generators(0, k, "check")
+    def attempt(copy: object, replicate: int) -> bytes:
+        seed_global_generators(0, replicate, "check")
         try:
-            return np.array(answer(copy, k), float).tobytes()
+            return np.array(answer(copy, replicate), float).tobytes()
         except ContractError:
             raise
         except Exception as error:
-            hint = " Copy an array before changing it." * ("read-only" in str(error))
-            hint += " A policy calls its first argument `state`." * ("'Cohort' o" in str(error))
-            raise ContractError(f"it raised {describe(error)}.{hint}") from error
+            raise _raised(error) from error
 
-    first, second, again = attempt(thing, 0), attempt(thing, 1), attempt(thing, 0)
-    if first != again or second != attempt(fresh, 1):
+    first = attempt(thing, 0)
+    second = attempt(thing, 1)
+    if attempt(thing, 0) != first or attempt(fresh, 1) != second:
         raise ContractError(
             "the same data and rng gave another answer. It keeps state between replicates, or "
             "has a random generator of its own."
@@ -104,50 +148,10 @@ def _repeatable(thing: Any, answer: Callable[[Any, int], Any]) -> list[str]:
     return ["It can be sent to a worker.", "It keeps no state, and its random numbers repeat."]
 
 
-def _sensible(method: Any, draws: list[Any]) -> list[str]:
-    def estimate(cohort: Any, k: int) -> Any:
-        return next(named_estimates(method(cohort, method_stream(0, k, "check"))))[1]
-
-    estimates = [estimate(cohort, k) for k, (cohort, _) in enumerate(draws)]
-    if all(each.value < 0 for each in estimates):
-        raise ContractError("it finds harm where there is a large gain. Is it control − treated?")
-    if estimates[0].se:
-        cohort = draws[0][0]
-        larger = estimate(replace(cohort, outcome=10 * cohort.outcome, prior=10 * cohort.prior), 0)
-        if larger.se > 50 * estimates[0].se:
-            raise ContractError("its se grows with the square of the scale. Is it a variance?")
-        if np.mean([each.se for each in estimates]) > 4 * np.std([e.value for e in estimates]):
-            raise ContractError(
-                "its se is over four times the spread of its estimates. Is it an SD, not yet "
-                "divided by the root of the group's size?"
-            )
-    return ["Its sign is right, and its standard error is of a plausible size."]
-
-
-def _check_world(spec: Any, context: Context) -> list[str]:
-    world = build("world", spec, context)
-    task = make_task(world.task, 0.05)
-
-    def answer(copy: Any, k: int) -> Any:
-        columns = task.sample(task.draw(copy, world_stream(0, k)), reveal=True)
-        return np.concatenate([each for each in columns.values() if each.dtype.kind in "bif"])
-
-    passed = _repeatable(world, answer)
-    if world.task != "effect":
-        return passed
-    cohort, truth = task.draw(world, world_stream(0, 0))
-    seen = ~np.isnan(cohort.outcome)
-    if not np.allclose(cohort.outcome[seen], (truth.untreated + truth.added(cohort))[seen]):
-        raise ContractError(
-            "the outcomes are not the potential outcomes of each student's arm. Truth takes "
-            "(untreated, treated), in that order."
-        )
-    passed.append("Its outcomes agree with its truth.")
-    if settings := world.no_effect():
-        for key, value in settings.items():
-            spec, _ = with_setting(spec, {}, key, value)
-        _, truth = task.draw(build("world", spec, context), world_stream(0, 0))
-        if not np.allclose(truth.treated, truth.untreated):
-            raise ContractError(f"with its no_effect() settings, {settings}, there is an effect.")
-        passed.append("Its no-effect settings give no effect.")
-    return passed
+def _raised(error: Exception) -> ContractError:
+    message = f"it raised {describe(error)}."
+    if isinstance(error, AttributeError):
+        return ContractError(message, "lacks attribute")
+    if "read-only" in str(error):  # NumPy gives this no type of its own
+        message += " Copy an array before changing it."
+    return ContractError(message)

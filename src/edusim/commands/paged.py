@@ -1,28 +1,36 @@
 """What most commands return: a table with notes, and a page to save."""
 
+from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from edusim.commands.printed import Printed
+from edusim.core.disk import write_new
 from edusim.reports.text import aligned, to_csv
-from edusim.study.folder import write_new
 
 
-class PagedResult:
+class PagedResult(ABC):
+    """A subclass has a DataFrame `table` and a list of `notes`, as fields or as properties."""
+
     table: Any
     notes: Any
     folder: Path | None = None
 
+    @abstractmethod
     def files(self) -> dict[str, str]:
         """The page and its figures, by their paths in a folder."""
-        raise NotImplementedError
 
     def save(self, path: str | Path) -> Path:
-        """Write the table, the page and its figures into a new or empty folder."""
+        """Write the table, the page and its figures into the new or empty folder at `path`."""
         write_new(Path(path), {"table.csv": to_csv(self.table), **self.files()})
         self.folder = Path(path)
         return self.folder
+
+    def printed(self) -> Printed:
+        """What the command line shows."""
+        return Printed(self.table, self.notes)
 
     def __repr__(self) -> str:
         return "\n".join([*aligned(self.table), "", *self.notes])

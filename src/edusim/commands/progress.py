@@ -16,11 +16,13 @@ from edusim.study.plan import Cell
 from edusim.study.plug_ins import plug_in_titles
 
 _LONG_SECONDS = 5.0
+Update = Callable[..., None]
+"""Takes `total`, `completed` or `advance`."""
 
 
 @contextmanager
-def progress_bar(cells: list[Cell]) -> Iterator[Callable[..., None]]:
-    """Gives a function that takes `total`, `completed` or `advance`."""
+def progress_bar(cells: list[Cell]) -> Iterator[Update]:
+    """Show a bar, where someone is there to see it, and give the function that moves it."""
     console = Console(stderr=True)
     columns = ("Replicates", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "left")
     bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
@@ -28,7 +30,8 @@ def progress_bar(cells: list[Cell]) -> Iterator[Callable[..., None]]:
         if console.is_terminal or console.is_jupyter:
             stack.enter_context(bar)
         if any(map(plug_in_titles, cells)):
-            board, over = stack.enter_context(watch.watching()), threading.Event()
+            board = stack.enter_context(watch.watching())
+            over = threading.Event()
             stack.callback(over.set)
             threading.Thread(target=_name_waits, args=(board, console, over), daemon=True).start()
         yield partial(bar.update, bar.add_task("", total=None))

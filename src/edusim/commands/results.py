@@ -1,5 +1,6 @@
 """What `run`, `resume`, `audit` and `load` return."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -7,59 +8,89 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from edusim.core.errors import InputError, printable, unknown
-from edusim.core.task import make_task
-from edusim.drills.regret import Robustness, robustness
+from edusim.commands.printed import Printed
+from edusim.core.disk import claimed, write_files
+from edusim.core.errors import InputError, printable, require_known
+from edusim.reports.glance import at_a_glance
 from edusim.reports.markup import to_latex, to_markdown
-from edusim.reports.text import at_a_glance, side_by_side, to_csv
-from edusim.study.folder import Folder, claimed, write_files
+from edusim.reports.text import side_by_side, to_csv
+from edusim.study.folder import Folder
 from edusim.study.record import RunRecord
+from edusim.study.remarks import remarks
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_MOST_FAILURES = 5
 
-@dataclass(repr=False)
+
+@dataclass(repr=False, kw_only=True)
 class Results(RunRecord):
     """A study's `summary`, `replicates`, paired `differences` and `failures`, as DataFrames."""
 
     folder: Path | None = None
 
+    @property
+    def notes(self) -> list[str]:
+        """What a reader should know of the run and its worlds."""
+        return [*self.task.findings(self), *remarks(self)]
+
     def plot(self, *measures: str) -> "Figure":
-        """Measures against the varied parameters. By default, the headline ones."""
+        """Plot the named `measures` against the varied keys. By default, the headline ones."""
         from edusim.reports.measure_plots import plot_measures
 
         return plot_measures(self, self._chosen(measures), self.ledger.cells())
 
-    def robustness(self, measure: str = "gain") -> Robustness:
-        """For a drill: each policy's `regret` by cell, its `mcse`, and the ranking's `flips`."""
-        return robustness(self, measure)
+    def robustness(self, measure: str = "gain") -> Any:
+        """For a drill: the `regret` in a `measure` by policy and cell, its `mcse`, and `flips`."""
+        return self.task.robustness(self, measure)
 
     def save(self, path: str | Path) -> Path:
-        """Write a result folder, which must be new or empty."""
+        """Write a result folder at `path`, which must be new or empty."""
         self._require_rows()
         folder = Folder(Path(path))
         with claimed(folder.path):
             folder.begin(self.scenario, self.manifest)
-            finish(folder, self)
+            self.finish(folder)
         return folder.path
 
+    def finish(self, folder: Folder) -> None:
+        """Write the rows, tables and report into a `folder` that has been begun."""
+        from edusim.reports.study_report import study_report
+
+        folder.write_replicates(self.labelled_rows(), self.manifest)
+        folder.write_own_values(self.own_values(), self.manifest)
+        tables = {
+            "summary.csv": to_csv(self.measured),
+            "summary.md": self.to_markdown(),
+            "summary.tex": self.to_latex(),
+        }
+        write_files(folder.path, tables)
+        write_files(folder.path, study_report(self))
+        self.folder = folder.path
+
     def to_markdown(self, *measures: str) -> str:
-        """The summary as a table of value ± MCSE. By default, the headline measures."""
+        """The named `measures` as a table of value ± MCSE. By default, the headline ones."""
         return to_markdown(self._wide(measures))
 
     def to_latex(self, *measures: str) -> str:
-        """The same as a LaTeX tabular."""
+        """The named `measures` as a LaTeX tabular. By default, the headline ones."""
         return to_latex(self._wide(measures))
+
+    def printed(self) -> Printed:
+        """What the command line shows."""
+        counts = self.failures.groupby(["method", "error"], sort=False)["failed"].sum()
+        commonest = counts.sort_values(ascending=False, kind="stable").head(_MOST_FAILURES)
+        notes = [f"{who} failed {times} times: {why}" for (who, why), times in commonest.items()]
+        return Printed(self.summary, [*notes, *self.notes], at_a_glance(self))
 
     def _wide(self, measures: tuple[str, ...]) -> pd.DataFrame:
         return self.cells.join(side_by_side(self.measured, self._chosen(measures)), how="right")
 
-    def _chosen(self, measures: tuple[Any, ...]) -> tuple[str, ...]:
+    def _chosen(self, measures: Sequence[str | Sequence[str]]) -> tuple[str, ...]:
         self._require_rows()
         names = tuple(name for each in measures for name in np.atleast_1d(each).tolist())
-        for name in set(names) - self.task.meanings.keys():
-            raise InputError(unknown("measure", name, self.task.meanings))
+        require_known("measure", names, self.task.all_measures)
         return names or self.headline
 
     def _require_rows(self) -> None:
@@ -79,27 +110,20 @@ class Results(RunRecord):
         return self._wide(()).to_html(index=False, max_rows=200)
 
 
-def finish(folder: Folder, results: Results) -> None:
-    from edusim.reports.study_report import study_report
-
-    folder.write_replicates(results.labelled_rows(), results.manifest)
-    tables = {
-        "csv": to_csv(results.measured),
-        "md": results.to_markdown(),
-        "tex": results.to_latex(),
-    }
-    write_files(folder.path, {f"summary.{suffix}": text for suffix, text in tables.items()})
-    write_files(folder.path, study_report(results))
-    results.folder = folder.path
-
-
 def load(path: str | Path) -> Results:
-    """Open a result folder, finished or not. This needs no plug-in, and runs no code."""
+    """Open the result folder at `path`, finished or not. It needs no plug-in, and runs no code."""
     folder = Folder(Path(path))
     manifest = folder.read_manifest()
     scenario = folder.read_scenario(manifest)
-    rows = folder.read_rows(make_task(manifest.task, scenario.alpha).columns, manifest)
-    results = Results(scenario, manifest, rows, folder.path)
-    if not set(rows.cells()) <= set(results.cells.index):
+    task = manifest.saved_task(scenario)
+    results = Results(
+        scenario=scenario,
+        manifest=manifest,
+        task=task,
+        ledger=folder.read_rows(task.columns, manifest),
+        saved_values=folder.read_own_values(manifest),
+        folder=folder.path,
+    )
+    if not set(results.ledger.cells()) <= set(results.cells.index):
         raise InputError(f"{folder.path}: the scenario has changed since the run, and lacks cells.")
     return results

@@ -1,106 +1,91 @@
-"""Look inside a study: one replicate again, or the data that a world draws."""
+"""The data that a world draws, to look at or to hand out."""
 
-import sys
-import traceback
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
 import pandas as pd
+from pydantic import Field
 
-from edusim.commands.homework import write_homework
-from edusim.commands.options import (
-    Methods,
-    Plugins,
-    ScenarioSource,
-    Settings,
-    amended,
-    first_cell,
-    open_scenario,
-)
+from edusim.commands import options as o
+from edusim.commands.printed import Printed
 from edusim.core import limits
-from edusim.core.catalog import Catalog
-from edusim.core.errors import InputError, describe, printable
-from edusim.core.specs import Context
+from edusim.core.disk import require_empty, write_new
+from edusim.core.errors import InputError, describe
+from edusim.core.options import Flag, command
 from edusim.core.streams import world_stream
-from edusim.study.folder import Folder, require_empty
-from edusim.study.ledger import Ledger, Piece
-from edusim.study.plan import make_plan
+from edusim.core.wording import option
+from edusim.reports.text import to_csv
+from edusim.study.ledger import run_here
+from edusim.study.plan import Cell, make_cells
 from edusim.study.plug_ins import WORLD, plug_in_call, world_title
-from edusim.study.record import RunRecord
-from edusim.study.worker import run_chunk
 
 
-def replay(
-    folder: str | Path,
-    replicate: int,
-    *,
-    set: Settings = None,
-    methods: Methods = None,
-    world: Any = None,
-    plugins: Plugins = (),
-) -> pd.DataFrame:
-    """Run one replicate again in this process, and print the traceback of each failure.
-
-    `set` chooses a cell; without it, every cell is replayed. Changed code is welcome here, since
-    nothing is saved.
-    """
-    saved = Folder(Path(folder))
-    manifest = saved.read_manifest()
-    scenario = saved.read_scenario(manifest)
-    if not 0 <= replicate < scenario.replications:
-        raise InputError(f"{folder} has the replicates 0 to {scenario.replications - 1}.")
-    plan = make_plan(amended(scenario, world, methods, set), Context(Catalog(plugins), saved.path))
-    ledger = Ledger()
-    for cell in plan.cells:
-        chunk = run_chunk(cell, range(replicate, replicate + 1), on_failure=_print_traceback)
-        ledger.add(Piece.of(chunk, cell.task.columns))
-    return RunRecord(plan.scenario, manifest, ledger).replicates.drop(columns="cell")
-
-
-def _print_traceback(who: str, error: BaseException) -> None:
-    print(
-        printable(f"{who} failed:\n{''.join(traceback.format_exception(error))}"), file=sys.stderr
+class SampleOptions(o.FromScenario):
+    copies: Annotated[int, Flag("N")] = Field(1, ge=1, description="How many data sets to draw.")
+    reveal: Annotated[bool, Flag()] = Field(
+        False, description="Add the truth, in columns whose names start with true_."
+    )
+    out: Annotated[Path | None, Flag("DIR")] = Field(
+        None, description="A new folder for homework: a file for each copy, and a key."
     )
 
 
-def sample(
-    scenario: ScenarioSource,
-    *,
-    copies: int = 1,
-    reveal: bool = False,
-    seed: int | None = None,
-    set: Settings = None,
-    world: Any = None,
-    out: str | Path | None = None,
-    plugins: Plugins = (),
-) -> pd.DataFrame:
-    """Data drawn from a scenario's first cell, or the one that `set` chooses.
+@command
+def sample(options: SampleOptions) -> pd.DataFrame:
+    """Data drawn from a scenario's first cell, or from the one that settings choose.
 
-    Copy k is the data of replicate k. `reveal` adds the truth, in columns named true_….
-    `out` gets a file for each copy in classes/, and an answer key apart from them.
+    Copy k is the data of replicate k.
     """
-    if copies < 1:
-        raise InputError(f"copies must be at least 1, not {copies}.")
-    given, context = open_scenario(scenario, plugins)
-    given, notes = first_cell(amended(given.changed(seed=seed), world, None, set))
-    if out is not None:
-        require_empty(Path(out))
-        if reveal or not given.methods:
-            raise InputError("--out keeps the truth in a key: it needs methods, and no --reveal.")
-    (cell,) = make_plan(given.changed(methods=None if out else {}), context).cells
-    tables = []
-    for copy in range(copies):
-        try:
-            with plug_in_call(world_title(cell.world), cell.seed, copy, WORLD):
-                draw = cell.task.draw(cell.world, world_stream(cell.seed, copy))
-        except (Exception, SystemExit) as error:
-            raise InputError(f"the world failed on copy {copy}: {describe(error)}") from error
-        tables.append(pd.DataFrame({"replicate": copy, **cell.task.sample(draw, reveal)}))
-        limits.require_within(copies * len(tables[0]), limits.STUDENTS, "sampled rows")
-    table = pd.concat(tables, ignore_index=True)
-    table = table.astype(dict.fromkeys(table.select_dtypes("bool"), int))
-    if out is not None:
-        write_homework(Path(out), cell, table, copies)
-        notes.append(f"Hand out the files in {Path(out, 'classes')}. Keep {Path(out, 'key.csv')}.")
-    table.attrs["notes"] = notes
+    scenario, context = options.opened({})
+    scenario, notes = o.first_cell(scenario)
+    if options.out:
+        require_empty(options.out)
+        if options.reveal or not scenario.methods:
+            raise InputError(
+                f"{option('out')} keeps the truth in a key: it needs methods, and no "
+                f"{option('reveal')}."
+            )
+    else:
+        scenario = scenario.changed(methods={})
+    (cell,) = make_cells(scenario, context)
+    copies = []
+    for copy in range(options.copies):
+        copies.append(_drawn(cell, copy, options.reveal))
+        limits.require_within(options.copies * len(copies[0]), limits.STUDENTS, "sampled rows")
+    if out := options.out:
+        write_new(out, _homework(cell, copies))
+        notes.append(f"Hand out the files in {out / 'classes'}. Keep {out / 'key.csv'}.")
+    table = pd.concat(copies, ignore_index=True)
+    table.attrs.update(notes=notes, is_homework=bool(out))
     return table
+
+
+def printed(table: pd.DataFrame) -> Printed:
+    """What the command line shows: the data or, where that went into files, their sizes."""
+    if not table.attrs["is_homework"]:
+        return Printed(table, table.attrs["notes"])
+    classes = table.groupby((table["replicate"] + 1).rename("class"))
+    return Printed(classes.size().reset_index(name="rows"), table.attrs["notes"])
+
+
+def _drawn(cell: Cell, copy: int, reveal: bool) -> pd.DataFrame:
+    try:
+        with plug_in_call(world_title(cell.world), cell.seed, copy, WORLD):
+            draw = cell.task.draw(cell.world, world_stream(cell.seed, copy))
+    except (Exception, SystemExit) as error:
+        raise InputError(f"the world failed on copy {copy}: {describe(error)}") from error
+    table = pd.DataFrame({"replicate": copy, **cell.task.sample(draw, reveal)})
+    return table.astype(dict.fromkeys(table.select_dtypes("bool"), int))
+
+
+def _homework(cell: Cell, copies: list[pd.DataFrame]) -> dict[str, str]:
+    """A file for each class, and a key with its truth and what the scenario's methods find."""
+    digits = len(str(len(copies)))
+    names = [f"class-{number:0{digits}}.csv" for number in range(1, len(copies) + 1)]
+    files = {
+        f"classes/{name}": to_csv(rows.drop(columns="replicate"))
+        for name, rows in zip(names, copies, strict=True)
+    }
+    key = run_here(cell, range(len(copies))).rows.to_pandas()
+    key.insert(0, "file", [names[replicate] for replicate in key.pop("replicate")])
+    return files | {"key.csv": to_csv(key.drop(columns="cell").astype({"error": str}))}

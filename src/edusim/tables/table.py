@@ -84,7 +84,9 @@ class Table:
 
     @cached_property
     def letters(self) -> Mapping[str, float]:
-        return {key.upper(): score for key, score in (self.options.letters or LETTERS).items()}
+        return {
+            key.upper(): score for key, score in (self.options.letter_scale() or LETTERS).items()
+        }
 
     def is_as_is(self, name: str) -> bool:
         """Whether the user has said that a column's values are real."""
@@ -182,14 +184,14 @@ class Table:
             or _LIKE_A_LETTER.fullmatch(cell)
             or cell.casefold() in NO_LETTER
         ]
-        fewest = 2 if self.options.letters else 3
+        fewest = 2 if self.options.letter_scale() else 3
         if len(letters) < fewest or _NO_GRADES.search(core(name)):
             return []
         return letters if sum(given[cell] for cell in letters) >= 0.8 * given.total() else []
 
     def has_doubtful_letters(self, name: str) -> bool:
         """A, B and C could be grades or tracks. A sign, an F, a title or a scale settles it."""
-        if self.options.letters or self.is_as_is(name) or _GRADES.search(core(name)):
+        if self.options.letter_scale() or self.is_as_is(name) or _GRADES.search(core(name)):
             return False
         letters = set(map(_letter, self._letters_in(name)))
         return bool(letters) and letters <= set("ABCDE") and self.is_numeric(name)

@@ -1,0 +1,16 @@
+"""What the command line shows of a command's result."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Printed(NamedTuple):
+    """One table for standard output, and notes for standard error."""
+
+    table: "pd.DataFrame"
+    notes: Sequence[str] = ()
+    text: str | None = None
+    """What to show in the table's place, unless CSV was asked for."""
