@@ -1,107 +1,106 @@
 """The report of a run."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import pandas as pd
 
-from edusim.drills.plots import DRILL_FIGURES
-from edusim.drills.regret import default_robustness
-from edusim.effects.plots.zip import plot_zip
-from edusim.lessons.page import lesson_page
+from edusim.reports.glance import cells_by_heading
 from edusim.reports.measure_plots import plot_measures
-from edusim.reports.page import render
-from edusim.reports.style import to_svg
-from edusim.reports.text import (
-    cell_settings,
-    regret_table,
-    sections,
-    setting_text,
-    side_by_side,
-    with_error,
-)
-from edusim.study.folder import scenario_text
+from edusim.reports.numbers import with_error
+from edusim.reports.page import Picture, figure_files, render
+from edusim.reports.text import side_by_side
 from edusim.study.ranking import ranked_on, ranking
 from edusim.study.record import RunRecord
+from edusim.study.scenario import settings_text
+from edusim.study.scenario_files import scenario_text
 
 _MOST_CELLS = 60
 _LARGE = 24
 """With more cells than this, a ranking leads and the tables are folded away."""
 _MOST_FAILURES = 100
+Groups = list[tuple[str, pd.DataFrame]]
+"""Rows with the same columns, each group under the settings of its cell."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Part:
+    """The tables and pictures of the ordinary cells, or of the what-ifs."""
+
+    heading: str
+    ranking: pd.DataFrame | None
+    headline: Groups
+    rest: Groups
+    paired: Groups
+    left_out: int
+    pictures: list[Picture]
 
 
 def study_report(run: RunRecord) -> dict[str, str]:
     """The page and its figures, by their paths in a result folder."""
-    parts = []
-    files: dict[str, str] = {}
-    for heading, cells in sections(run).items():
-        figures = _figures(run, cells)
-        prefix = "what-if-" * bool(heading)
-        files |= {f"figures/{prefix}{name}.svg": svg for name, svg in figures.items()}
-        parts.append({"heading": heading, "figures": figures, **_tables(run, cells)})
-    shown = {}
-    for name, (plot, caption) in (
-        DRILL_FIGURES.items() if run.manifest.exhibits and run.manifest.task == "drill" else ()
-    ):
-        files[f"figures/{name}.svg"] = svg = to_svg(plot(run.manifest.exhibits))
-        shown[name.replace("-", " ").capitalize()] = svg, caption
-    robust = default_robustness(run)
+    parts = [_part(run, heading, cells) for heading, cells in cells_by_heading(run).items()]
+    sections = run.task.sections(run)
+    files = figure_files(picture for section in sections for picture in section.pictures)
+    for part in parts:
+        files |= figure_files(part.pictures, prefix="what-if-" if part.heading else "")
     page = render(
         "reports/templates/study.html",
         run=run,
+        sections=sections,
         parts=parts,
         ranked_on=ranked_on(run),
-        meanings=run.task.meanings,
-        exhibits=shown,
-        first_cell=setting_text(cell_settings(run, 0)),
-        robust=robust,
-        regret=robust and regret_table(robust),
         failures=run.failures.head(_MOST_FAILURES),
         scenario=scenario_text(run.scenario),
     )
     if run.scenario.lesson:
-        return files | {"report.html": lesson_page(run, run.scenario.lesson), "study.html": page}
+        return files | {"report.html": run.scenario.lesson.page(run), "study.html": page}
     return files | {"report.html": page}
 
 
-def _figures(run: RunRecord, cells: list[int]) -> dict[str, str]:
-    defined = run.measured.loc[cells].dropna(subset="value")["measure"].unique()
-    ordered = [*run.headline, *defined]
-    figures = {m: plot_measures(run, [m], cells) for m in dict.fromkeys(ordered) if m in defined}
-    if figures and "low" in run.task.columns:
-        figures["zip"] = plot_zip(run, cells)
-    return {name: to_svg(figure) for name, figure in figures.items()}
-
-
-def _ranking(run: RunRecord, cells: list[int]) -> pd.DataFrame:
-    rows = [
-        (
-            r.method,
-            r.estimand,
-            with_error(r.value, r.mcse),
-            with_error(r.behind, r.behind_mcse),
-            f"{r.best_in} of {r.cells}",
-            r.failed,
-        )
-        for r in ranking(run, cells).itertuples()
-    ]
-    return pd.DataFrame(
-        rows, columns=["method", "estimand", "mean", "less the best, paired", "cells won", "failed"]
-    )
-
-
-def _tables(run: RunRecord, cells: list[int]) -> dict[str, Any]:
+def _part(run: RunRecord, heading: str, cells: list[int]) -> _Part:
     shown = cells[:_MOST_CELLS]
     summary = run.measured.loc[shown]
     rest = [name for name in summary["measure"].unique() if name not in run.headline]
 
-    def by_cell(table: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    def by_cell(table: pd.DataFrame) -> Groups:
         groups = table.groupby(level=0, sort=False)
-        return [(setting_text(cell_settings(run, cell)), rows) for cell, rows in groups]
+        return [(settings_text(run.settings_of(cell)), rows) for cell, rows in groups]
 
-    return {
-        "ranking": _ranking(run, cells) if len(cells) > _LARGE else None,
-        "left_out": len(cells) - len(shown),
-        "headline": by_cell(side_by_side(summary, run.headline)),
-        "rest": by_cell(side_by_side(summary, rest).drop(columns=["used", "failed"])),
-        "paired": by_cell(side_by_side(run.paired[run.paired.index.isin(shown)])),
-    }
+    return _Part(
+        heading=heading,
+        ranking=_ranking(run, cells) if len(cells) > _LARGE else None,
+        headline=by_cell(side_by_side(summary, run.headline)),
+        rest=by_cell(side_by_side(summary, rest).drop(columns=["used", "failed"])) if rest else [],
+        paired=by_cell(side_by_side(run.paired[run.paired.index.isin(shown)])),
+        left_out=len(cells) - len(shown),
+        pictures=_pictures(run, cells),
+    )
+
+
+def _pictures(run: RunRecord, cells: list[int]) -> list[Picture]:
+    defined = run.measured.loc[cells].dropna(subset="value")["measure"].unique()
+    names = [name for name in dict.fromkeys([*run.headline, *defined]) if name in defined]
+    if not names:
+        return []
+    pictures = [
+        Picture(name, plot_measures(run, [name], cells), run.task.measure(name).meaning)
+        for name in names
+    ]
+    return pictures + run.task.figures(run, cells)
+
+
+def _ranking(run: RunRecord, cells: list[int]) -> pd.DataFrame | None:
+    measure = ranked_on(run)
+    if measure is None:
+        return None
+    rows = [
+        {
+            "method": row.method,
+            "estimand": row.estimand,
+            "mean": with_error(row.value, row.mcse),
+            "less the best, paired": with_error(row.behind, row.behind_mcse),
+            "cells won": f"{row.best_in} of {row.cells}",
+            "failed": row.failed,
+        }
+        for row in ranking(run, measure, cells).itertuples()
+    ]
+    return pd.DataFrame(rows) if rows else None
