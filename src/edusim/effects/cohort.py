@@ -1,71 +1,59 @@
 """The data that an estimator sees."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import MISSING, dataclass, field, fields, replace
 from functools import cache
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from edusim.core.arrays import Codes, Flags, Floats
+from edusim.core.arrays import Codes, Columns, Flags, Floats
 from edusim.core.errors import ContractError
 
-_COLUMNS = {
-    "outcome": float,
-    "treated": bool,
-    "prior": float,
-    "compared": bool,
-    "received": bool,
-    "cluster": np.intp,
-    "experiment": np.intp,
-    "probability": float,
-    "prediction": float,
-}
-_NAMED_COLUMNS = ("activities", "outcomes")
 
-
-class Named(dict[str, Floats]):
-    """Columns by name, which no method can change for the next one."""
-
-    def _refuse(self, *_: Any, **__: Any) -> Any:
-        raise ValueError("a cohort is read-only")
-
-    __setitem__ = __delitem__ = __ior__ = pop = popitem = clear = update = setdefault = _refuse
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Named, (dict(self),)
+def _column(kind: type, default: object = None, dimensions: int = 1) -> Any:
+    """A field with a row for each student. It is then checked, subset and listed with the rest."""
+    return field(default=default, metadata={"kind": kind, "dimensions": dimensions})
 
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """One class, with a row for each enrolled student. Its arrays are read-only.
+    """One class, with a row for each enrolled student. A plug-in gets a read-only copy.
 
     A missing score is NaN: a dropout's `outcome`, or a gap in `prior`. `complete()` leaves those
     students out.
     """
 
-    outcome: Floats
-    treated: Flags
-    prior: Floats = None  # type: ignore[assignment]
+    holds_students: ClassVar[bool] = True
+
+    outcome: Floats = _column(float, MISSING)
+    """The score that the treatment is meant to raise."""
+    treated: Flags = _column(bool, MISSING)
+    """Who is in the treated group."""
+    prior: Floats = _column(float, dimensions=2)
     """Students × grades known before the course. Left out, it has no columns."""
     prior_names: tuple[str, ...] = ()
+    """A name for each prior column. Default: prior_1, prior_2, …"""
     outcome_name: str = "outcome"
+    """What messages and tables call the outcome."""
     indicators: tuple[str, ...] = ()
     """The prior columns that mark a category and are not grades."""
-    compared: Flags | None = None
+    compared: Flags | None = _column(bool)
     """False for students in neither group, who still train a predictor."""
-    activities: Mapping[str, Floats] = field(default_factory=Named)
+    activities: Mapping[str, Floats] = field(default_factory=dict, metadata={"by_name": True})
     """Scores from during the course, which the treatment may have changed."""
-    outcomes: Mapping[str, Floats] = field(default_factory=Named)
+    outcomes: Mapping[str, Floats] = field(default_factory=dict, metadata={"by_name": True})
     """Further outcomes."""
-    received: Flags | None = None
+    received: Flags | None = _column(bool)
     """Who took up what they were assigned."""
-    cluster: Codes | None = None
-    experiment: Codes | None = None
-    probability: Floats | None = None
+    cluster: Codes | None = _column(np.intp)
+    """Each student's section or classroom, whose members' scores go together."""
+    experiment: Codes | None = _column(np.intp)
+    """Each student's experiment or term, where there are several."""
+    probability: Floats | None = _column(float)
     """Each student's chance of treatment, where the design fixed it."""
-    prediction: Floats | None = None
+    prediction: Floats | None = _column(float)
     """The outcome as predicted by a model that never saw this cohort."""
     remnant: "Cohort | None" = None
     """Students from outside the study, with the same prior columns."""
@@ -73,18 +61,15 @@ class Cohort:
     """A method that builds its own interval gives it the level 1 − alpha."""
 
     def __post_init__(self) -> None:
-        state, students = self.__dict__, len(self.outcome)
+        state = self.__dict__  # the way into a frozen dataclass
+        students = len(self.outcome)
         if self.prior is None:
             state["prior"] = np.empty((students, 0))
-        for name, kind in _COLUMNS.items():
+        for name, (kind, dimensions) in _COLUMNS.items():
             if state[name] is not None:
-                state[name] = _read_only(name, state[name], kind, students)
-        for name in _NAMED_COLUMNS:
-            if columns := state[name]:
-                state[name] = Named(
-                    (key, _read_only(key, column, float, students, 1))
-                    for key, column in columns.items()
-                )
+                state[name] = _checked(name, state[name], students, kind, dimensions)
+        for name in _BY_NAME:
+            state[name] = {key: _checked(key, each, students) for key, each in state[name].items()}
         grades = self.prior.shape[1]
         if not self.prior_names:
             state["prior_names"] = _numbered(grades)
@@ -94,24 +79,13 @@ class Cohort:
     def __len__(self) -> int:
         return len(self.outcome)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # Pickling does not keep arrays read-only.
-        self.__dict__.update(state)
-        self.__post_init__()
-
     def take(self, rows: Flags | Codes) -> Self:
-        """The cohort of some students only."""
+        """The cohort of some students only. `rows` marks them, or gives their places."""
         state = self.__dict__
         changes = {name: state[name][rows] for name in _COLUMNS if state[name] is not None}
-        for name in _NAMED_COLUMNS:
-            changes[name] = Named((key, column[rows]) for key, column in state[name].items())
+        for name in _BY_NAME:
+            changes[name] = {key: column[rows] for key, column in state[name].items()}
         return replace(self, **changes)
-
-    def copy(self) -> Self:
-        """With arrays of its own: `np.add.at` writes even to one that is read-only."""
-        twin = self.take(np.arange(len(self)))
-        twin.__dict__["remnant"] = self.remnant and self.remnant.copy()
-        return twin
 
     def complete(self, prior: bool = True) -> Self:
         """The students who have an outcome and, unless `prior` is false, every prior grade."""
@@ -120,7 +94,7 @@ class Cohort:
             missing |= np.isnan(self.prior).any(axis=1)
         return self.take(~missing) if missing.any() else self
 
-    def columns(self) -> dict[str, NDArray[Any]]:
+    def columns(self) -> Columns:
         """Everything that is known of each student, as the columns of a table."""
         rest = {name: self.__dict__[name] for name in _COLUMNS if name not in ("outcome", "prior")}
         return {
@@ -132,19 +106,26 @@ class Cohort:
         }
 
 
+_COLUMNS = {
+    each.name: (each.metadata["kind"], each.metadata["dimensions"])
+    for each in fields(Cohort)
+    if "kind" in each.metadata
+}
+_BY_NAME = [each.name for each in fields(Cohort) if "by_name" in each.metadata]
+
+
 @cache
 def _numbered(grades: int) -> tuple[str, ...]:
     return tuple(f"prior_{k + 1}" for k in range(grades))
 
 
-def _read_only(name: str, values: Any, kind: Any, students: int, dimensions: int = 0) -> Any:
+def _checked(
+    name: str, values: ArrayLike, students: int, kind: type = float, dimensions: int = 1
+) -> NDArray[Any]:
     array = np.asarray(values)
     if kind is bool and array.dtype != bool and not np.isin(array, (0, 1)).all():
         raise ContractError(f"the cohort's {name} must hold only true and false, or 1 and 0.")
-    array = array.astype(kind, copy=False).view()
-    dimensions = dimensions or (2 if name == "prior" else 1)
     if array.ndim != dimensions or len(array) != students:
         wanted = f"({students}, grades)" if dimensions == 2 else f"({students},)"
         raise ContractError(f"the cohort's {name} has shape {array.shape}; expected {wanted}.")
-    array.setflags(write=False)
-    return array
+    return array.astype(kind, copy=False)

@@ -3,15 +3,26 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, NamedTuple
 
 from scipy.special import stdtr, stdtrit
 
 from edusim.core.arrays import Flags, Floats
-from edusim.core.errors import ContractError, unknown
+from edusim.core.errors import ContractError
 
-Target = Literal["everyone", "treated", "overlap", "compliers", "contrast"]
-TARGETS = get_args(Target)
+if TYPE_CHECKING:
+    from edusim.effects.estimands import Estimand
+
+
+class Inference(NamedTuple):
+    """An estimate with its interval and p-value."""
+
+    value: float
+    se: float
+    """NaN if the method has none."""
+    low: float
+    high: float
+    p: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,12 +30,18 @@ class Estimate:
     """A value with its standard error, or with its own `low`, `high` and `p`."""
 
     value: float
+    """The estimated effect: treated less control."""
     se: float | None = None
+    """Its standard error."""
     df: float = math.inf
+    """Degrees of freedom, for a t interval. Infinite for a normal one."""
     low: float | None = None
+    """The lower end of the method's own interval."""
     high: float | None = None
+    """The upper end."""
     p: float | None = None
-    target: Target = "everyone"
+    """The method's own p-value."""
+    target: "str | Estimand" = "everyone"
     """Whose effect this is meant to be, and so which truth it is scored against."""
     groups: tuple[Flags, Flags] | None = None
     """For the target "contrast": the two groups that were formed, over the whole cohort."""
@@ -39,28 +56,38 @@ class Estimate:
     notes: tuple[str, ...] = ()
     """What a reader of a real analysis should know."""
 
-    def inference(self, alpha: float) -> tuple[float, float, float, float, float]:
-        """The value, standard error (NaN if there is none), interval and p-value."""
-        value, low, high, p = _finite("value", self.value), self.low, self.high, self.p
+    def inference(self, alpha: float) -> Inference:
+        """The estimate in full, with an interval at the level 1 − `alpha`."""
+        value = _finite("value", self.value)
         se = math.nan if self.se is None else _finite("standard error", self.se)
+        low, high, p = self.low, self.high, self.p
         if (low is None) != (high is None):
             raise ContractError("an Estimate needs both low and high, or neither.")
-        if low is None or high is None or p is None:
-            if self.se is None:
-                raise ContractError("an Estimate needs a standard error, or low, high and p.")
-            if not se > 0:
-                raise ContractError("the standard error must be positive.")
-            if not self.df > 0.999:
-                raise ContractError("df must be at least 1. If that is a p-value, give it as p=.")
-            if low is None or high is None:
-                margin = se * stdtrit(self.df, 1 - alpha / 2)
-                low, high = value - margin, value + margin
-            if p is None:
-                p = 2 * stdtr(self.df, -abs(value) / se)
-        low, high, p = _finite("low", low), _finite("high", high), _finite("p", p)
+        if low is None or p is None:
+            self._require_error()
+        if low is None or high is None:
+            margin = se * stdtrit(self.df, 1 - alpha / 2)
+            low, high = value - margin, value + margin
+        if p is None:
+            p = 2 * stdtr(self.df, -abs(value) / se)
+        found = Inference(
+            value=value,
+            se=se,
+            low=_finite("low", low),
+            high=_finite("high", high),
+            p=_finite("p", p),
+        )
         if low > high or se < 0 or not 0 <= p <= 1:
             raise ContractError("an Estimate needs low ≤ high, se ≥ 0, and p between 0 and 1.")
-        return value, se, low, high, p
+        return found
+
+    def _require_error(self) -> None:
+        if self.se is None:
+            raise ContractError("an Estimate needs a standard error, or low, high and p.")
+        if not self.se > 0:
+            raise ContractError("the standard error must be positive.")
+        if not self.df > 0.999:
+            raise ContractError("df must be at least 1. If that is a p-value, give it as p=.")
 
 
 Answer = Estimate | Mapping[str, Estimate | Sequence[Estimate]]
@@ -69,16 +96,16 @@ Answer = Estimate | Mapping[str, Estimate | Sequence[Estimate]]
 
 def named_estimates(answer: Answer) -> Iterator[tuple[str | None, Estimate]]:
     """Every estimate in an answer, with its name if it has one."""
-    named: Mapping = {None: answer} if isinstance(answer, Estimate) else answer
-    if not isinstance(named, dict | Mapping) or not named:
+    if isinstance(answer, Estimate):
+        yield None, answer
+        return
+    if not isinstance(answer, Mapping) or not answer:
         raise _not_an_estimate(answer)
-    for name, entry in named.items():
-        for estimate in entry if isinstance(entry, list | tuple) and entry else (entry,):
+    for name, entry in answer.items():
+        for estimate in entry if isinstance(entry, list | tuple) and entry else [entry]:
             if not isinstance(estimate, Estimate):
                 raise _not_an_estimate(estimate)
-            if estimate.target not in TARGETS:
-                raise ContractError(unknown("target", estimate.target, TARGETS))
-            yield name, estimate
+            yield str(name), estimate
 
 
 def only_estimate(answer: Answer) -> Estimate:
@@ -92,7 +119,8 @@ def only_estimate(answer: Answer) -> Estimate:
 def _not_an_estimate(answer: object) -> ContractError:
     return ContractError(
         f"the method returned {type(answer).__name__}; "
-        "return edusim.Estimate(value, se), or a dict of them by name."
+        "return edusim.Estimate(value, se), or a dict of them by name.",
+        "wrong type",
     )
 
 

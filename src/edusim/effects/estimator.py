@@ -1,21 +1,77 @@
+"""What an estimator is, and what it declares about itself."""
+
 from abc import abstractmethod
-from typing import Annotated, Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, TypeVar
 
 from numpy.random import Generator
 
 from edusim.core.components import Component
+from edusim.core.functions import Function
 from edusim.core.specs import slot
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Answer
+
+Plain = TypeVar("Plain", bound=Callable[..., Answer])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Traits:
+    """What other code may know of an estimator.
+
+    A class sets them as its `traits`. A function is decorated with them: `@Traits(adjusts=True)`.
+    """
+
+    adjusts: bool | None = None
+    """Whether it allows for the priors. With None, it is described neutrally."""
+    assumes: str = ""
+    """What it needs on groups that chose themselves. This follows the words "assuming that"."""
+    caveat: str = ""
+    """A known weakness. This follows its label, as in "shrinks effects towards zero"."""
+    needs_overlap: bool = False
+    """Whether it needs students with like priors in both groups."""
+    wraps: str = ""
+    """The parameter that holds another estimator, which it applies."""
+
+    def __call__(self, function: Plain) -> Plain:
+        vars(function)["traits"] = self
+        return function
 
 
 class Estimator(Component):
     """Estimates an effect from a cohort."""
 
     role = "estimator"
+    traits: ClassVar[Traits] = Traits()
 
     @abstractmethod
-    def __call__(self, cohort: Cohort, rng: Generator) -> Answer: ...
+    def __call__(self, cohort: Cohort, rng: Generator) -> Answer:
+        """One estimate from a `cohort`, or several by name. Random numbers come from `rng`."""
+
+    def innermost(self) -> "Estimator":
+        """The estimator at the heart of any wrappers."""
+        return getattr(self, self.traits.wraps).innermost() if self.traits.wraps else self
+
+    def chosen(self, cohort: Cohort) -> Cohort:
+        """The outcome, columns and students of a `cohort` that it uses."""
+        return cohort
+
+    def before_splitting(self, cohort: Cohort, rng: Generator) -> Cohort:
+        """Do once, with `rng`, any work that would be the same for every part of a `cohort`."""
+        return cohort
 
 
-AnyEstimator = Annotated[Any, slot("estimator")]
+class FunctionEstimator(Function, Estimator):
+    """A plain function as an estimator."""
+
+    role = "estimator"
+    takes = ("cohort", "rng")
+
+    @property
+    def traits(self) -> Traits:  # type: ignore[override]
+        return getattr(self.adapted, "traits", Estimator.traits)
+
+
+AnyEstimator = Annotated[Estimator, slot("estimator")]
+"""A field that takes an estimator by name, as a table, or as an object."""

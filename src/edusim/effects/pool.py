@@ -1,25 +1,21 @@
 """Pool a table of estimates."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import pandas as pd
+from pydantic import Field
 
-from edusim.commands.options import require_level
 from edusim.commands.paged import PagedResult
-from edusim.core.errors import InputError, unknown
+from edusim.core.options import Alpha, Flag, Out, command
 from edusim.core.specs import validated
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimators.pooling import Pooling
 from edusim.effects.files.studies import read_studies
-from edusim.tables.options import FileOptions
+from edusim.tables.options import FileOptions, MainFile, MaybeName
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-_METHODS = ("bayes", "reml", "dl", "complete")
 
 
 @dataclass(repr=False)
@@ -37,43 +33,47 @@ class PooledStudies(PagedResult):
         return plot_forest(self.alone, self.table)
 
     def files(self) -> dict[str, str]:
-        from edusim.reports.page import answer_page
+        from edusim.reports.page import Picture, answer_page
 
         caption = "Pooling pulls each estimate towards the mean, and the least precise furthest."
         title, figures = (
             f"{len(self.alone)} studies, pooled",
-            {"Forest plot": (self.plot(), caption)},
+            [Picture("Forest plot", self.plot(), caption)],
         )
         return answer_page(title, self.notes, {"After pooling": self.table}, figures)
 
 
-def pool(
-    file: Any,
-    *,
-    method: str | None = None,
-    estimate: str | None = None,
-    se: str | None = None,
-    variance: str | None = None,
-    study: str | None = None,
-    tau_scale: float | None = None,
-    sheet: str | None = None,
-    missing_code: str | float | Sequence[str | float] = (),
-    as_is: str | Sequence[str] = (),
-    alpha: float = 0.05,
-    out: str | Path | None = None,
-) -> PooledStudies:
-    """Pool a file or DataFrame with one row an effect. The mean is the study "overall".
+class PoolOptions(FileOptions):
+    positional = ("file",)
 
-    `method` is bayes, reml, dl or complete; the default is bayes. The columns default to `estimate`
-    or `yi`; `se`, `sei` or the variances `vi`; and `study`. Rows of one study count as one.
-    `tau_scale` is the scale of a half-normal prior on τ.
+    file: MainFile
+    method: Annotated[Literal["bayes", "reml", "dl", "complete"] | None, Flag("NAME")] = Field(
+        None, description="How to pool: bayes, reml, dl or complete. Default: bayes."
+    )
+    estimate: MaybeName = Field(None, description="Column of estimates. Default: estimate or yi.")
+    se: MaybeName = Field(None, description="Column of standard errors. Default: se or sei.")
+    variance: MaybeName = Field(
+        None, description="Column of variances, in place of standard errors. Default: vi."
+    )
+    study: MaybeName = Field(None, description="Column of the studies' names. Default: study.")
+    tau_scale: Annotated[float | None, Flag("S")] = Field(
+        None, gt=0, description="Scale of a half-normal prior on τ."
+    )
+    alpha: Alpha = 0.05
+    out: Out = None
+
+
+@command
+def pool(options: PoolOptions) -> PooledStudies:
+    """Pool a table with one row an effect. The mean is the study "overall".
+
+    Rows of one study count as one.
     """
-    require_level(alpha)
-    if method is not None and method not in _METHODS:
-        raise InputError(unknown("method", method, _METHODS))
+    method, tau_scale, alpha, out = options.method, options.tau_scale, options.alpha, options.out
     pooling = validated(Pooling, {"pooling": method or "bayes", "tau_scale": tau_scale})
-    options = validated(FileOptions, {"sheet": sheet, "missing_code": missing_code, "as_is": as_is})
-    studies = read_studies(file, estimate, se, variance, study, options)
+    studies = read_studies(
+        options.file, options.estimate, options.se, options.variance, options.study, options
+    )
     names, values, errors = studies.names, studies.estimates, studies.errors
 
     def as_table(labels: list[str], estimates: Any) -> pd.DataFrame:

@@ -1,53 +1,52 @@
 """Score results that were simulated elsewhere."""
 
-from collections.abc import Sequence
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 from scipy.special import stdtr, stdtrit
 
-from edusim.commands.options import require_level
-from edusim.core.mcse import Replicates
-from edusim.core.specs import validated
+from edusim.core.measure import Rows
+from edusim.core.options import Alpha, Flag, command
 from edusim.effects.files.replicates import read_replicates
 from edusim.effects.task import EffectTask
-from edusim.tables.options import FileOptions
+from edusim.tables.options import FileOptions, MainFile, MaybeName, Name, Names
 
 
-def summarize(
-    file: object,
-    truth: float | str,
-    *,
-    estimate: str = "estimate",
-    se: str = "se",
-    method: str | None = None,
-    by: str | Sequence[str] = (),
-    ignore: str | Sequence[str] = (),
-    sheet: str | None = None,
-    missing_code: str | float | Sequence[str | float] = (),
-    as_is: str | Sequence[str] = (),
-    alpha: float = 0.05,
-) -> pd.DataFrame:
-    """Performance measures from a CSV file or DataFrame with one row a replicate and method.
+class SummarizeOptions(FileOptions):
+    positional = ("file", "truth")
 
-    `truth` is a number, or the name of a column. `method` names the column of methods, by default
-    `method` if there is one. `by` names the columns that tell cells or estimands apart, and
-    `ignore` those that only seem to. The file's own limits, p-values and degrees of freedom are
-    used, and otherwise the normal distribution. A row with no estimate, or with neither limits nor
-    a positive standard error, counts as failed.
+    file: MainFile
+    truth: Annotated[float | str, Flag("X")] = Field(
+        union_mode="left_to_right", description="The true value, or a column of them."
+    )
+    estimate: Name = Field("estimate", description="Column of estimates.")
+    se: Name = Field("se", description="Column of their standard errors.")
+    method: MaybeName = Field(None, description="Column of the methods' names. Default: method.")
+    by: Names = Field((), description="Columns that tell cells or estimands apart.")
+    ignore: Names = Field((), description="Columns that only seem to tell cells apart.")
+    alpha: Alpha = 0.05
+
+
+@command
+def summarize(options: SummarizeOptions) -> pd.DataFrame:
+    """Performance measures from a table with one row a replicate and method.
+
+    The file's own limits, p-values and degrees of freedom are used, and otherwise the normal
+    distribution. A row with no estimate, or with neither limits nor a positive standard error,
+    counts as failed.
     """
-    require_level(alpha)
+    truth, alpha = options.truth, options.alpha
     found = read_replicates(
-        file,
+        options.file,
         truth=truth,
-        estimate=estimate,
-        se=se,
-        method=method,
-        by=[by] if isinstance(by, str) else by,
-        ignore=[ignore] if isinstance(ignore, str) else ignore,
-        options=validated(
-            FileOptions, {"sheet": sheet, "missing_code": missing_code, "as_is": as_is}
-        ),
+        estimate=options.estimate,
+        se=options.se,
+        method=options.method,
+        by=options.by,
+        ignore=options.ignore,
+        options=options,
     )
     rows = _with_inference(found.numbers, alpha).sort_values("replicate", kind="stable")
     sound = rows[["estimate", "low", "high"]].notna().all(axis=1)
@@ -59,11 +58,12 @@ def summarize(
     for labels, members in groups.groupby([*keys, "method"], sort=False):
         own = rows.index.isin(members.index)
         good = rows[own & sound]
-        replicates = Replicates(good["replicate"].to_numpy())
-        failed = rows["replicate"][own].nunique() - replicates.count
         columns = {name: good[name].to_numpy() for name in EffectTask.columns}
-        for measure, result in EffectTask(alpha).measures(columns, replicates).items():
-            records.append((*labels, measure, result.value, result.mcse, replicates.count, failed))
+        scored = Rows(columns, good["replicate"].to_numpy(), alpha)
+        failed = rows["replicate"][own].nunique() - scored.replications
+        for measure in EffectTask.measures:
+            value, mcse, _ = measure.of(scored)
+            records.append((*labels, measure.name, value, mcse, scored.replications, failed))
     titles = [*keys, "method", "measure", "value", "mcse", "used", "failed"]
     summary = pd.DataFrame(records, columns=titles)
     summary.attrs["notes"] = found.notes

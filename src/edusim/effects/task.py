@@ -1,91 +1,122 @@
 """The effect task: a world draws a cohort, and estimators are scored against its truth."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
+from pydantic import model_validator
 
-from edusim.core.arrays import Floats
-from edusim.core.components import World, is_plain
-from edusim.core.errors import ContractError
-from edusim.core.mcse import Measured, Replicates, mean, ratio, root_mean, share, spread
-from edusim.core.task import Row, Task
+from edusim.core.arrays import Columns
+from edusim.core.components import Settings, Spec, World
+from edusim.core.errors import ContractError, require_known
+from edusim.core.task import Row, Task, Trial
+from edusim.effects import checks
 from edusim.effects.cohort import Cohort
-from edusim.effects.estimate import TARGETS, named_estimates
+from edusim.effects.estimands import TARGETS, estimand_of
+from edusim.effects.estimate import named_estimates
+from edusim.effects.estimator import Estimator
+from edusim.effects.measures import MEASURES
 from edusim.effects.truth import Truth
 
+if TYPE_CHECKING:
+    from edusim.reports.page import Picture
+    from edusim.study.record import RunRecord
+
 Draw = tuple[Cohort, Truth]
-MEANINGS = {
-    "bias": "Mean of the estimate less the truth.",
-    "coverage": "Share of intervals that hold the truth. It should be 1 − alpha.",
-    "power": "Share of p-values below alpha. With no effect: the false alarms.",
-    "rmse": "Root mean squared error.",
-    "empirical_se": "SD of the errors: what a standard error ought to be.",
-    "model_se": "Root mean square of the method's own standard errors.",
-    "wrong_sign": "Share of significant results whose sign is wrong.",
-    "exaggeration": "Mean size of the significant estimates, over the mean size of their truths.",
-    "truth": "Mean true value of what the method estimates.",
-}
 
 
-@dataclass(frozen=True)
 class EffectTask(Task):
-    role: ClassVar = "estimator"
-    columns: ClassVar = ("estimate", "se", "low", "high", "p", "truth")
-    headline: ClassVar = ("bias", "coverage", "power")
-    paired: ClassVar = ("bias", "rmse", "empirical_se", "coverage", "power")
-    meanings: ClassVar = MEANINGS
+    """Each estimate is scored against the true value of its own target."""
+
+    method_role = "estimator"
+    columns = ("estimate", "se", "low", "high", "p", "truth")
+    measures = MEASURES
+    headline = ("bias", "coverage", "power")
+    ranked_on = "rmse"
+
+    @model_validator(mode="after")
+    def _target_is_known(self) -> Self:
+        require_known("target", filter(None, [self.target]), TARGETS)
+        return self
 
     def draw(self, world: World, rng: Generator) -> Draw:
-        match world.draw(rng):
+        drawn = world.draw(rng)
+        match drawn:
             case (Cohort() as cohort, Truth() as truth):
-                for scores in (truth.untreated, truth.treated):
-                    if np.shape(scores) != (len(cohort),) or not math.isfinite(np.sum(scores)):
-                        raise ContractError(
-                            "the Truth needs both outcomes of every student, dropouts too, as "
-                            f"finite arrays of shape ({len(cohort)},)."
-                        )
-                same_level = cohort.alpha == self.alpha
-                return cohort if same_level else replace(cohort, alpha=self.alpha), truth
-        raise ContractError("a world's draw must return (edusim.Cohort, edusim.Truth).")
+                _require_whole(truth, len(cohort))
+            case _:
+                raise ContractError("a world's draw must return (edusim.Cohort, edusim.Truth).")
+        if cohort.alpha != self.alpha:
+            cohort = replace(cohort, alpha=self.alpha)
+        return cohort, truth
 
-    def score(self, draw: Draw, method: Any, rng: Generator) -> list[Row]:
+    def score(self, draw: Draw, method: Estimator, rng: Generator) -> list[Row]:
         cohort, truth = draw
         rows = []
-        for name, estimate in named_estimates(
-            method(cohort if is_plain(method) else cohort.copy(), rng)
-        ):
-            target = "contrast" if truth.dosed else self.target or estimate.target
-            numbers = (*estimate.inference(self.alpha), truth.effect(cohort, estimate, target))
+        for name, estimate in named_estimates(method(cohort, rng)):
+            found = estimate.inference(self.alpha)
+            estimand = estimand_of(estimate, truth, self.target)
+            values = {
+                "estimate": found.value,
+                "se": found.se,
+                "low": found.low,
+                "high": found.high,
+                "p": found.p,
+                "truth": estimand.true_value(cohort, truth, estimate),
+            }
             unit = "" if estimate.experiment is None else str(estimate.experiment)
-            rows.append(Row(target if name is None else str(name), unit, numbers))
+            rows.append(Row(values, name or estimand.name, unit))
         return rows
 
-    def measures(self, rows: Mapping[str, Floats], by: Replicates) -> dict[str, Measured]:
-        estimate, truth = rows["estimate"], rows["truth"]
-        error, significant = estimate - truth, rows["p"] < self.alpha
-        found = significant & (truth != 0)
-        each = by.average
-        return {
-            "truth": mean(each(truth)),
-            "bias": mean(each(error)),
-            "empirical_se": spread(error, by),
-            "rmse": root_mean(each(error**2)),
-            "model_se": root_mean(each(rows["se"] ** 2)),
-            "coverage": share(each((rows["low"] <= truth) & (truth <= rows["high"]))),
-            "power": share(each(significant)),
-            "wrong_sign": ratio(each(found & (estimate * truth < 0)), each(found)),
-            "exaggeration": ratio(each(found * np.abs(estimate)), each(found * np.abs(truth))),
-        }
+    def sample(self, draw: Draw, reveal: bool) -> Columns:
+        cohort, truth = draw
+        columns: Columns = {"student": np.arange(1, len(cohort) + 1), **cohort.columns()}
+        return columns | truth.columns(cohort) if reveal else columns
 
     def topic(self, estimand: str) -> str:
         return "effect" if estimand in TARGETS else estimand
 
-    def sample(self, draw: Draw, reveal: bool) -> dict[str, NDArray[Any]]:
-        cohort, truth = draw
-        students = {"student": np.arange(1, len(cohort) + 1)}
-        return students | cohort.columns() | (truth.columns(cohort) if reveal else {})
+    def findings(self, run: "RunRecord") -> list[str]:
+        from edusim.effects.findings import findings
+
+        return findings(run)
+
+    def figures(self, run: "RunRecord", cells: list[int]) -> list["Picture"]:
+        from edusim.effects.plots.zip import zip_picture
+
+        return [zip_picture(run, cells)]
+
+    @classmethod
+    def trial(cls, role: str, thing: Spec) -> Trial | None:
+        if role == "estimator":
+            return Trial(checks.LARGE_EFFECT, thing)
+        if role == "predictor":
+            return Trial(checks.LARGE_EFFECT, {"kind": "added-value", "predictor": thing})
+        return None
+
+    def check_method(self, method: Estimator, draws: list[Draw], in_own_trial: bool) -> list[str]:
+        cohorts = [cohort for cohort, _ in draws]
+        held = [checks.leaves_data_alone(method, cohorts[0])]
+        if in_own_trial:
+            held.append(checks.is_sensible(method, cohorts))
+        return held
+
+    def check_world(self, world: World, changed: Callable[[Settings], World]) -> list[str]:
+        rng = np.random.default_rng(0)
+        held = [checks.agrees_with_truth(*self.draw(world, rng))]
+        if settings := world.no_effect():
+            _, truth = self.draw(changed(settings), rng)
+            held.append(checks.has_no_effect(truth, settings))
+        return held
+
+
+def _require_whole(truth: Truth, students: int) -> None:
+    for scores in (truth.untreated, truth.treated):
+        if np.shape(scores) != (students,) or not math.isfinite(np.sum(scores)):
+            raise ContractError(
+                "the Truth needs both outcomes of every student, dropouts too, as finite arrays "
+                f"of shape ({students},)."
+            )

@@ -9,9 +9,16 @@ from pydantic import Field
 
 from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import InputError
+from edusim.core.specs import named
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
-from edusim.effects.estimators.base import Adjusted, compared, require_two_groups, without_gaps
+from edusim.effects.estimators.base import (
+    ADJUSTING,
+    Adjusted,
+    compared,
+    require_two_groups,
+    without_gaps,
+)
 from edusim.effects.estimators.rank import compare_ranks
 from edusim.effects.estimators.robust import compare_means, regress
 from edusim.predictors.crossfit import deal_folds, out_of_fold
@@ -26,9 +33,9 @@ class AddedValue(Adjusted):
     with least squares it is ANCOVA × (1 − R² of the group on the prior grades).
     """
 
-    caveat = "shrinks effects towards zero, as published"
+    traits = replace(ADJUSTING, caveat="shrinks effects towards zero, as published")
 
-    predictor: AnyPredictor = Field("symbolic", description="Model of the exam.")
+    predictor: AnyPredictor = named("symbolic", "Model of the exam.")
     test: Literal["t", "rank"] = Field("t", description="Welch's t-test, or the U-test.")
 
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
@@ -54,7 +61,7 @@ class CorrectedAddedValue(Adjusted):
     gives most weight to students who could have been in either group.
     """
 
-    predictor: AnyPredictor = Field("symbolic", description="Model of the exam and of the group.")
+    predictor: AnyPredictor = named("symbolic", "Model of the exam and of the group.")
     folds: int = Field(5, ge=2, le=100, description="Folds of a split.")
     splits: int = Field(3, ge=1, le=100, description="Random splits, whose residuals are averaged.")
 

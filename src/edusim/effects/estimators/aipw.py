@@ -8,6 +8,7 @@ from pydantic import Field
 
 from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import InputError
+from edusim.core.specs import named
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimators.base import Adjusted, compared, without_gaps
@@ -26,7 +27,7 @@ class Aipw(Adjusted):
     declines when most students had almost no chance of being in the other group.
     """
 
-    predictor: AnyPredictor = Field("ridge", description="Model of the exam in each group.")
+    predictor: AnyPredictor = named("ridge", "Model of the exam in each group.")
     folds: int = Field(5, ge=2, le=100, description="Folds for the models of the exam.")
     trim: float = Field(0.02, gt=0, lt=0.5, description="Chances are kept this far from 0 and 1.")
 

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -12,12 +12,21 @@ from edusim.core.arrays import Floats
 from edusim.core.errors import InputError, unknown
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
-from edusim.effects.estimator import Estimator
+from edusim.effects.estimator import Estimator, Traits
 from edusim.predictors.imputation import filled
+
+ADJUSTING = Traits(
+    adjusts=True,
+    assumes="among students with the same priors, the choice of group had nothing to do with how "
+    "they would score",
+    needs_overlap=True,
+)
 
 
 class Comparison(Estimator):
     """Compares two groups of the students who have an outcome."""
+
+    traits = Traits(adjusts=False)
 
     clustered: bool = Field(True, description="Use cluster-robust errors where there are clusters.")
     outcome: str | None = Field(None, description="A further outcome to use, by name.")
@@ -52,11 +61,7 @@ class Comparison(Estimator):
 class Adjusted(Comparison):
     """A comparison that allows for covariates."""
 
-    assumes: ClassVar[str] = (
-        "among students with the same priors, the choice of group had nothing to do with how they "
-        "would score"
-    )
-    caveat: ClassVar[str] = ""
+    traits = ADJUSTING
 
     covariates: tuple[str, ...] | None = Field(
         None,

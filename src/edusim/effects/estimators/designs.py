@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from dataclasses import replace
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -11,9 +11,10 @@ from pydantic import Field, model_validator
 
 from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import InputError, unknown
+from edusim.core.specs import named, slot
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Answer, Estimate, only_estimate
-from edusim.effects.estimator import AnyEstimator, Estimator
+from edusim.effects.estimator import Estimator, Traits
 from edusim.effects.estimators.added_value import AddedValue, CorrectedAddedValue
 from edusim.effects.estimators.base import without_gaps
 from edusim.effects.estimators.forking import adjusted, best_of
@@ -50,7 +51,11 @@ def preference_groups(first: Floats, second: Floats, fraction: float) -> tuple[F
 class Design(Estimator):
     """Turns activity scores into a question for another estimator."""
 
-    of: AnyEstimator = Field("added-value-corrected", description="The estimator to apply.")
+    traits = Traits(wraps="of")
+
+    of: Annotated[Any, slot("estimator")] = named(
+        "added-value-corrected", "The estimator to apply."
+    )
     activities: tuple[str, ...] | None = Field(None, description="Default: every activity.")
 
     def __call__(self, cohort: Cohort, rng: Generator) -> Answer:

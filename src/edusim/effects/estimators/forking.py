@@ -7,15 +7,18 @@ from numpy.random import Generator
 from pydantic import Field, model_validator
 
 from edusim.core.errors import InputError
+from edusim.core.specs import named
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate, only_estimate
-from edusim.effects.estimator import AnyEstimator, Estimator
+from edusim.effects.estimator import AnyEstimator, Estimator, Traits
 
 
 class BestOutcome(Estimator):
     """Apply an estimator to every outcome, and report the one with the least p-value."""
 
-    of: AnyEstimator = Field("raw", description="The estimator to apply.")
+    traits = Traits(wraps="of")
+
+    of: AnyEstimator = named("raw", "The estimator to apply.")
     adjust: bool = Field(True, description="Widen for the number of outcomes (Bonferroni).")
 
     @model_validator(mode="after")

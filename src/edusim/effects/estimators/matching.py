@@ -11,6 +11,7 @@ from scipy.special import logit
 
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.errors import InputError
+from edusim.core.specs import named
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimators.base import Adjusted, compared, without_gaps
@@ -55,7 +56,7 @@ class Matching(Adjusted):
 class RebarMatched(Matching):
     """Matching on what a model of the unmatched controls failed to predict (Sales et al. 2018)."""
 
-    predictor: AnyPredictor = Field("ridge", description="Model fitted to the unmatched controls.")
+    predictor: AnyPredictor = named("ridge", "Model fitted to the unmatched controls.")
 
     def scores(self, cohort: Cohort, matched: Codes, rng: Generator) -> Floats:
         unused = ~cohort.treated

@@ -10,9 +10,10 @@ from scipy.special import ndtri
 
 from edusim.core.arrays import Floats
 from edusim.core.errors import InputError
+from edusim.core.specs import named
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Answer, Estimate, only_estimate
-from edusim.effects.estimator import AnyEstimator, Estimator
+from edusim.effects.estimator import AnyEstimator, Estimator, Traits
 from edusim.effects.estimators.pooling import Pooling
 
 
@@ -31,7 +32,9 @@ class Pooled(Estimator, Pooling):
     experiments as "overall". With pooling = "none" it gives only the first, unshrunk.
     """
 
-    of: AnyEstimator = Field("raw", description="The estimator for each experiment.")
+    traits = Traits(wraps="of")
+
+    of: AnyEstimator = named("raw", "The estimator for each experiment.")
     report: Literal["each", "best"] = Field(
         "each", description="Every experiment, or only the one with the largest estimate."
     )
@@ -47,8 +50,7 @@ class Pooled(Estimator, Pooling):
     def _estimates(self, cohort: Cohort, rng: Generator) -> dict[str, Any]:
         if (experiment := cohort.experiment) is None:
             raise InputError("pooling needs several experiments (--experiment).")
-        if hasattr(self.of, "with_prediction"):
-            cohort = self.of.with_prediction(cohort, rng)  # one model serves them all
+        cohort = self.of.before_splitting(cohort, rng)
         order = np.argsort(experiment, kind="stable")
         numbers, starts = np.unique(experiment[order], return_index=True)
         parts = [cohort.take(rows) for rows in np.split(order, starts[1:])]

@@ -1,7 +1,5 @@
 """Adjustment by least squares."""
 
-from typing import ClassVar
-
 import numpy as np
 from numpy.random import Generator
 
@@ -15,7 +13,7 @@ from edusim.effects.estimators.robust import independent_columns, regress
 class Ancova(Adjusted):
     """The group's coefficient in a regression of the outcome on the group and the prior grades."""
 
-    plain_sums: ClassVar[bool] = True
+    draws_randomly = False
 
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
         cohort = compared(cohort)

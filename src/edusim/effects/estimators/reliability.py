@@ -11,7 +11,7 @@ from edusim.core.arrays import Floats
 from edusim.core.errors import InputError, listing, unknown
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
-from edusim.effects.estimators.base import Adjusted, compared, without_gaps
+from edusim.effects.estimators.base import ADJUSTING, Adjusted, compared, without_gaps
 from edusim.effects.estimators.robust import regress
 
 _LEAST_AGREEMENT = 0.5
@@ -25,9 +25,10 @@ class AncovaReliability(Adjusted):
     standardised and averaged, and the error variance of that mean is taken out of the regression.
     """
 
-    assumes = (
-        "students chose on the ability behind their grades, not on the grades themselves, and on "
-        "nothing else that matters to the score"
+    traits = replace(
+        ADJUSTING,
+        assumes="students chose on the ability behind their grades, not on the grades "
+        "themselves, and on nothing else that matters to the score",
     )
 
     reliability: float | None = Field(

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from edusim.core.arrays import Codes, Floats
 from edusim.core.errors import InputError
+from edusim.core.specs import named
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimators.base import Comparison, compared, without_gaps
@@ -46,9 +47,9 @@ class Trial(NamedTuple):
 class FromRemnant(Comparison):
     """Uses the cohort's prediction, or else a model of its remnant that never sees the cohort."""
 
-    predictor: AnyPredictor = Field("ridge", description="Model fitted to the remnant.")
+    predictor: AnyPredictor = named("ridge", "Model fitted to the remnant.")
 
-    def with_prediction(self, cohort: Cohort, rng: Generator) -> Cohort:
+    def before_splitting(self, cohort: Cohort, rng: Generator) -> Cohort:
         if cohort.prediction is not None:
             return cohort
         if (remnant := cohort.remnant) is None:
@@ -59,7 +60,7 @@ class FromRemnant(Comparison):
         return replace(cohort, prediction=predict_from(remnant, cohort.prior, self.predictor, rng))
 
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
-        cohort = self.with_prediction(compared(cohort), rng)
+        cohort = self.before_splitting(compared(cohort), rng)
         predicted, treated = np.asarray(cohort.prediction), cohort.treated
         if not np.isfinite(predicted.sum()):
             raise InputError("every student needs a prediction.")

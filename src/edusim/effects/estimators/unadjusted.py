@@ -1,7 +1,6 @@
 """Comparisons of means that fit no model."""
 
 from dataclasses import replace
-from typing import ClassVar
 
 from numpy.random import Generator
 
@@ -15,7 +14,7 @@ from edusim.effects.estimators.robust import compare_means
 class Raw(Comparison):
     """The difference between the groups' mean outcomes, with Welch's error."""
 
-    plain_sums: ClassVar[bool] = True
+    draws_randomly = False
 
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
         cohort = compared(cohort)

@@ -4,20 +4,29 @@ import textwrap
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from edusim.core.arrays import Flags
 from edusim.core.errors import printable
+from edusim.reports.page import Picture
 from edusim.reports.style import GREY, RED, SKY, house_style, panels
-from edusim.reports.text import cell_settings, setting_text
 from edusim.study.record import RunRecord
-from edusim.study.summary import column, matching
+from edusim.study.scenario import settings_text
+from edusim.study.summary import Answers
 
 MOST_CELLS = 4
 _MOST_METHODS = 8
 _MOST_INTERVALS = 200
+_CAPTION = (
+    "Up to 200 intervals a panel, evenly spaced in their distance from the truth, for up to four "
+    "cells and eight methods. With sound intervals, orange starts at the dashed line and falls on "
+    "both sides."
+)
+
+
+def zip_picture(run: RunRecord, cells: Sequence[int]) -> Picture:
+    """The plot, with its caption."""
+    return Picture("Zip plot", plot_zip(run, cells), _CAPTION, name="zip")
 
 
 def plot_zip(run: RunRecord, cells: Sequence[int]) -> Figure:
@@ -27,36 +36,33 @@ def plot_zip(run: RunRecord, cells: Sequence[int]) -> Figure:
     with house_style():
         count = len(places) * len(methods)
         figure, axes = panels(count, len(methods), (1.7, 1.8), sharex="row", sharey=True)
-        remaining = iter(axes)
-        for place in places:
-            rows = run.ledger.rows(cells[place])
-            for across, method in enumerate(methods):
-                panel = next(remaining)
-                _draw(panel, rows, matching(rows, "method", method) & matching(rows, "error", ""))
+        for row, place in enumerate(places):
+            answers = run.answers(cells[place])
+            own_axes = axes[row * len(methods) : (row + 1) * len(methods)]
+            for panel, method in zip(own_axes, methods, strict=True):
+                _draw(panel, [each for each in answers if each.method == method])
                 panel.axhline(100 * (1 - run.scenario.alpha), color=GREY, linewidth=0.8, ls="--")
-                if place == 0:
+                if row == 0:
                     panel.set_title(textwrap.fill(printable(method), 22))
-                if across == 0:
-                    settings = printable(setting_text(cell_settings(run, cells[place])))
-                    panel.set_ylabel(textwrap.fill(settings, 26), fontsize=8)
+            settings = printable(settings_text(run.settings_of(cells[place])))
+            own_axes[0].set_ylabel(textwrap.fill(settings, 26), fontsize=8)
         figure.supxlabel("interval less the truth (orange ones miss it)", fontsize=9)
         figure.supylabel("centile of distance from the truth", fontsize=9)
     return figure
 
 
-def _draw(panel: Axes, rows: pa.Table, chosen: Flags) -> None:
-    truth = column(rows, "truth", chosen)
-    low, high = (column(rows, end, chosen) - truth for end in ("low", "high"))
-    order = np.argsort(np.abs(low + high) / np.maximum(high - low, 1e-200))
-    centiles = (np.arange(min(len(order), _MOST_INTERVALS)) + 0.5) / max(
-        min(len(order), _MOST_INTERVALS), 1
-    )
-    picked = order[(centiles * len(order)).astype(int)]
-    low, high = low[picked], high[picked]
-    covers = (low <= 0) & (high >= 0)
+def _draw(panel: Axes, answers: list[Answers]) -> None:
+    low = np.concatenate([each.column("low") - each.column("truth") for each in answers])
+    high = np.concatenate([each.column("high") - each.column("truth") for each in answers])
+    by_distance = np.argsort(np.abs(low + high) / np.maximum(high - low, 1e-200))
+    count = min(len(low), _MOST_INTERVALS)
+    centiles = (np.arange(count) + 0.5) / max(count, 1)
+    picked = by_distance[(centiles * len(low)).astype(int)]
+    covers = (low[picked] <= 0) & (high[picked] >= 0)
+    # One broken line is far smaller in SVG than a line for each interval.
+    segments = np.column_stack([low[picked], high[picked], np.full(count, np.nan)])
     for part, colour in ((covers, SKY), (~covers, RED)):
-        # One broken line is far smaller in SVG than a line for each interval.
-        ends = np.column_stack([low, high, np.full(len(low), np.nan)])[part].ravel()
-        panel.plot(ends, np.repeat(100 * centiles[part], 3), color=colour, linewidth=0.6)
+        heights = np.repeat(100 * centiles[part], 3)
+        panel.plot(segments[part].ravel(), heights, color=colour, linewidth=0.6)
     panel.axvline(0, color="black", linewidth=0.8)
     panel.locator_params(nbins=3)

@@ -1,26 +1,19 @@
 """How many students, sections or experiments it takes, or how large an effect."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated
 
 import pandas as pd
+from pydantic import Field
 
-from edusim.commands.options import (
-    Methods,
-    Plugins,
-    ScenarioSource,
-    Settings,
-    amended,
-    first_cell,
-    open_scenario,
-)
+from edusim.commands import options as o
 from edusim.commands.paged import PagedResult
 from edusim.commands.progress import progress_bar
 from edusim.core import limits
+from edusim.core.disk import require_empty
 from edusim.core.errors import InputError
+from edusim.core.options import Flag, Out, command
 from edusim.effects.power.planner import Planner
-from edusim.study.folder import require_empty
 from edusim.study.plan import make_plan
 from edusim.study.remote import connected
 from edusim.study.repeatable import require_repeatable
@@ -48,52 +41,56 @@ class Power(PagedResult):
         return plot_power(self.curve, self.table, self.key, self.target)
 
     def files(self) -> dict[str, str]:
-        from edusim.reports.page import answer_page
+        from edusim.reports.page import Picture, answer_page
         from edusim.reports.text import to_csv
 
         title = f"The value of {self.key} that gives a power of {self.target:g}"
-        figures = {
-            "Power curve": (self.plot(), "Every run of the search, with 95% Monte Carlo intervals.")
-        }
+        figures = [
+            Picture(
+                "Power curve",
+                self.plot(),
+                "Every run of the search, with 95% Monte Carlo intervals.",
+            )
+        ]
         page = answer_page(title, self.notes, {"With 95% intervals": self.table}, figures)
         return page | {"curve.csv": to_csv(self.curve)}
 
 
-def power(
-    scenario: ScenarioSource,
-    *,
-    solve: str,
-    target: float = 0.8,
-    replications: int = _REPLICATIONS,
-    seed: int | None = None,
-    jobs: int | None = None,
-    set: Settings = None,
-    methods: Methods = None,
-    world: Any = None,
-    scheduler: str | None = None,
-    send_data: bool = False,
-    out: str | Path | None = None,
-    plugins: Plugins = (),
-) -> Power:
-    """Find the value of the world parameter `solve` at which each method reaches a power.
-
-    `replications` go to the run that confirms each answer, and about as many again to the search
-    and to the check with no effect. A method gets no value where its test is not valid, or the
-    target cannot be reached. The rest is as for `run`.
-    """
-    given, context = open_scenario(scenario, plugins)
-    given, notes = first_cell(
-        amended(given.changed(seed=seed, replications=replications), world, methods, set), solve
+class PowerOptions(o.Workers, o.FromScenario):
+    solve: Annotated[str, Flag("KEY")] = Field(
+        description="The number of the world to solve for, such as students."
     )
+    target: Annotated[float, Flag("P")] = Field(0.8, description="The power to reach.")
+    replications: Annotated[int, Flag("N", "reps")] = Field(
+        _REPLICATIONS, description="Replicates that confirm each answer. The search takes as many."
+    )
+    methods: o.Methods = Field({})
+    out: Out = None
+
+
+@command
+def power(options: PowerOptions) -> Power:
+    """Find the value of one of the world's parameters at which each method reaches a power.
+
+    A method gets no value where its test is not valid, or the target cannot be reached.
+    """
+    solve, target, replications, out = (
+        options.solve,
+        options.target,
+        options.replications,
+        options.out,
+    )
+    scheduler, send_data, jobs = options.scheduler, options.send_data, options.jobs
+    given, context = options.opened(options.methods)
+    given, notes = o.first_cell(given.changed(replications=replications), solve)
     if not given.alpha < target < 1:
         raise InputError(f"the target must lie between alpha and 1, not {target}.")
     if replications < _FEWEST:
         raise InputError(f"a search needs at least {_FEWEST} replicates, not {replications}.")
     limits.require_within(replications, limits.RESULT_ROWS // 10, "replicates")
-    if not given.methods:
-        raise InputError("the scenario has no methods. List them under [methods].")
+    o.require_methods(given)
     if out is not None:
-        require_empty(Path(out))
+        require_empty(out)
     key, plan = solve.removeprefix("world."), make_plan(given, context)
     with connected(plan, scheduler, send_data), progress_bar(plan.cells) as update:
         require_repeatable(plan.cells, count_workers(jobs))

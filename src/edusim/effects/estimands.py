@@ -1,0 +1,138 @@
+"""What an estimate can be an estimate of. Each estimand works out its own true value."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from edusim.core.arrays import Flags, Floats
+from edusim.core.errors import ContractError, InputError, unknown
+from edusim.effects.cohort import Cohort
+from edusim.effects.estimate import Estimate
+from edusim.effects.truth import Truth
+
+Weights = Floats | Flags | None
+"""One for each student, or None where all count alike."""
+
+
+class Estimand(ABC):
+    """Give one as an estimate's `target`, to have it scored against a truth of your own."""
+
+    name: ClassVar[str]
+
+    @abstractmethod
+    def true_value(self, cohort: Cohort, truth: Truth, estimate: Estimate) -> float:
+        """Its value in a `cohort` with a `truth`. The `estimate` says of what outcome and whom."""
+
+
+class MeanEffect(Estimand):
+    """A weighted mean of the students' own effects."""
+
+    @abstractmethod
+    def weights(self, cohort: Cohort, truth: Truth) -> Weights:
+        """How much each student counts."""
+
+    def true_value(self, cohort: Cohort, truth: Truth, estimate: Estimate) -> float:
+        gain = truth.gain(estimate.outcome)
+        effect = _mean(gain, self.weights(cohort, truth), _scope(cohort, estimate))
+        if not estimate.overall:
+            return effect
+        if estimate.outcome not in truth.population:
+            raise InputError("this world does not define a mean effect over experiments.")
+        # Any target's mean lies as far from everyone's as it does in this draw.
+        return truth.population[estimate.outcome] + (effect - _mean(gain))
+
+
+class Everyone(MeanEffect):
+    """The mean effect of all who enrolled."""
+
+    name = "everyone"
+
+    def weights(self, cohort: Cohort, truth: Truth) -> None:
+        return None
+
+
+class Treated(MeanEffect):
+    """The mean effect of those who were treated."""
+
+    name = "treated"
+
+    def weights(self, cohort: Cohort, truth: Truth) -> Flags:
+        return cohort.treated
+
+
+class Overlap(MeanEffect):
+    """Students count by p(1 − p), and so most where they could have been in either group."""
+
+    name = "overlap"
+
+    def weights(self, cohort: Cohort, truth: Truth) -> Floats:
+        if truth.chance is None:
+            raise InputError("this world does not define the target 'overlap'.")
+        return truth.chance * (1 - truth.chance)
+
+
+class Compliers(MeanEffect):
+    """The mean effect of those who would take the treatment up."""
+
+    name = "compliers"
+
+    def weights(self, cohort: Cohort, truth: Truth) -> Flags:
+        if truth.complier is None:
+            raise InputError("this world does not define the target 'compliers'.")
+        return truth.complier
+
+
+class Contrast(Estimand):
+    """The same comparison that the method made, but of the true added values."""
+
+    name = "contrast"
+
+    def true_value(self, cohort: Cohort, truth: Truth, estimate: Estimate) -> float:
+        added = truth.added(cohort, estimate.outcome)
+        if estimate.weights is not None:
+            return float(estimate.weights @ added)
+        first, second = _groups(cohort, estimate)
+        scope = _scope(cohort, estimate)
+        return _mean(added, first, scope) - _mean(added, second, scope)
+
+
+TARGETS = {kind.name: kind() for kind in (Everyone, Treated, Overlap, Compliers, Contrast)}
+
+
+def estimand_of(estimate: Estimate, truth: Truth, imposed: str | None = None) -> Estimand:
+    """What an estimate is scored against: its own target, unless the scenario imposes one."""
+    target = "contrast" if truth.dosed else imposed or estimate.target
+    if not isinstance(target, str):
+        return target
+    if target not in TARGETS:
+        raise ContractError(unknown("target", target, TARGETS))
+    return TARGETS[target]
+
+
+def _scope(cohort: Cohort, estimate: Estimate) -> Flags | None:
+    """The students whom an estimate is about, if not all."""
+    if estimate.experiment is None:
+        return None
+    if cohort.experiment is None:
+        raise ContractError("the estimate names an experiment, but the cohort has none.")
+    return cohort.experiment == estimate.experiment
+
+
+def _groups(cohort: Cohort, estimate: Estimate) -> tuple[Flags, Flags]:
+    if estimate.groups is None:
+        compared = True if cohort.compared is None else cohort.compared
+        return cohort.treated & compared, ~cohort.treated & compared
+    if any(np.shape(group) != (len(cohort),) for group in estimate.groups):
+        raise ContractError("groups must be two true-or-false arrays over the whole cohort.")
+    return estimate.groups
+
+
+def _mean(values: Floats, weights: Weights = None, scope: Flags | None = None) -> float:
+    if scope is not None:
+        weights = scope if weights is None else weights * scope
+    if weights is None:
+        return float(values.sum()) / len(values)
+    if not weights.any():
+        raise InputError("no student belongs to the target, so it has no true value.")
+    return float(values @ weights / weights.sum())
