@@ -9,7 +9,7 @@ from edusim.app.sliders import Playground
 from edusim.core.errors import InputError
 from edusim.reports.page import data_address
 from edusim.reports.style import to_svg
-from edusim.study.scenario import bundled
+from edusim.study.scenario_files import bundled
 
 
 @module.ui

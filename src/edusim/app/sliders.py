@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 from edusim.commands.options import open_scenario
 from edusim.commands.results import Results
 from edusim.core.components import Component, Parameters
-from edusim.reports.text import setting_text
-from edusim.study.folder import Manifest
-from edusim.study.ledger import Ledger, Piece
+from edusim.study.ledger import Ledger, run_here
+from edusim.study.manifest import Manifest
 from edusim.study.plan import Plan, make_plan
-from edusim.study.scenario import label
+from edusim.study.scenario import settings_text
 from edusim.study.worker import run_chunk
 
 _MOST_REPLICATIONS = 20_000
@@ -29,10 +28,7 @@ class Slider(NamedTuple):
 class Playground:
     def __init__(self, name: str) -> None:
         self._scenario, self._context = open_scenario(name, ())
-        self.cells = [
-            setting_text({k: label(v) for k, v in each.items()}) or "as written"
-            for each in self._scenario.grid()
-        ]
+        self.cells = [settings_text(each) or "as written" for each in self._scenario.grid()]
         self.methods = list(self._scenario.methods)
 
     def sliders(self, cell: int) -> list[Slider]:
@@ -54,15 +50,16 @@ class Playground:
         self, cell: int, settings: Mapping[str, Any], methods: list[str], seconds: float
     ) -> Results:
         """As many replicates as the time allows. They are the first of the same study's."""
-        plan, ledger = self._plan(cell, settings, methods), Ledger()
-        (only,) = plan.cells
-        ledger.add(
-            piece := Piece.of(
-                run_chunk(only, range(_MOST_REPLICATIONS), seconds), only.task.columns
-            )
+        plan = self._plan(cell, settings, methods)
+        piece = run_here(plan.cells[0], range(_MOST_REPLICATIONS), seconds)
+        ledger = Ledger()
+        ledger.add(piece)
+        return Results(
+            scenario=plan.scenario.changed(replications=len(piece.replicates)),
+            manifest=Manifest.of(plan, {}),
+            task=plan.task,
+            ledger=ledger,
         )
-        manifest = Manifest(task=only.world.task, fingerprint=plan.fingerprint, notes=[])
-        return Results(plan.scenario.changed(replications=len(piece.replicates)), manifest, ledger)
 
     def _plan(self, cell: int, settings: Mapping[str, Any], methods: list[str]) -> Plan:
         single = self._scenario.in_cell(cell).pinned(settings)

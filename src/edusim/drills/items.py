@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -61,6 +61,8 @@ def blocks(learners: int, items: int) -> Iterator[slice]:
 
 class Bank(Parameters):
     """A count of items, lists of their parameters, or a file with the columns a, b and c."""
+
+    holds_students: ClassVar[bool] = False
 
     count: int = Field(100, ge=1, le=MOST_ITEMS, description="Items to generate.")
     difficulty: float = Field(-0.85, ge=-10, le=10, description="Their mean; this gives 65% right.")

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from edusim.core.errors import InputError, unknown
+from edusim.drills.measures import MEASURES
 from edusim.study.record import RunRecord
 
-GAINS = ("gain", "transfer", "retention", "gain_per_question", "gain_per_minute", "weakest_gain")
+GAINS = [each.name for each in MEASURES if each.better == "higher"]
 _CLEAR = 3.0
 """A lead counts in a flip when it exceeds this many of its Monte Carlo errors."""
 
@@ -80,11 +81,7 @@ def robustness(run: RunRecord, measure: str) -> Robustness:
 
 def default_robustness(run: RunRecord) -> Robustness | None:
     """The table that a drill with several cells shows unasked, on its first headline measure."""
-    if (
-        run.manifest.task != "drill"
-        or len(run.cells) < 2
-        or any(key.startswith("methods.") for key in run.cells)
-    ):
+    if len(run.cells) < 2 or any(key.startswith("methods.") for key in run.cells):
         return None
     try:
         return robustness(run, run.headline[0])

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from edusim.core.arrays import Codes, Flags, Floats
-from edusim.core.components import Function, is_foreign, name_of
+from edusim.core.components import is_plug_in, name_of
 from edusim.core.errors import ContractError
 from edusim.drills.items import Items, blocks
 from edusim.drills.learning import Practice
@@ -22,9 +22,7 @@ class Session:
     def __init__(self, group: Class, policy: Any, rng: Generator, traced: bool = False) -> None:
         self.group, self.setting, self._policy, self._rng = group, group.setting, policy, rng
         self._material = material = self.setting.material
-        self._grading = (
-            policy.settings["grading"] if isinstance(policy, Function) else policy.grading
-        )
+        self._grading = policy.grading
         learners, items = len(group.ability), len(material.items)
         true_items = material.items if self.setting.true_items else None
         self.system = System(group.known, true_items, self.setting.learning.learns)
@@ -96,7 +94,7 @@ class Session:
             *(system.ability, system.bank.a, system.bank.b, system.bank.c, system.wrong_share),
         )
         # np.add.at writes even to a read-only array, so other people's policies get copies.
-        foreign = is_foreign(self._policy)
+        foreign = is_plug_in(self._policy)
         shown = [_frozen(each, foreign) for each in arrays]
         known: Any = *shown[:6], Items(*shown[6:9]), shown[9], self._memory
         item = np.asarray(
@@ -115,7 +113,7 @@ class Session:
             fault = f"item {stray}; items run from 0 to {items - 1}"
         else:
             return item.astype(np.intp)
-        name = name_of(getattr(self._policy, "function", self._policy))
+        name = name_of(self._policy)
         raise ContractError(f"the policy {name} returned {fault}.")
 
     def _answer(
@@ -157,7 +155,7 @@ class Session:
         return correct
 
     def _graded(self, correct: Flags) -> Floats:
-        grade = np.asarray(self._grading(_frozen(correct, is_foreign(self._grading))), float)
+        grade = np.asarray(self._grading(_frozen(correct, is_plug_in(self._grading))), float)
         if grade.shape != correct.shape[:1] or not 0 <= grade.min() <= grade.max() <= 10 + 1e-9:
             raise ContractError(
                 f"{name_of(self._grading)} must give each learner a grade from 0 to 10."

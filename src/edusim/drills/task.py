@@ -1,55 +1,40 @@
 """The drill task: policies meet the same learners, with the same luck."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from edusim.core.arrays import Floats
-from edusim.core.mcse import Measured, Replicates, mean, ratio, root_mean
-from edusim.core.task import Row, Task
+from edusim.core.components import Spec
+from edusim.core.task import Row, Task, Trial
+from edusim.drills.measures import COLUMNS, MEASURES
 from edusim.drills.policies.simple import Uniform
 from edusim.drills.session import Session
 from edusim.drills.setting import Class
 
+if TYPE_CHECKING:
+    from edusim.drills.regret import Robustness
+    from edusim.reports.page import Section
+    from edusim.study.record import RunRecord
+
 _TOP_GRADE = 9
-MEANINGS = {
-    "gain": "Rise in the expected share right on the whole bank, memory of items included.",
-    "transfer": "Rise in the expected share right on reserved items, which no policy can serve.",
-    "retention": "The gain that is left after a delay. Without forgetting, it is the gain.",
-    "gain_per_question": "Mean gain over mean answers.",
-    "gain_per_minute": "Mean gain over mean minutes.",
-    "weakest_gain": "Gain of the quarter who started weakest.",
-    "weakest_skill": "Skill gained by the weakest quarter, in log-odds, to compare across banks.",
-    "strongest_skill": "Skill gained by the quarter who started strongest, in log-odds.",
-    "answers": "Questions answered, by the mean learner.",
-    "minutes": "Time spent, by the mean learner.",
-    "dropout": "Share who quit after a run of errors.",
-    "grade": "Mean final grade, from 0 to 10.",
-    "grade_bias": "Final grade less ten times the true expected share right.",
-    "grade_correlation": "Correlation of the final grade with that true share.",
-    "exposure": "Share of learners who saw the most used item.",
-    "coverage_of_bank": "Share of items that anyone saw.",
-    "guessers_pass": "Share of guessers whose final grade passes.",
-    "easy_top_grade": "Share of grades of 9 or more that came with no item of the hardest quarter.",
-    "ability_rmse": "Root mean squared error of the system's final estimate of ability.",
+_SMALL_DRILL = {
+    "kind": "drill",
+    "learners": 40,
+    "items": 24,
+    "lectures": 2,
+    "stop": {"right": 8, "after": 15},
 }
-_MEANS = tuple(MEANINGS)[:-3]
 
 
-@dataclass(frozen=True)
 class DrillTask(Task):
-    role: ClassVar = "policy"
-    columns: ClassVar = (*_MEANS, "guessers", "passing_guessers", "top", "easy_top", "ability_mse")
-    headline: ClassVar = ("gain", "transfer", "answers")
-    paired: ClassVar = tuple(MEANINGS)
-    meanings: ClassVar = MEANINGS
+    """Every policy meets the same learners, with the same luck."""
 
-    def draw(self, world: Any, rng: Generator) -> Class:
-        return world.draw(rng)
+    method_role = "policy"
+    columns = COLUMNS
+    measures = MEASURES
+    headline = ("gain", "transfer", "answers")
 
     def score(self, draw: Class, method: Any, rng: Generator) -> list[Row]:
         session, setting = Session(draw, method, rng), draw.setting
@@ -90,14 +75,31 @@ class DrillTask(Task):
         )
         if not np.isfinite(values).all():
             raise ValueError("the model of learning gave a gain that is not finite")
-        return [Row("learners", "", tuple(map(float, values)))]
+        return [Row(dict(zip(COLUMNS, values, strict=True)), "learners")]
 
-    def measures(self, rows: Mapping[str, Floats], by: Replicates) -> dict[str, Measured]:
-        return {name: mean(rows[name]) for name in _MEANS} | {
-            "guessers_pass": ratio(rows["passing_guessers"], rows["guessers"]),
-            "easy_top_grade": ratio(rows["easy_top"], rows["top"]),
-            "ability_rmse": root_mean(rows["ability_mse"]),
+    def glance(self, run: "RunRecord") -> list[str]:
+        from edusim.drills.report import glance
+
+        return glance(run)
+
+    def sections(self, run: "RunRecord") -> list["Section"]:
+        from edusim.drills.report import sections
+
+        return sections(run)
+
+    def robustness(self, run: "RunRecord", measure: str) -> "Robustness":
+        from edusim.drills.regret import robustness
+
+        return robustness(run, measure)
+
+    @classmethod
+    def trial(cls, role: str, thing: Spec) -> Trial | None:
+        trials = {
+            "policy": Trial(_SMALL_DRILL, thing),
+            "grading": Trial(_SMALL_DRILL, {"kind": "tutor-web", "grading": thing}),
+            "learning": Trial(_SMALL_DRILL | {"learning": thing}),
         }
+        return trials.get(role)
 
     def sample(self, draw: Class, reveal: bool) -> dict[str, NDArray[Any]]:
         """The log of the class under uniform allocation."""

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from edusim.core import limits
 from edusim.core.components import World
+from edusim.core.specs import named
 from edusim.drills.policies.policy import AnyPolicy
 from edusim.drills.session import Session
 from edusim.drills.setting import Class, Setting
@@ -36,8 +37,8 @@ class DrillTrial(Setting, World):
     """
 
     learners: int = Field(100, ge=4, le=limits.STUDENTS, description="Learners, half in each arm.")
-    treatment: AnyPolicy = Field("tutor-web", description="The treated arm's policy.")
-    control: AnyPolicy = Field("uniform", description="The control arm's policy.")
+    treatment: AnyPolicy = named("tutor-web", "The treated arm's policy.")
+    control: AnyPolicy = named("uniform", "The control arm's policy.")
 
     def no_effect(self) -> dict[str, Any]:
         return {"treatment": self.control}

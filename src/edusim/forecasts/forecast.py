@@ -1,23 +1,24 @@
 """Forecast a real class's scores from past classes."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
-from edusim.commands.options import Plugins, require_level
 from edusim.commands.paged import PagedResult
 from edusim.core.catalog import Catalog
+from edusim.core.components import Spec
 from edusim.core.errors import InputError, describe
-from edusim.core.specs import Context, as_table, build, validated
+from edusim.core.options import Alpha, Flag, Out, Plugins, Seed, command
+from edusim.core.sources import Source
+from edusim.core.specs import Context, as_table, build
 from edusim.core.threads import single_threaded
 from edusim.forecasts.classifiers import CUTS, MESSAGES, TwoStage
 from edusim.forecasts.forecaster import Forecaster
 from edusim.forecasts.reader import Classes, read_classes
-from edusim.tables.options import FileOptions
+from edusim.tables.options import MarksOptions, MaybeName, Name, Names
 
 _IN_THE_HEAT_MAP = 15
 
@@ -34,7 +35,7 @@ class Forecast(PagedResult):
 
     def files(self) -> dict[str, str]:
         from edusim.reports.heat_map import plot_correlations
-        from edusim.reports.page import answer_page
+        from edusim.reports.page import Picture, answer_page
 
         classes, indices = self.forecaster.classes, self.forecaster.indices()
         shown = indices.index[:_IN_THE_HEAT_MAP]
@@ -49,43 +50,52 @@ class Forecast(PagedResult):
             "What is lost without a column": ablation,
             "Each feature alone": indices.head(40),
         }
-        figures = {"Correlations": (heat, "Among past students, for the strongest features.")}
+        figures = [
+            Picture("Correlations", heat, "Among past students, for the strongest features.")
+        ]
         return answer_page(f"Forecasts of {self.outcome}", self.notes, tables, figures)
 
 
-def forecast(
-    past: Any,
-    current: Any,
-    *,
-    outcome: str,
-    feature: Sequence[str] = (),
-    ignore: Sequence[str] = (),
-    method: Any = "ridge",
-    pass_above: float | None = None,
-    fair_above: float | None = None,
-    good_above: float | None = None,
-    id: str | None = None,
-    letters: Any = None,
-    sheet: str | None = None,
-    missing_code: Any = (),
-    as_is: Sequence[str] = (),
-    alpha: float = 0.1,
-    seed: int = 0,
-    out: str | Path | None = None,
-    plugins: Plugins = (),
-) -> Forecast:
-    """A forecast for each student of `current`, in its order. Both are files or DataFrames.
+class ForecastOptions(MarksOptions):
+    positional = ("past", "current")
 
-    The features are those named, or else all columns that both have, but for names, identifiers
-    and those in `ignore`. `method` is a predictor. Messages follow the three cut-offs, by default
-    64, 74 and 84; on another scale, give at least `pass_above`.
-    """
-    require_level(alpha)
-    predictor = build("predictor", method, Context(Catalog(plugins)), "method")
-    named = ([each] if isinstance(each, str) else each for each in (feature, ignore))
-    how = {"letters": letters, "sheet": sheet, "missing_code": missing_code, "as_is": as_is}
+    past: Annotated[Source, Flag("PAST", is_argument=True)] = Field(
+        description="A table of past students, with their outcome."
+    )
+    current: Annotated[Source, Flag("CURRENT", is_argument=True)] = Field(
+        description="A table of the students to forecast."
+    )
+    outcome: Name = Field(description="Column of the final score.")
+    feature: Names = Field(
+        (), description="Columns to use. Default: all that both have, but for identifiers."
+    )
+    ignore: Names = Field((), description="Columns not to use.")
+    method: Annotated[Spec, Flag("NAME")] = Field("ridge", description="A predictor.")
+    pass_above: Annotated[float | None, Flag("X")] = Field(
+        None, description="The highest failing score. Default, out of 100: 64."
+    )
+    fair_above: Annotated[float | None, Flag("X")] = Field(
+        None, description='Forecasts above it are "Fair". Default, out of 100: 74.'
+    )
+    good_above: Annotated[float | None, Flag("X")] = Field(
+        None, description='Forecasts above it are "Good". Default, out of 100: 84.'
+    )
+    id: MaybeName = Field(None, description="Column that identifies students, to show.")
+    alpha: Alpha = 0.1
+    seed: Seed = 0
+    out: Out = None
+    plugins: Plugins = ()
+
+
+@command
+def forecast(options: ForecastOptions) -> Forecast:
+    """A forecast for each current student, in the file's order, from past students."""
+    method, alpha, outcome, out = options.method, options.alpha, options.outcome, options.out
+    pass_above, fair_above, good_above = options.pass_above, options.fair_above, options.good_above
+    seed = options.seed or 0
+    predictor = build("predictor", method, Context(Catalog(options.plugins)), "method")
     classes = read_classes(
-        past, current, outcome, next(named), next(named), id, validated(FileOptions, how)
+        options.past, options.current, outcome, options.feature, options.ignore, options.id, options
     )
     cuts = _cuts(classes, pass_above, fair_above, good_above)
     if cuts and isinstance(predictor, TwoStage) and "cuts" not in as_table(method):

@@ -1,9 +1,7 @@
 """The forecast task: predictors learn from past students, and are scored three ways."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -11,41 +9,26 @@ from numpy.typing import NDArray
 
 from edusim.core.arrays import Floats
 from edusim.core.errors import ContractError
-from edusim.core.mcse import Measured, Replicates, mean, ratio, root_mean, share, spread
 from edusim.core.task import Row, Task
 from edusim.forecasts.classifiers import CUTS
+from edusim.forecasts.measures import MEASURES
 from edusim.forecasts.years import Records, Years
-
-MEANINGS = {
-    "r_squared": "Share of the scores' variance that is predicted.",
-    "r_squared_sd": "How far that strays between replicates.",
-    "rmse": "Root mean squared error, in points.",
-    "best_r_squared": "The R² of the true expected scores, on the same students.",
-    "reaches_claim": "Share of replicates whose R² reaches the claimed one.",
-    "recall": "Share of failing students who were forecast to fail.",
-    "precision": "Share of those forecast to fail who did.",
-    "calibration_slope": "Slope of the score on the forecast. Below 1, forecasts are too extreme.",
-    "calibration_bias": "Mean forecast less mean score.",
-    "r_squared_lost": "The R² on new students that is lost without a feature.",
-}
 
 
 def r_squared(scores: Floats, predicted: Floats) -> float:
     return float(1 - np.mean((scores - predicted) ** 2) / scores.var())
 
 
-@dataclass(frozen=True)
 class ForecastTask(Task):
     """The estimands are training, split (a single 70/30 one), new, and new without a feature."""
 
-    role: ClassVar = "predictor"
-    columns: ClassVar = (
+    method_role = "predictor"
+    columns = (
         *("r_squared", "mse", "best", "reached", "caught", "failing", "flagged"),
         *("covariance", "variance", "excess", "lost"),
     )
-    headline: ClassVar = ("r_squared", "rmse", "recall")
-    paired: ClassVar = ("r_squared", "rmse", "recall", "precision")
-    meanings: ClassVar = MEANINGS
+    headline = ("r_squared", "rmse", "recall")
+    measures = MEASURES
 
     def draw(self, world: Any, rng: Generator) -> Years:
         if not isinstance(years := world.draw(rng), Years):
@@ -68,22 +51,10 @@ class ForecastTask(Task):
             predicted = method.fit(past.features[:, kept], past.score, rng).predict(
                 current.features[:, kept]
             )
-            rows.append(_row(f"without {name}", draw, current, predicted, rows[2].values[0]))
+            rows.append(
+                _row(f"without {name}", draw, current, predicted, rows[2].values["r_squared"])
+            )
         return rows
-
-    def measures(self, rows: Mapping[str, Floats], by: Replicates) -> dict[str, Measured]:
-        return {
-            "r_squared": mean(rows["r_squared"]),
-            "r_squared_sd": spread(rows["r_squared"], by, normal=False),
-            "rmse": root_mean(rows["mse"]),
-            "best_r_squared": mean(rows["best"]),
-            "reaches_claim": share(rows["reached"]),
-            "recall": ratio(rows["caught"], rows["failing"]),
-            "precision": ratio(rows["caught"], rows["flagged"]),
-            "calibration_slope": ratio(rows["covariance"], rows["variance"]),
-            "calibration_bias": mean(rows["excess"]),
-            "r_squared_lost": mean(rows["lost"]),
-        }
 
     def sample(self, draw: Years, reveal: bool) -> dict[str, NDArray[Any]]:
         """Past students, then current ones, whose final score only `reveal` shows."""
@@ -127,4 +98,4 @@ def _row(
         *((failing & flagged).sum(), failing.sum(), flagged.sum()),
         *(np.mean(centred * scores), np.mean(centred**2), np.mean(predicted - scores), full - fit),
     )
-    return Row(estimand, "", tuple(map(float, values)))
+    return Row(dict(zip(ForecastTask.columns, values, strict=True)), estimand)

@@ -14,10 +14,6 @@ class Records:
     best: Floats
     """The truth: each student's expected score, given the features."""
 
-    def __post_init__(self) -> None:
-        for array in vars(self).values():
-            array.setflags(write=False)
-
 
 @dataclass(frozen=True, eq=False)
 class Years:

@@ -22,6 +22,7 @@ from edusim.gradebooks.quick_audit import quick_audit
 from edusim.gradebooks.reading.gradebook import Reading
 from edusim.gradebooks.trial_checks import precision
 from edusim.gradebooks.zeros import BothWays
+from edusim.predictors.predictor import Predictor
 from edusim.predictors.symbolic.predictor import Symbolic
 
 _COLUMNS = ["method", "estimate", "se", "low", "high", "p", "n"]
@@ -148,7 +149,8 @@ class AnalysisRecord:
         if not cohort.prior_names:
             raise InputError("Added Values need at least one prior grade (--prior).")
         # With the published method's own stream, this is the very model behind its estimate.
-        label, predictor = "added-value", Symbolic()
+        label = "added-value"
+        predictor: Predictor = Symbolic()
         for kind in (CorrectedAddedValue, AddedValue):
             for each in reversed(self.findings):
                 if isinstance(each.core, kind):

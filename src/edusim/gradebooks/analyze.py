@@ -1,22 +1,20 @@
 """Estimate an effect on real data."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from edusim.commands.options import Methods, Plugins, Settings
 from edusim.commands.paged import PagedResult
 from edusim.core.catalog import Catalog
+from edusim.core.disk import require_empty, write_files, write_text
 from edusim.core.errors import CannotAnswer, InputError
-from edusim.core.specs import Context, validated
+from edusim.core.options import command
+from edusim.core.specs import Context
 from edusim.core.threads import single_threaded
 from edusim.gradebooks.analysis import AnalysisRecord
 from edusim.gradebooks.findings import find
 from edusim.gradebooks.question import Question
-from edusim.gradebooks.reading.columns import AllColumns
 from edusim.gradebooks.reading.gradebook import read_cohort
 from edusim.gradebooks.zeros import absentees
-from edusim.study.folder import require_empty, write_files
+from edusim.reports.text import to_csv
 
 
 class Analysis(AnalysisRecord, PagedResult):
@@ -28,60 +26,26 @@ class Analysis(AnalysisRecord, PagedResult):
         return analysis_report(self)
 
 
-def analyze(
-    file: Any,
-    *,
-    outcome: str,
-    group: str | None = None,
-    prior: Sequence[str] = (),
-    category: Sequence[str] = (),
-    treated: Any = None,
-    cluster: str | None = None,
-    activity: Sequence[str] = (),
-    design: str | None = None,
-    fraction: float | None = None,
-    reliability: float | None = None,
-    prediction: str | None = None,
-    remnant: Any = None,
-    probability: float | None = None,
-    received: str | None = None,
-    experiment: str | None = None,
-    id: str | None = None,
-    join: Any = None,
-    letters: Any = None,
-    sheet: str | None = None,
-    missing_code: Any = (),
-    as_is: Sequence[str] = (),
-    methods: Methods = None,
-    missing: str = "drop",
-    alpha: float = 0.05,
-    replications: int | None = None,
-    seed: int = 0,
-    set: Settings = None,
-    out: str | Path | None = None,
-    plugins: Plugins = (),
-) -> Analysis:
-    """Compare two groups in a file or DataFrame with one row a student.
+@command
+def analyze(options: Question) -> Analysis:
+    """Compare groups in a table with one row a student.
 
-    The groups come from the column `group`, or a `design` forms them from `activity` scores. Text
-    priors, and those named in `category`, become categories. Every method gets the same students:
-    the complete cases or, with `missing="keep"`, all who have an outcome. `set` takes
-    methods.LABEL.PARAM. Nothing is written without `out`. `replications` are those of the
-    page's quick audit; 0 skips it.
-
-    A `prediction` column, a `remnant` table, a `probability` or a `received` column
-    says that the groups were
-    randomised. With an `experiment` column, each method is applied to each, and pooled.
+    The groups come from a column, or a design forms them from activity scores. Every method gets
+    the same students. A prediction, a remnant, a probability or a column of uptake says that the
+    groups were randomised. With a column of experiments, the answers of each are pooled.
     """
-    given = dict(locals())
-    columns = validated(AllColumns, {name: given[name] for name in AllColumns.model_fields})
-    asked = {name: given[name] for name in Question.model_fields if name != "columns"}
-    question = validated(Question, asked | {"columns": columns})
-    chosen, optional = question.build_methods(methods, set, Context(Catalog(plugins)))
+    question, out, seed, replications = (
+        options,
+        options.out,
+        options.seed or 0,
+        options.replications,
+    )
+    chosen, optional = question.build_methods(Context(Catalog(options.plugins)))
+    if options.added_values and options.added_values.exists():
+        raise InputError(f"{options.added_values} exists already. Choose another name.")
     if out is not None:
-        require_empty(Path(out))
-
-    read = read_cohort(file, columns, keep_gaps=missing == "keep")
+        require_empty(out)
+    read = read_cohort(options.file, options, keep_gaps=options.missing == "keep")
     try:
         with single_threaded():
             reading, groups = question.prepared(read)
@@ -89,8 +53,8 @@ def analyze(
         if out is not None:
             from edusim.reports.page import answer_page
 
-            why = [str(error).partition(": ")[2], *read.notes]
-            write_files(Path(out), answer_page("The data cannot answer this", why, {}, {}))
+            why = [error.why, *read.notes]
+            write_files(Path(out), answer_page("The data cannot answer this", why, {}))
         raise
     findings, remarks = find(reading, chosen, seed, optional)
     if not findings:
@@ -102,4 +66,6 @@ def analyze(
     )
     if out is not None:
         analysis.save(out)
+    if options.added_values:
+        write_text(options.added_values, to_csv(analysis.added_values))
     return analysis

@@ -17,10 +17,10 @@ def assumptions(findings: list[Finding]) -> list[str]:
     sharing: dict[str, list[str]] = {}
     caveats = []
     for finding in findings:
-        if isinstance(method := finding.core, Adjusted) and method.assumes:
+        if isinstance(method := finding.core, Adjusted) and method.traits.assumes:
             strength = "" if finding.cohort is None else f" ({erasing_strength(finding):.0%})"
-            sharing.setdefault(method.assumes, []).append(finding.title + strength)
-            caveats += [f"{finding.label} {method.caveat}."] * bool(method.caveat)
+            sharing.setdefault(method.traits.assumes, []).append(finding.title + strength)
+            caveats += [f"{finding.label} {method.traits.caveat}."] * bool(method.traits.caveat)
     sentences = [f"{listing(who, 50)}: assuming that {what}." for what, who in sharing.items()]
     if "%)" in "".join(sentences):
         sentences.append(

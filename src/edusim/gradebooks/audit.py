@@ -1,79 +1,61 @@
 """Ask which methods can be trusted on a real course."""
 
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from pydantic import Field
 
-from edusim.commands.options import Methods, Plugins, Settings, by_label
+from edusim.commands import options as o
 from edusim.commands.results import Results
 from edusim.commands.run import run
+from edusim.core.components import Settings
+from edusim.core.options import Alpha, Out, Plugins, Seed, command
+from edusim.gradebooks.reading.columns import Columns
+from edusim.tables.options import MainFile
 
-_METHODS = ["raw", "ancova", "added-value", "added-value-corrected"]
+_WITH_PRIORS = ["raw", "ancova", "added-value", "added-value-corrected"]
+_WITHOUT = ["raw", "rank"]
 
 
-def audit(
-    file: Any,
-    *,
-    outcome: str,
-    group: str,
-    prior: Sequence[str] = (),
-    category: Sequence[str] = (),
-    treated: Any = None,
-    cluster: str | None = None,
-    id: str | None = None,
-    join: Any = None,
-    letters: Any = None,
-    sheet: str | None = None,
-    missing_code: Any = (),
-    as_is: Sequence[str] = (),
-    methods: Methods = None,
-    alpha: float = 0.05,
-    replications: int | None = None,
-    seed: int | None = None,
-    jobs: int | None = None,
-    set: Settings = None,
-    scheduler: str | None = None,
-    send_data: bool = False,
-    out: str | Path | None = None,
-    plugins: Plugins = (),
-) -> Results:
+class AuditOptions(o.Workers, Columns):
+    positional = ("file",)
+
+    file: MainFile
+    methods: o.Methods = Field({})
+    alpha: Alpha = 0.05
+    replications: o.Replications = None
+    seed: Seed = None
+    set: o.Set = Field({})
+    out: Out = None
+    plugins: Plugins = ()
+
+
+@command
+def audit(options: AuditOptions) -> Results:
     """Inject known effects into a real course, and see which methods find them.
 
-    The columns are named as for `analyze`, and the rest is as for `run`. `set` reaches the
-    parameters of the `gradebook` world, such as `students`.
+    Settings reach the parameters of the `gradebook` world, such as `students`.
     """
-    has_prior = len(prior) + len(category) > 0
-    roles: dict[str, Any] = {
-        "outcome": outcome,
-        "group": group,
-        "prior": prior,
-        "category": category,
-    }
-    roles |= {"treated": treated, "cluster": cluster, "id": id, "join": join, "letters": letters}
-    roles |= {"sheet": sheet, "missing_code": missing_code, "as_is": as_is}
+    has_prior = bool(options.prior or options.category)
+    columns = {name: value for name, value in options if name in Columns.model_fields}
+    usual = o.by_label(_WITH_PRIORS if has_prior else _WITHOUT)
     scenario = {
-        "title": f"Which methods recover a known effect on {outcome} in this course?",
+        "title": f"Which methods recover a known effect on {options.outcome} in this course?",
         "replications": 200,
-        "alpha": alpha,
+        "alpha": options.alpha,
         "what_if": "hidden",
-        "world": {"kind": "gradebook", "file": file} | roles,
+        "world": {"kind": "gradebook", "file": options.file, **columns},
         "vary": {"world": _cells(["random", "prior"] if has_prior else ["random"])},
-        "methods": by_label(methods or (_METHODS if has_prior else ["raw", "rank"])),
+        "methods": options.methods or usual,
     }
-    return run(
-        scenario,
-        replications=replications,
-        seed=seed,
-        jobs=jobs,
-        set=set,
-        scheduler=scheduler,
-        send_data=send_data,
-        out=out,
-        plugins=plugins,
-    )
+    for_run = ("replications", "seed", "set", "out", "plugins", *o.Workers.model_fields)
+    return run(scenario, **{name: value for name, value in options if name in for_run})
 
 
-def _cells(assignments: list[str]) -> list[dict[str, Any]]:
-    cells = [(0.0, how, effect) for how in assignments for effect in (0.0, 0.3, 0.8)]
-    cells += [(hidden, assignments[-1], 0.3) for hidden in (-0.2, 0.2)]
-    return [dict(zip(("hidden", "assignment", "effect"), cell, strict=True)) for cell in cells]
+def _cells(assignments: list[str]) -> list[Settings]:
+    plain = [
+        {"hidden": 0.0, "assignment": how, "effect": effect}
+        for how in assignments
+        for effect in (0.0, 0.3, 0.8)
+    ]
+    what_ifs = [
+        {"hidden": hidden, "assignment": assignments[-1], "effect": 0.3} for hidden in (-0.2, 0.2)
+    ]
+    return plain + what_ifs

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from edusim.core.components import is_plain
 from edusim.core.errors import InputError, describe
+from edusim.core.lending import lend
 from edusim.core.streams import method_stream
 from edusim.core.threads import single_threaded
 from edusim.effects.cohort import Cohort
@@ -36,11 +36,6 @@ class Finding:
         return self.numbers[0]
 
 
-def innermost(method: Any) -> Any:
-    wrapped = getattr(method, "of", None)
-    return innermost(wrapped) if callable(wrapped) else method
-
-
 def find(
     reading: Reading, methods: Mapping[str, Any], seed: int, optional: Collection[str]
 ) -> tuple[list[Finding], list[str]]:
@@ -48,7 +43,7 @@ def find(
     cohort, findings, notes = reading.cohort, [], []
     for label, method in methods.items():
         try:
-            lent = cohort if is_plain(method) else cohort.copy()
+            lent = lend(cohort)
             with single_threaded(), plug_in_call(method_title(label, method), seed, 0, label):
                 answer = method(lent, method_stream(seed, 0, label))
             own = [_finding(reading, label, method, *each) for each in named_estimates(answer)]
@@ -69,14 +64,14 @@ def _finding(
     reading: Reading, label: str, method: Any, name: str | None, estimate: Estimate
 ) -> Finding:
     cohort = reading.cohort
-    core, numbers = innermost(method), estimate.inference(cohort.alpha)
+    core, numbers = method.innermost(), estimate.inference(cohort.alpha)
     if estimate.experiment is not None:
         name = reading.experiment_names[estimate.experiment]
         cohort = cohort.take(np.asarray(cohort.experiment) == estimate.experiment)
     if estimate.groups is not None:
         first, second = estimate.groups
         cohort = replace(cohort, treated=first, compared=first | second)
-    used = core.chosen(cohort) if hasattr(core, "chosen") else cohort
+    used = core.chosen(cohort)
     students = len(used) if used.compared is None else int(used.compared.sum())
     title = label if name is None else f"{label}: {name}"
     grouped = cohort if estimate.weights is None else None

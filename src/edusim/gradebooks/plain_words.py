@@ -9,11 +9,7 @@ from edusim.effects.estimators.unadjusted import Gain
 from edusim.effects.estimators.uptake import AsTreated
 from edusim.gradebooks.assumptions import erasing_strength, strongest_prior
 from edusim.gradebooks.findings import Finding
-
-
-def number(value: float, scale: float) -> str:
-    """With the decimals that give a scale two or three digits."""
-    return f"{value:z.{int(np.clip(2 - np.floor(np.log10(abs(scale) + 1e-9) + 0.3), 0, 9))}f}"
+from edusim.reports.numbers import number
 
 
 def unit(cohort: Cohort) -> tuple[float, str]:

@@ -10,7 +10,6 @@ from edusim.effects.cohort import Cohort
 from edusim.effects.estimators.added_value import CorrectedAddedValue
 from edusim.effects.estimators.pooled import Pooled
 from edusim.effects.task import EffectTask
-from edusim.gradebooks.findings import innermost
 from edusim.gradebooks.world import Gradebook
 from edusim.study.ledger import Piece
 from edusim.study.plan import Cell
@@ -26,19 +25,25 @@ def quick_audit(
     cohort: Cohort, methods: Mapping[str, Any], randomised: bool, seed: int, wanted: int | None
 ) -> pd.DataFrame:
     """Each method's coverage of a known effect of 0.3 SD, where nothing is hidden."""
-    world, task, rows = Gradebook.of(cohort, randomised), EffectTask(cohort.alpha), list[Any]()
+    world, task, rows = (
+        Gradebook.of(cohort, randomised),
+        EffectTask(alpha=cohort.alpha),
+        list[Any](),
+    )
     for place, (label, method) in enumerate(methods.items()):
         method = _to_audit(method)
         budget = _MILLISECONDS * (1 if place else 2.5) * max(1, len(cohort) / 500)
-        count = wanted or min(_MOST, int(budget / _cost(innermost(method), cohort)))
+        count = wanted or min(_MOST, int(budget / _cost(method.innermost(), cohort)))
         if count < _FEWEST and not wanted:
             rows.append((label, math.nan, math.nan, 0, 0, "too slow here: use edusim audit"))
             continue
-        chunk = run_chunk(Cell(0, task, seed, world, {label: method}), range(count))
+        chunk = run_chunk(
+            Cell(index=0, task=task, seed=seed, world=world, methods={label: method}), range(count)
+        )
         found = next(
-            r
+            r._asdict()
             for r in performance(task, Piece.of(chunk, task.columns).rows)
-            if r["measure"] == "coverage"
+            if r.measure == "coverage"
         )
         verdict = _verdict(found["value"], found["used"], cohort.alpha)
         rows.append((label, *(found[key] for key in ("value", "mcse", "used", "failed")), verdict))

@@ -9,7 +9,7 @@ from edusim.core.arrays import Flags, Floats
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimators.base import Adjusted
 from edusim.gradebooks.findings import Finding
-from edusim.gradebooks.plain_words import number
+from edusim.reports.numbers import number
 
 
 def absentees(cohort: Cohort) -> Flags:

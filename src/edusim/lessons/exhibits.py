@@ -1,13 +1,14 @@
 """What a report shows of single draws. It is kept as plain numbers, as a folder holds no code."""
 
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from edusim.core.errors import InputError, describe, unknown
+from edusim.core.keys import value_at
+from edusim.core.lending import lend
 from edusim.core.streams import method_stream, world_stream
-from edusim.core.threads import single_threaded
+from edusim.effects.estimands import estimand_of
 from edusim.effects.estimate import Estimate, named_estimates
 from edusim.lessons.lesson import Lesson, Placeholder
 from edusim.study.plan import Cell, Plan
@@ -18,24 +19,9 @@ _MOST_METHODS, _MOST_STUDENTS, _MOST_TRIES, _FEW = 8, 400, 500, 15
 _OF_THE_CLASS = ("estimate", "p", "truth")
 
 
-def exhibits(plan: Plan) -> dict[str, dict[str, Any]]:
-    """A lesson's class, or for each method what its task shows of the first replicate."""
-    cell, found = plan.cells[0], {}
-    if lesson := plan.scenario.lesson:
-        with single_threaded():
-            return {"class": _lesson_class(cell, lesson), "world": _parameters(plan, lesson)}
-    for label, method in list(cell.methods.items())[:_MOST_METHODS]:
-        # A method that fails here fails in the run too, where it is counted and shown.
-        title = method_title(label, method) or world_title(cell.world)
-        with (
-            suppress(Exception, SystemExit),
-            single_threaded(),
-            plug_in_call(title, cell.seed, 0, label),
-        ):
-            streams = world_stream(cell.seed, 0), method_stream(cell.seed, 0, label)
-            if shown := cell.task.exhibit(cell.world, method, streams):
-                found[label] = {name: np.round(each, 3).tolist() for name, each in shown.items()}
-    return found
+def exhibits(plan: Plan, lesson: Lesson) -> dict[str, dict[str, Any]]:
+    """A lesson's class, and the world's values that it quotes."""
+    return {"class": _lesson_class(plan.cells[0], lesson), "world": _parameters(plan, lesson)}
 
 
 def _parameters(plan: Plan, lesson: Lesson) -> dict[str, Any]:
@@ -46,9 +32,7 @@ def _parameters(plan: Plan, lesson: Lesson) -> dict[str, Any]:
         if not 0 <= holder.cell < len(plan.cells):
             raise InputError(f"the last cell is @{len(plan.cells)}. Was a varied key pinned?")
         if holder.owner == "world":
-            value: Any = plan.cells[holder.cell].world
-            for key in holder.name.split("."):
-                value = getattr(value, key, None)
+            value = value_at(plan.cells[holder.cell].world, holder.name.split("."))
             if not isinstance(value, int | float | str):
                 raise InputError("the world has no such parameter.")
             found[f"{holder.name}@{holder.cell}"] = value
@@ -57,7 +41,7 @@ def _parameters(plan: Plan, lesson: Lesson) -> dict[str, Any]:
         elif holder.owner not in ("class", *first.methods):
             raise InputError(unknown("method", holder.owner, first.methods))
         elif holder.name not in (
-            names := _OF_THE_CLASS if holder.owner == "class" else first.task.meanings
+            names := _OF_THE_CLASS if holder.owner == "class" else first.task.all_measures
         ):
             raise InputError(unknown("measure", holder.name, names))
         return ""
@@ -120,10 +104,12 @@ def _class_to_show(cell: Cell, lesson: Lesson) -> tuple[int, Any, Estimate, floa
             cohort, truth = draw
             rng = method_stream(cell.seed, replicate, lesson.trap)
             with plug_in_call(method_title(lesson.trap, trap), cell.seed, replicate, lesson.trap):
-                _, estimate = next(named_estimates(trap(cohort.copy(), rng)))
-            target = "contrast" if truth.dosed else cell.task.target or estimate.target
+                _, estimate = next(named_estimates(trap(lend(cohort), rng)))
+            estimand = estimand_of(estimate, truth, cell.task.target)
             if estimate.inference(cohort.alpha)[-1] < cohort.alpha or not lesson.significant:
-                found.append((replicate, draw, estimate, truth.effect(cohort, estimate, target)))
+                found.append(
+                    (replicate, draw, estimate, estimand.true_value(cohort, truth, estimate))
+                )
         except Exception as error:
             why = describe(error)
         if len(found) == (1 if lesson.significant else _FEW):

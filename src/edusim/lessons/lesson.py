@@ -4,12 +4,16 @@ import re
 from collections.abc import Callable
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from edusim.core.components import Parameters
 from edusim.core.errors import InputError, unknown
+from edusim.study.presentation import Exhibits, Presentation
+
+if TYPE_CHECKING:
+    from edusim.study.plan import Plan
+    from edusim.study.record import RunRecord
 
 _PLACEHOLDER = re.compile(r"\{([^{}]*?)(?:@([0-9]+))?(%?)\}")
 
@@ -23,7 +27,7 @@ class Placeholder(NamedTuple):
     percent: bool
 
 
-class Lesson(Parameters):
+class Lesson(Presentation):
     """In its texts, {METHOD.MEASURE} is a measure of the run, and {world.KEY} a parameter.
 
     {class.estimate}, {class.p} and {class.truth} are the trap's in the class that is shown. Add @2
@@ -60,6 +64,23 @@ class Lesson(Parameters):
         for name in set(self.hidden) - set(names):
             raise InputError(f"hidden: {unknown('part of the diagram', name, names)}")
         return self
+
+    def after_changing(self, settings: str) -> Self:
+        warning = (
+            f"(This run has {settings}. The words and the answer were written for other values.)"
+        )
+        without_placeholders = warning.replace("{", "(").replace("}", ")")
+        return self.model_copy(update={"story": f"{without_placeholders}\n\n{self.story}"})
+
+    def exhibits(self, plan: "Plan") -> Exhibits:
+        from edusim.lessons.exhibits import exhibits
+
+        return exhibits(plan, self)
+
+    def page(self, run: "RunRecord") -> str:
+        from edusim.lessons.page import lesson_page
+
+        return lesson_page(run, self)
 
     def arrows(self) -> list[tuple[str, str]]:
         parts = [[name.strip() for name in each.split("->")] for each in self.diagram]

@@ -5,25 +5,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from edusim.gradebooks.plain_words import number
 from edusim.lessons import plots
 from edusim.lessons.lesson import Lesson, Placeholder
+from edusim.reports.numbers import number
 from edusim.reports.page import render
 from edusim.reports.style import to_svg
-from edusim.reports.text import cell_settings, setting_text, side_by_side
+from edusim.reports.text import side_by_side
 from edusim.study.record import RunRecord
-from edusim.study.summary import column, matching
+from edusim.study.scenario import settings_text
 
 _ROWS = 4
 """Students of each group in the table of potential outcomes."""
 
 
 def lesson_page(run: RunRecord, lesson: Lesson) -> str:
-    shown, rows = run.manifest.exhibits["class"], run.ledger.rows(run.ledger.cells()[0])
-    students, errors = pd.DataFrame(shown["students"], dtype=float), {}
-    for label in run.scenario.methods:
-        own = matching(rows, "method", label) & matching(rows, "error", "")
-        errors[label] = column(rows, "estimate", own) - column(rows, "truth", own)
+    shown = run.manifest.exhibits["class"]
+    students = pd.DataFrame(shown["students"], dtype=float)
+    answers = run.answers(run.ledger.cells()[0])
+    errors = {
+        label: np.concatenate(
+            [a.column("estimate") - a.column("truth") for a in answers if a.method == label]
+        )
+        for label in run.scenario.methods
+    }
     figures = {
         "class": plots.plot_class(students, shown["names"], lesson.groups),
         "diagram": plots.plot_diagram(lesson),
@@ -42,10 +46,9 @@ def lesson_page(run: RunRecord, lesson: Lesson) -> str:
         figures={name: to_svg(figure) for name, figure in figures.items()},
         outcomes=_potential_outcomes(students, lesson),
         measures=[
-            (setting_text(cell_settings(run, cell)), part)
-            for cell, part in measures.groupby(level=0)
+            (settings_text(run.settings_of(cell)), part) for cell, part in measures.groupby(level=0)
         ],
-        meanings={name: run.task.meanings[name] for name in run.headline},
+        meanings={name: run.task.measure(name).meaning for name in run.headline},
     )
 
 

@@ -1,6 +1,5 @@
 """Fit learners and items to an answer log."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,16 +7,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 import tomli_w
+from pydantic import Field
 
 from edusim.commands.paged import PagedResult
+from edusim.commands.printed import Printed
 from edusim.core import limits
 from edusim.core.errors import InputError
-from edusim.core.specs import validated
+from edusim.core.options import Out, command
 from edusim.core.threads import single_threaded
 from edusim.drills.items import MOST_ITEMS
 from edusim.drills.logs.fitting import Fits, fit_log
 from edusim.drills.logs.reading import Log, read_log
-from edusim.tables.options import FileOptions
+from edusim.tables.options import FileOptions, MainFile, MaybeName, Name
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,6 +48,11 @@ class LogFit(PagedResult):
     notes: list[str]
     fits: Fits
 
+    def printed(self) -> Printed:
+        """What the command line shows."""
+        advice = f"Try policies on it: edusim run {Path(self.folder or '', 'scenario.toml')}"
+        return Printed(self.table, [*self.notes, advice])
+
     def plot(self) -> "Figure":
         """Observed against simulated learning curves."""
         from edusim.drills.plots import plot_fit
@@ -54,7 +60,7 @@ class LogFit(PagedResult):
         return plot_fit(self.fits.opportunity, self.fits.simulated)
 
     def files(self) -> dict[str, str]:
-        from edusim.reports.page import answer_page
+        from edusim.reports.page import Picture, answer_page
 
         caption = (
             "Fresh learners meet the log's own items. Where real learners stopped at mastery, the "
@@ -68,24 +74,27 @@ class LogFit(PagedResult):
             "Models of the answer log",
             self.notes,
             tables,
-            {"Learning curves": (self.plot(), caption)},
+            [Picture("Learning curves", self.plot(), caption)],
         )
         return page | {"scenario.toml": tomli_w.dumps(self.scenario)}
 
 
-def fit(
-    file: Any,
-    *,
-    learner: str = "learner",
-    item: str = "item",
-    correct: str = "correct",
-    skill: str | None = None,
-    order: str | None = None,
-    sheet: str | None = None,
-    missing_code: str | float | Sequence[str | float] = (),
-    as_is: str | Sequence[str] = (),
-    out: str | Path | None = None,
-) -> LogFit:
+class FitOptions(FileOptions):
+    positional = ("file",)
+
+    file: MainFile
+    learner: Name = Field("learner", description="Column of who answered.")
+    item: Name = Field("item", description="Column of the item.")
+    correct: Name = Field("correct", description="Column of 1 or 0; empty if only studied.")
+    skill: MaybeName = Field(None, description="Column of the item's skill. Default: skill.")
+    order: MaybeName = Field(
+        None, description="Column of numbers or dates that order the answers. Default: order."
+    )
+    out: Out = None
+
+
+@command
+def fit(options: FitOptions) -> LogFit:
     """Compare models of a file or DataFrame with one row an answer, and write a drill like it.
 
     `skill` and `order` default to the columns of those names, if there are any. DataShop's
@@ -93,8 +102,15 @@ def fit(
     """
     from sklearn.metrics import log_loss, roc_auc_score
 
-    options = validated(FileOptions, {"sheet": sheet, "missing_code": missing_code, "as_is": as_is})
-    log = read_log(file, learner, item, correct, skill, order, options)
+    log = read_log(
+        options.file,
+        options.learner,
+        options.item,
+        options.correct,
+        options.skill,
+        options.order,
+        options,
+    )
     limits.require_within(len(log.item_names), MOST_ITEMS, "items")
     if len(set(log.correct[(log.learner % 5 == 0) & ~np.isnan(log.correct)])) < 2:
         raise InputError("the held-out fifth of the learners needs both right and wrong answers.")
@@ -129,8 +145,8 @@ def fit(
         notes,
         fits,
     )
-    if out is not None:
-        result.save(out)
+    if options.out:
+        result.save(options.out)
     return result
 
 

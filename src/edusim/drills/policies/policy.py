@@ -11,6 +11,7 @@ from pydantic import Field
 
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.components import Component
+from edusim.core.functions import Function
 from edusim.core.specs import slot
 from edusim.drills.items import Items
 
@@ -59,6 +60,13 @@ class Policy(Component):
     @abstractmethod
     def __call__(self, state: DrillState, rng: Generator) -> Codes:
         """One item for each learner, stopped ones included."""
+
+
+class FunctionPolicy(Function, Policy):
+    """A plain function as a policy."""
+
+    role = "policy"
+    takes = ("state", "rng")
 
 
 AnyPolicy = Annotated[Any, slot("policy")]

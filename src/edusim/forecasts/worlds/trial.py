@@ -12,6 +12,7 @@ from edusim.core import limits
 from edusim.core.arrays import Flags, Floats
 from edusim.core.components import World
 from edusim.core.errors import InputError
+from edusim.core.specs import named
 from edusim.effects.cohort import Cohort
 from edusim.effects.truth import Truth
 from edusim.forecasts.classifiers import CUTS, MESSAGES
@@ -37,7 +38,7 @@ class ForecastTrial(World, Year):
 
     students: int = Field(65, ge=4, le=limits.STUDENTS, description="Students in the trial.")
     past: int = Field(537, ge=20, le=limits.STUDENTS, description="Students behind the forecaster.")
-    forecaster: AnyPredictor = Field("two-stage", description="Predicts the final score.")
+    forecaster: AnyPredictor = named("two-stage", "Predicts the final score.")
     uptake: float = Field(0.58, gt=0, le=1, description="Share who read messages, in either arm.")
     uptake_motivation: float = Field(
         0.6, ge=-1, le=1, description="Correlation of reading and motivation."

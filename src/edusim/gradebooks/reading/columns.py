@@ -1,31 +1,40 @@
 """Which column of a gradebook is what."""
 
+from typing import Annotated
+
 from pydantic import Field
 
+from edusim.core.options import Flag
 from edusim.core.sources import AnySource
-from edusim.tables.options import FileOptions, Label, Names
+from edusim.tables.options import Label, MarksOptions, MaybeName, Name, Names
 
 
-class Columns(FileOptions):
+class Columns(MarksOptions):
     """Which column of a gradebook is what."""
 
-    outcome: str = Field(description="Column of the exam score.")
-    group: str = Field(description="Column with two values, which tells the groups apart.")
+    outcome: Name = Field(description="Column of the exam score.")
+    group: Name = Field(description="Column with two values, which tells the groups apart.")
     prior: Names = Field((), description="Columns known before the course; text is a category.")
     category: Names = Field((), description="Priors whose numbers are codes for categories.")
-    treated: Label | None = Field(
+    treated: Annotated[Label | None, Flag("VALUE")] = Field(
         None, description="The group's value for the treated. Default: 1, yes or true."
     )
-    cluster: str | None = Field(None, description="Column of sections or classrooms.")
-    id: str | None = Field(None, description="Column that identifies students. Default: found.")
-    join: AnySource = Field(None, description="A file of further columns, matched by identifier.")
+    cluster: MaybeName = Field(None, description="Column of sections or classrooms.")
+    id: MaybeName = Field(None, description="Column that identifies students. Default: found.")
+    join: Annotated[AnySource, Flag("FILE")] = Field(
+        None, description="A file of further columns, matched by identifier."
+    )
 
 
 class AllColumns(Columns):
     """Those, and the columns that only an analysis uses."""
 
-    group: str | None = None  # type: ignore[assignment]
-    activity: Names = ()
-    prediction: str | None = None
-    experiment: str | None = None
-    received: str | None = None
+    group: MaybeName = Field(  # type: ignore[assignment]
+        None, description="Column with two values, which tells the groups apart."
+    )
+    activity: Names = Field((), description="Scores from the course, to form groups by.")
+    prediction: MaybeName = Field(
+        None, description="In a trial: the outcome as an outside model predicted it."
+    )
+    experiment: MaybeName = Field(None, description="Column of experiments or terms, to pool.")
+    received: MaybeName = Field(None, description="In a trial: who took the treatment up.")

@@ -1,0 +1,62 @@
+"""How well a policy does. Most measures are the mean of a column that a session gives."""
+
+from typing import Any
+
+from edusim.core.measure import Measure, mean_of
+
+
+def _mean(name: str, meaning: str, **traits: Any) -> Measure:
+    return Measure(name, meaning, mean_of(name), **traits)
+
+
+def _gain(name: str, meaning: str) -> Measure:
+    return _mean(name, meaning, better="higher")
+
+
+MEANS = (
+    _gain("gain", "Rise in the expected share right on the whole bank, memory of items included."),
+    _gain(
+        "transfer", "Rise in the expected share right on reserved items, which no policy can serve."
+    ),
+    _gain("retention", "The gain that is left after a delay. Without forgetting, it is the gain."),
+    _gain("gain_per_question", "Mean gain over mean answers."),
+    _gain("gain_per_minute", "Mean gain over mean minutes."),
+    _gain("weakest_gain", "Gain of the quarter who started weakest."),
+    _mean(
+        "weakest_skill",
+        "Skill gained by the weakest quarter, in log-odds, to compare across banks.",
+    ),
+    _mean("strongest_skill", "Skill gained by the quarter who started strongest, in log-odds."),
+    _mean("answers", "Questions answered, by the mean learner."),
+    _mean("minutes", "Time spent, by the mean learner."),
+    _mean("dropout", "Share who quit after a run of errors.", better="lower"),
+    _mean("grade", "Mean final grade, from 0 to 10."),
+    _mean("grade_bias", "Final grade less ten times the true expected share right.", ideal=0),
+    _mean("grade_correlation", "Correlation of the final grade with that true share."),
+    _mean("exposure", "Share of learners who saw the most used item."),
+    _mean("coverage_of_bank", "Share of items that anyone saw."),
+)
+MEASURES = (
+    *MEANS,
+    Measure(
+        "guessers_pass",
+        "Share of guessers whose final grade passes.",
+        lambda rows: rows.ratio(rows.passing_guessers, rows.guessers),
+        better="lower",
+    ),
+    Measure(
+        "easy_top_grade",
+        "Share of grades of 9 or more that came with no item of the hardest quarter.",
+        lambda rows: rows.ratio(rows.easy_top, rows.top),
+    ),
+    Measure(
+        "ability_rmse",
+        "Root mean squared error of the system's final estimate of ability.",
+        lambda rows: rows.root_mean(rows.ability_mse),
+        better="lower",
+    ),
+)
+COLUMNS = (
+    *(each.name for each in MEANS),
+    *("guessers", "passing_guessers", "top", "easy_top", "ability_mse"),
+)
