@@ -32,11 +32,11 @@ def blocks(page):
 
 @pytest.fixture
 def few_replicates(monkeypatch):
-    def plan(scenario, context):
-        return make_plan(scenario.changed(replications=min(scenario.replications, 2)), context)
+    def plan(scenario, *more):
+        return make_plan(scenario.changed(replications=min(scenario.replications, 2)), *more)
 
-    for module in ("run", "power"):
-        monkeypatch.setattr(f"edusim.api.{module}.make_plan", plan)
+    for module in ("commands.run", "effects.power.command"):
+        monkeypatch.setattr(f"edusim.{module}.make_plan", plan)
 
 
 @pytest.fixture

@@ -16,7 +16,8 @@ import edusim
 from edusim.core.specs import Context, validated
 from edusim.study.folder import scenario_text
 from edusim.study.plan import make_plan
-from edusim.study.scenario import Scenario, bundled, read_scenario
+from edusim.study.scenario import Scenario
+from edusim.study.scenario_files import bundled, read_scenario
 
 # For each lesson: the measure, its right value, the trap, and the remedy, as (method, cell).
 LESSONS = {

@@ -62,7 +62,7 @@ def test_list_and_show(cli):
         ("run added-valeu", "Did you mean 'added-value'"),
         ("run gone.toml", "no scenario file gone.toml"),
         ("run added-value --set effect", "KEY=VALUE"),
-        ("run added-value --reps 0", "replications: should be greater"),
+        ("run added-value --reps 0", "--reps: should be greater"),
         ("run added-value --jobs 0", "jobs must be"),
         ("run added-value --plugin gone.py", "gone.py does not exist"),
         ("run added-value --out .", "not empty"),

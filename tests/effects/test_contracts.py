@@ -1,24 +1,29 @@
-import pickle
-
 import numpy as np
 import pytest
 from scipy import stats
 
 from edusim import Cohort, ContractError, Estimate, InputError, Truth
+from edusim.core.lending import lend
+from edusim.effects.estimands import estimand_of
 
 
 def cohort(**more):
     return Cohort([1.0, 2, np.nan, 4], [1, 1, 0, 0], [[1], [np.nan], [3], [4]], **more)
 
 
-@pytest.mark.parametrize("travel", [lambda c: c, lambda c: pickle.loads(pickle.dumps(c))])
-def test_a_cohort_is_read_only(travel):
-    data = travel(cohort(activities={"quiz": np.zeros(4)}))
-    for array in (data.outcome, data.treated, data.prior, data.activities["quiz"]):
+def test_a_lent_cohort_is_a_read_only_copy():
+    data = cohort(activities={"quiz": np.zeros(4)}, remnant=cohort())
+    lent = lend(data)
+    for array in (lent.outcome, lent.prior, lent.activities["quiz"], lent.remnant.treated):
         with pytest.raises(ValueError, match="read-only"):
             array[0] = 0
-    with pytest.raises(ValueError, match="read-only"):
-        data.activities.pop("quiz")
+    lent.activities.pop("quiz")
+    assert "quiz" in data.activities
+    assert not np.shares_memory(lent.outcome, data.outcome)
+
+
+def true_value(truth, data, estimate, target):
+    return estimand_of(estimate, truth, target).true_value(data, truth, estimate)
 
 
 def test_complete_cases_keep_columns_aligned():
@@ -65,10 +70,16 @@ def test_each_target_has_its_own_truth():
         outcomes={"second": (np.zeros(4), np.full(4, 9.0))},
     )
     targets = ("everyone", "treated", "overlap", "compliers", "contrast")
-    assert [truth.effect(data, Estimate(0), each) for each in targets] == [3, 1.5, 1.5, 4.5, 1.5]
+    assert [true_value(truth, data, Estimate(0), each) for each in targets] == [
+        3,
+        1.5,
+        1.5,
+        4.5,
+        1.5,
+    ]
     groups = np.eye(4, dtype=bool)[[1, 0]]
-    assert truth.effect(data, Estimate(0, groups=tuple(groups)), "contrast") == 1
-    assert truth.effect(data, Estimate(0, experiment=1), "treated") == 2
-    assert truth.effect(data, Estimate(0, outcome="second"), "everyone") == 9
+    assert true_value(truth, data, Estimate(0, groups=tuple(groups)), "contrast") == 1
+    assert true_value(truth, data, Estimate(0, experiment=1), "treated") == 2
+    assert true_value(truth, data, Estimate(0, outcome="second"), "everyone") == 9
     with pytest.raises(InputError, match="does not define"):
-        Truth(np.zeros(4), np.ones(4)).effect(data, Estimate(0), "compliers")
+        true_value(Truth(np.zeros(4), np.ones(4)), data, Estimate(0), "compliers")

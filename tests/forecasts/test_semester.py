@@ -63,7 +63,7 @@ def test_held_out_outcomes_reach_no_forecast():
             fitted_on.append(y)
             return make("predictor", "ridge").fit(x, y, rng)
 
-    ForecastTask(0.05).score(replace(years, ablate=("midterm",)), Spy(), rng())
+    ForecastTask().score(replace(years, ablate=("midterm",)), Spy(), rng())
     assert [len(each) for each in fitted_on] == [100, 70, 100]
     assert not np.isin(years.past.score[70:], fitted_on[1]).any()
     assert not np.isin(years.current.score, np.concatenate(fitted_on)).any()

@@ -8,7 +8,7 @@ from helpers import study
 from scipy import stats
 
 from edusim.reports.text import with_error
-from edusim.study.ranking import ranking
+from edusim.study.ranking import ranked_on, ranking
 
 
 def test_the_report_is_offline_and_keeps_users_text_as_text():
@@ -59,7 +59,7 @@ def test_five_hundred_cells_give_heat_maps_and_a_ranking():
     assert len(page.encode()) < 5e6
     assert "Methods ranked on rmse" in page
     assert "<image" in Path("out/figures/bias.svg").read_text()
-    table = ranking(results, list(range(500))).set_index("method")
+    table = ranking(results, ranked_on(results), list(range(500))).set_index("method")
     means = results.summary.query("measure == 'rmse'").groupby("method")["value"].mean()
     assert list(table.index) == list(means.sort_values().index)
     assert table["behind"]["raw"] == pytest.approx(means["raw"] - means.min())

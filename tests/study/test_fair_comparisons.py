@@ -7,7 +7,7 @@ from helpers import Z, assert_near, make, measure, rng, study
 
 import edusim
 from edusim.core.errors import ContractError
-from edusim.study.ranking import ranking
+from edusim.study.ranking import ranked_on, ranking
 
 
 def test_a_method_cannot_change_what_the_next_one_sees():
@@ -90,7 +90,7 @@ def test_failing_in_the_hard_cells_wins_no_ranking():
         return make("estimator", "raw")(cohort, rng)
 
     results = study([picky, "ancova"], 60, vary={"students": [12, 16, 400]})
-    table = ranking(results, [0, 1, 2])
+    table = ranking(results, ranked_on(results), [0, 1, 2])
     assert list(table["method"]) == ["ancova", "picky"]
     assert (list(table["cells"]), list(table["failed"])) == ([1, 1], [0, 120])
 

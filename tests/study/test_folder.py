@@ -10,7 +10,7 @@ from helpers import rng, shared
 
 import edusim
 from edusim.cli.output import new_folder, remove_unused_folders
-from edusim.study.folder import locked
+from edusim.core.disk import locked
 
 SMALL = {
     "world": {"kind": "course", "students": 30},

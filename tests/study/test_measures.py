@@ -5,7 +5,8 @@ from helpers import Z, measure, rng, shared, study
 from scipy import stats
 
 import edusim
-from edusim.core.mcse import Replicates, difference
+from edusim.core.mcse import difference
+from edusim.core.measure import Rows
 from edusim.effects.task import EffectTask
 
 
@@ -45,8 +46,10 @@ def test_mcse_is_the_spread_when_truths_vary_and_units_are_correlated(units):
         for value in (truth + error, 0.8 * (truth + error) + random.normal(size=len(truth)) / 4):
             rows = {"estimate": value, "se": se, "low": value - 2 * se, "high": value + 2 * se}
             rows |= {"p": 2 * stats.norm.sf(abs(value / se)), "truth": truth}
-            pair.append(EffectTask(0.3).measures(rows, Replicates(np.repeat(range(500), units))))
-        paired = [difference(pair[0][name], pair[1][name]) for name in EffectTask.paired]
+            scored = Rows(rows, np.repeat(range(500), units), 0.3)
+            pair.append({each.name: each.of(scored) for each in EffectTask.measures})
+        names = [each.name for each in EffectTask.measures if each.paired]
+        paired = [difference(pair[0][name], pair[1][name]) for name in names]
         found.append([each[:2] for each in [*pair[0].values(), *paired]])
     assert_mcse_is_the_spread(*np.moveaxis(found, 2, 0))
 

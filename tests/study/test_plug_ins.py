@@ -152,7 +152,7 @@ def test_nested_data_stays_off_a_cluster(monkeypatch):
         lambda cohort, rng: Estimate(len(rows), 1),
     ):
         methods = {"mine": {"kind": "pooled", "of": inner}}
-        with pytest.raises(edusim.InputError, match="--send-data"):
+        with pytest.raises(edusim.InputError, match="send_data"):
             edusim.run("added-value", methods=methods, scheduler="unused")
 
 

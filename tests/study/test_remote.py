@@ -112,10 +112,10 @@ def test_modules_travel_students_only_when_allowed_and_versions_must_agree(clust
         "replications": 6,
     }
     local = edusim.audit("class.csv", **asked, jobs=1).summary
-    with pytest.raises(edusim.InputError, match="--send-data"):
+    with pytest.raises(edusim.InputError, match="send_data"):
         edusim.audit("class.csv", **asked, scheduler=address)
     with joblib.parallel_config(backend="dask"):
-        with pytest.raises(edusim.InputError, match="--send-data"):
+        with pytest.raises(edusim.InputError, match="send_data"):
             edusim.audit("class.csv", **asked)
         forest = {"av": {"kind": "added-value", "predictor": {"kind": "forest", "trees": 4}}}
         with joblib.parallel_config(n_jobs=2):

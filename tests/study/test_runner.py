@@ -161,7 +161,7 @@ def test_resume_extends_and_refuses_changes(files, monkeypatch):
         with pytest.raises(edusim.InputError, match=message):
             edusim.resume("out", **options)
         Path(file).write_text(original)
-    with pytest.raises(edusim.InputError, match="--plugin"):
+    with pytest.raises(edusim.InputError, match="plugins="):
         edusim.resume("out")
     with pytest.raises(edusim.InputError, match="cannot take any away"):
         edusim.resume("out", replications=8, **options)

@@ -3,6 +3,7 @@ import pytest
 from helpers import assert_near, draw, make, measure, rng, study
 from scipy import stats
 
+from edusim.effects.estimands import TARGETS
 from edusim.effects.estimators.designs import highest, preference_groups
 
 QUICK = {"kind": "added-value-corrected", "predictor": "ridge", "splits": 1}
@@ -32,7 +33,7 @@ def test_a_preference_is_scored_against_its_own_groups_added_values():
     added = (0.8 * cohort.activities["clickers"] + 0.2 * cohort.activities["homework"]) / 100
     top, bottom = estimate.groups
     expected = added[top].mean() - added[bottom].mean()
-    assert truth.effect(cohort, estimate, "contrast") == pytest.approx(expected)
+    assert TARGETS["contrast"].true_value(cohort, truth, estimate) == pytest.approx(expected)
     assert (cohort.activities["clickers"] == 0).mean() > 0.05
 
 

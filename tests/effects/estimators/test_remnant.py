@@ -64,7 +64,7 @@ def test_the_line_is_that_of_the_other_students():
 def test_the_remnant_model_never_sees_the_experiment():
     cohort, _ = draw(kind="skill-builder")
     other = replace(cohort, outcome=1 - cohort.outcome, treated=~cohort.treated)
-    first, second = (make("estimator", "rebar").with_prediction(c, rng()) for c in (cohort, other))
+    first, second = (make("estimator", "rebar").before_splitting(c, rng()) for c in (cohort, other))
     assert (first.prediction == second.prediction).all()
 
 

@@ -5,6 +5,7 @@ from helpers import Z, assert_near, draw, measure, study
 from scipy import stats
 
 from edusim import Estimate
+from edusim.effects.estimands import TARGETS
 
 LARGE = 200_000
 CLOSE = Z / np.sqrt(LARGE)
@@ -48,7 +49,7 @@ def test_chance_is_calibrated_and_the_share_is_met(on, curved):
 
 def test_selection_on_gain_parts_the_targets():
     cohort, truth = draw(students=LARGE, effect_sd=0.5, selection={"on": "gain"})
-    effect = {t: truth.effect(cohort, Estimate(0), t) for t in ("everyone", "treated")}
+    effect = {t: TARGETS[t].true_value(cohort, truth, Estimate(0)) for t in ("everyone", "treated")}
     expected = {"everyone": 0.3, "treated": 0.3 + 0.5 * 0.7 * stats.norm.pdf(0) / 0.5}
     assert effect == pytest.approx(expected, abs=CLOSE)
 

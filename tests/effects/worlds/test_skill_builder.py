@@ -7,7 +7,7 @@ from helpers import Z, draw, make, rng
 
 def test_defaults_match_the_real_experiments():
     cohort, truth = draw(kind="skill-builder", students=57_200)
-    predicted = make("estimator", "rebar").with_prediction(cohort, rng()).prediction
+    predicted = make("estimator", "rebar").before_splitting(cohort, rng()).prediction
     assert len(cohort) / 100 == pytest.approx(515, abs=3)
     assert truth.untreated.mean() == pytest.approx(0.8, abs=0.02)
     assert np.corrcoef(predicted, cohort.outcome)[0, 1] == pytest.approx(0.35, abs=0.03)
