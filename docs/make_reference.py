@@ -6,10 +6,11 @@ from pkgutil import resolve_name
 
 import pandas as pd
 
-from edusim.commands.browse import parameters
+from edusim.commands.show import parameters
 from edusim.core.names import BUILT_IN
 from edusim.reports.markup import to_markdown
-from edusim.study.scenario import Scenario, bundled, read_scenario
+from edusim.study.scenario import Scenario
+from edusim.study.scenario_files import bundled, read_scenario
 
 
 def table(rows, *columns):
@@ -32,7 +33,9 @@ def reference():
             thing = resolve_name(address)
             if role == "task":
                 parts += [f"## Measures of the {name} task\n"]
-                parts += [table(list(thing.meanings.items()), "measure", "meaning")]
+                parts += [
+                    table([(m.name, m.meaning) for m in thing.measures], "measure", "meaning")
+                ]
             else:
                 parts += [f"## {role.capitalize()} `{name}`\n", f"{inspect.getdoc(thing)}\n"]
                 parts += [table(list(parameters(thing)), *keys)]
