@@ -54,7 +54,7 @@ def agrees_with_truth(cohort: Cohort, truth: Truth) -> str:
     """Each outcome must be the potential outcome of that student's own arm."""
     seen = ~np.isnan(cohort.outcome)
     expected = truth.untreated + truth.added(cohort)
-    if not np.allclose(cohort.outcome[seen], expected[seen]):
+    if not truth.spills_over and not np.allclose(cohort.outcome[seen], expected[seen]):
         raise ContractError(
             "the outcomes are not the potential outcomes of each student's arm. Truth takes "
             "(untreated, treated), in that order."
@@ -64,6 +64,8 @@ def agrees_with_truth(cohort: Cohort, truth: Truth) -> str:
 
 def has_no_effect(truth: Truth, settings: Settings) -> str:
     """On a draw under the world's own settings for no effect."""
-    if not np.allclose(truth.treated, truth.untreated):
+    if not all(
+        np.allclose(each, truth.untreated) for each in [truth.treated, *truth.arms.values()]
+    ):
         raise ContractError(f"with its no_effect() settings, {settings}, there is an effect.")
     return "Its no-effect settings give no effect."

@@ -48,7 +48,7 @@ class Cohort:
     received: Flags | None = _column(bool)
     """Who took up what they were assigned."""
     cluster: Codes | None = _column(np.intp)
-    """Each student's section or classroom, whose members' scores go together."""
+    """The unit that was assigned, such as a classroom, whose members' scores go together."""
     experiment: Codes | None = _column(np.intp)
     """Each student's experiment or term, where there are several."""
     probability: Floats | None = _column(float)
@@ -59,6 +59,12 @@ class Cohort:
     """Students from outside the study, with the same prior columns."""
     alpha: float = 0.05
     """A method that builds its own interval gives it the level 1 − alpha."""
+    block: Codes | None = _column(np.intp)
+    """The group within which assignment took place, such as a school."""
+    arm: Codes | None = _column(np.intp)
+    """With three or more groups, each student's own. Arm 0 is the control."""
+    subgroup: Codes | None = _column(np.intp)
+    """A kind of student whose own effect is of interest."""
 
     def __post_init__(self) -> None:
         state = self.__dict__  # the way into a frozen dataclass
@@ -86,6 +92,12 @@ class Cohort:
         for name in _BY_NAME:
             changes[name] = {key: column[rows] for key, column in state[name].items()}
         return replace(self, **changes)
+
+    def contrast(self, arm: int) -> Self:
+        """The two-armed cohort of the students in one `arm`, and of those in the control."""
+        if self.arm is None:
+            return self
+        return replace(self, treated=self.arm == arm, arm=None).take(np.isin(self.arm, (0, arm)))
 
     def complete(self, prior: bool = True) -> Self:
         """The students who have an outcome and, unless `prior` is false, every prior grade."""

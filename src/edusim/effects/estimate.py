@@ -55,6 +55,10 @@ class Estimate:
     """Whether it is of the mean over all such experiments, and not only of those at hand."""
     notes: tuple[str, ...] = ()
     """What a reader of a real analysis should know."""
+    arm: int | None = None
+    """Which arm this compares with the control, where there are several."""
+    subgroup: int | None = None
+    """Which subgroup this is about, if not the whole cohort."""
 
     def inference(self, alpha: float) -> Inference:
         """The estimate in full, with an interval at the level 1 − `alpha`."""

@@ -19,7 +19,7 @@ class Truth:
     treated: Floats
     """Each student's outcome with it."""
     chance: Floats | None = None
-    """The chance of treatment given the prior grades, which the target "overlap" needs."""
+    """The chance of treatment given the prior grades, for the target "overlap". Default: fitted."""
     traits: Mapping[str, Floats] = field(default_factory=dict)
     """Hidden variables, for `sample --reveal`."""
     outcomes: Mapping[str, tuple[Floats, Floats]] = field(default_factory=dict)
@@ -30,6 +30,19 @@ class Truth:
     """Everyone took part to a degree: `treated` is as observed, and every target is a contrast."""
     population: Mapping[str | None, float] = field(default_factory=dict)
     """The mean effect over all such experiments, by outcome. None is the main outcome."""
+    arms: Mapping[int, Floats] = field(default_factory=dict)
+    """Each student's outcome under arm 2, 3, …, where there are several. `treated` is arm 1."""
+    spills_over: bool = False
+    """Whether others' treatment matters. The potential outcomes are then of all against none."""
+
+    def contrast(self, arm: int) -> "Truth":
+        """The truth about one `arm` against the control."""
+        if arm != 1 and arm not in self.arms:
+            raise ContractError(f"the Truth has no outcomes under arm {arm}. Give them in `arms`.")
+        if not self.arms:
+            return self
+        treated = self.treated if arm == 1 else self.arms[arm]
+        return Truth(self.untreated, treated, outcomes=self.outcomes if arm == 1 else {})
 
     def potential(self, outcome: str | None = None) -> tuple[Floats, Floats]:
         """Untreated and treated scores on a further `outcome`, or else on the main one."""
@@ -46,13 +59,17 @@ class Truth:
 
     def added(self, cohort: Cohort, outcome: str | None = None) -> Floats:
         """What was truly added to each student of a `cohort`: the `outcome` less the untreated."""
-        return np.where(cohort.treated | self.dosed, self.gain(outcome), 0.0)
+        added = np.where(cohort.treated | self.dosed, self.gain(outcome), 0.0)
+        for arm, scores in self.arms.items():
+            added = np.where(cohort.arm == arm, scores - self.untreated, added)
+        return added
 
     def columns(self, cohort: Cohort) -> Columns:
         """The truth of each student of a `cohort`, as the columns of a table."""
         columns = {
             "outcome_untreated": self.untreated,
             "outcome_treated": self.treated,
+            **{f"outcome_arm_{arm}": scores for arm, scores in self.arms.items()},
             "added_value": self.added(cohort),
             "chance": self.chance,
             "complier": self.complier,
