@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from numpy.random import Generator
-from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 if TYPE_CHECKING:
     from edusim.core.specs import Context
@@ -47,6 +47,17 @@ class Component(Parameters):
     """A built-in that does not is spared a random stream, which can cost as much as it does."""
 
 
+class Diagram(Parameters):
+    """What causes what."""
+
+    arrows: list[tuple[str, str]]
+    """Each from a cause to its effect."""
+    hidden: list[str] = Field([])
+    """What no method sees."""
+    marked: list[str] = Field([])
+    """What the question is about."""
+
+
 class World(Component):
     """Draws data together with the truth behind it."""
 
@@ -65,6 +76,10 @@ class World(Component):
     def notes(self) -> list[str]:
         """What a reader of the results should know about this world."""
         return []
+
+    def diagram(self) -> Diagram | None:
+        """Its causal diagram, for the report, if it can draw one."""
+        return None
 
 
 class Adapter(Component):

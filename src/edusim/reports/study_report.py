@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from edusim.reports.diagram import diagram_picture
 from edusim.reports.glance import cells_by_heading
 from edusim.reports.measure_plots import plot_measures
 from edusim.reports.numbers import with_error
-from edusim.reports.page import Picture, figure_files, render
+from edusim.reports.page import Picture, Section, figure_files, render
 from edusim.reports.text import side_by_side
 from edusim.study.ranking import ranked_on, ranking
 from edusim.study.record import RunRecord
@@ -39,6 +40,8 @@ def study_report(run: RunRecord) -> dict[str, str]:
     """The page and its figures, by their paths in a result folder."""
     parts = [_part(run, heading, cells) for heading, cells in cells_by_heading(run).items()]
     sections = run.task.sections(run)
+    if picture := run.manifest.diagram and diagram_picture(run.manifest.diagram):
+        sections.append(Section(title="The world", pictures=[picture]))
     files = figure_files(picture for section in sections for picture in section.pictures)
     for part in parts:
         files |= figure_files(part.pictures, prefix="what-if-" if part.heading else "")

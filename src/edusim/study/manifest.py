@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import Field
 
-from edusim.core.components import Parameters, is_plug_in
+from edusim.core.components import Diagram, Parameters, is_plug_in
 from edusim.core.measure import Measure
 from edusim.core.names import BUILT_IN
 from edusim.core.task import Task
@@ -34,6 +34,7 @@ class Manifest(Parameters):
     fingerprint: dict[str, str]
     notes: list[str]
     exhibits: Exhibits = Field(default_factory=dict)
+    diagram: Diagram | None = None
     own_task: dict[str, Any] | None = None
     own_measures: list[dict[str, Any]] = Field(default_factory=list)
 
@@ -54,6 +55,7 @@ class Manifest(Parameters):
             fingerprint=plan.fingerprint,
             notes=list(dict.fromkeys(note for cell in plan.cells for note in cell.world.notes())),
             exhibits=exhibits,
+            diagram=plan.cells[0].world.diagram(),
             own_task=own_task,
             own_measures=[_described(each, task.alpha) for each in task.added],
         )
