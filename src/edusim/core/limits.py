@@ -11,6 +11,10 @@ WORKBOOK_CELLS = 10_000_000
 TYPED_CELLS = 50_000_000
 COLUMNS = 2_000
 STUDIES = 5_000
+ARMS = 50
+VARIABLES = 1_000
+EXPRESSION_LENGTH = 5_000
+EXPRESSION_DEPTH = 150
 
 
 def require_within(amount: int, limit: int, what: str) -> None:

@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, InstanceOf, PositiveFloat, model_va
 
 from edusim.core import limits
 from edusim.core.components import Parameters, Settings, Spec
-from edusim.core.errors import InputError, unknown
+from edusim.core.errors import InputError, require_known, unknown
 from edusim.core.keys import FROM_PYTHON, flattened, laid_over, value_at, with_value
 from edusim.core.names import LESSON
 from edusim.core.specs import validated
@@ -146,6 +146,10 @@ def with_setting(specs: dict[str, Spec], key: str, value: object) -> dict[str, S
 
 
 def _set(spec: Spec, path: list[str], value: object) -> Spec:
+    # A world that declares its own parameters would take a misspelt one for a new one.
+    declared = value_at(spec, path[:-1])
+    if path[:-1] == ["world", "parameters"] and isinstance(declared, Mapping):
+        require_known("parameter", path[-1:], declared)
     return with_value(spec, path, laid_over(value_at(spec, path), value))
 
 

@@ -1,0 +1,1 @@
+"""A world that is written down as equations, with its truth derived from them."""

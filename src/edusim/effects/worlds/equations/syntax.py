@@ -1,0 +1,85 @@
+"""From an expression's text to its syntax tree. Python's parser reads it, and nothing runs it."""
+
+import ast
+import keyword
+import re
+import warnings
+
+from edusim.core import limits
+from edusim.core.errors import InputError
+
+_ALLOWED = (
+    *(ast.Expression, ast.Constant, ast.Name, ast.Load, ast.Call, ast.keyword),
+    *(ast.BinOp, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow),
+    *(ast.UnaryOp, ast.UAdd, ast.USub, ast.Not, ast.BoolOp, ast.And, ast.Or),
+    *(ast.Compare, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq),
+)
+_ADVICE = {
+    ast.BitXor: "write a power as **, not ^",
+    ast.BitAnd: "write `and`, not &",
+    ast.BitOr: "write `or`, not |",
+    ast.IfExp: "write a choice as where(condition, yes, no)",
+}
+_ONLY = "an equation has only numbers, names, arithmetic, comparisons and edusim's functions"
+_OURS = {"and", "or", "not"}
+
+
+def parse(text: str) -> ast.expr:
+    """The tree of an expression that stays within the language and its limits."""
+    limits.require_within(len(text), limits.EXPRESSION_LENGTH, "characters")
+    line = " ".join(text.replace("−", "-").split())
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Python's own, about such things as 1if
+            tree = ast.parse(line, mode="eval")
+    except (SyntaxError, ValueError) as error:
+        raise InputError(_syntax_error(line, error)) from None
+    except (RecursionError, MemoryError):
+        raise InputError(_too_deep()) from None
+    level: list[ast.AST] = [tree]
+    for _ in range(limits.EXPRESSION_DEPTH + 2):
+        for node in level:
+            _require_allowed(node)
+        level = [child for node in level for child in ast.iter_child_nodes(node)]
+        if not level:
+            return tree.body
+    raise InputError(_too_deep())
+
+
+def names_in(tree: ast.expr) -> list[str]:
+    """The variables and parameters that an expression uses."""
+    functions = {id(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call)}
+    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
+    return list(dict.fromkeys(node.id for node in names if id(node) not in functions))
+
+
+def require_usable(name: str) -> None:
+    """Refuse a name that no equation could mention."""
+    if keyword.iskeyword(name) or name == "missing":
+        raise InputError(f"'{name}' is a reserved word. Choose another name.")
+    if not name.isidentifier():
+        raise InputError("a name has only letters, digits and _, and does not start with a digit.")
+
+
+def _require_allowed(node: ast.AST) -> None:
+    is_other_constant = isinstance(node, ast.Constant) and not isinstance(node.value, int | float)
+    is_other_call = isinstance(node, ast.Call) and not isinstance(node.func, ast.Name)
+    is_unpacking = isinstance(node, ast.keyword) and node.arg is None
+    if not isinstance(node, _ALLOWED) or is_other_constant or is_other_call or is_unpacking:
+        found = ast.unparse(node)[:40]
+        advice = _ADVICE.get(type(node), f"{_ONLY}, not `{found or type(node).__name__}`")
+        raise InputError(f"{advice}.")
+
+
+def _syntax_error(line: str, error: Exception) -> str:
+    if not line:
+        return "the expression is empty."
+    reserved = [word for word in re.findall(r"\w+", line) if keyword.iskeyword(word)]
+    if reserved := [word for word in reserved if word not in _OURS]:
+        return f"syntax error: '{reserved[0]}' is a reserved word."
+    place = getattr(error, "offset", None) or len(line)
+    cause = getattr(error, "msg", error)
+    return f"syntax error near character {place} of `{line[:80]}`: {cause}."
+
+
+def _too_deep() -> str:
+    return f"it nests past the limit of {limits.EXPRESSION_DEPTH}. Split it into variables."
