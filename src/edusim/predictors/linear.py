@@ -17,12 +17,15 @@ _PENALTIES_PER_ROW = np.logspace(-5, 2, 22)
 
 
 class Line(NamedTuple):
+    """A fitted linear model."""
+
     intercept: float
     slopes: Floats
     freedom: float
     """The effective number of slopes."""
 
     def predict(self, x: Floats) -> Floats:
+        """The score of each row of `x`."""
         return self.intercept + x @ self.slopes
 
 
@@ -48,41 +51,62 @@ class Ridge(Predictor):
 
 
 def ridge(x: Floats, y: Floats) -> Line:
+    """The ridge regression of `y` on `x` that has the least leave-one-out error."""
     return RidgeFit(x, y).line
 
 
 class RidgeFit:
+    """A ridge regression of `y` on `x`, with what the choice of its penalty found.
+
+    Along the principal axes of the columns, a penalty only rescales each slope. So one
+    decomposition gives the leave-one-out errors of all penalties.
+    """
+
     def __init__(self, x: Floats, y: Floats) -> None:
-        mean, (centre, scale) = y.sum() / len(y), centre_and_scale(x)
-        standard, centred = (x - centre) / scale, y - mean
-        if x.shape[1] <= len(y):
-            # The penalty makes up for the precision that this quicker route loses.
-            squares, self._axes = np.linalg.eigh(standard.T @ standard)
-        else:
-            _, singular, right = np.linalg.svd(standard, full_matrices=False)
-            squares, self._axes = singular**2, right.T
-        scores = standard @ self._axes
-        along, spreads = centred @ scores, 1 / (squares[:, None] + len(y) * _PENALTIES_PER_ROW)
-        room = np.maximum(1 - 1 / len(y) - (scores * scores) @ spreads, 1e-12)
-        left_out = (centred[:, None] - scores @ (spreads * along[:, None])) / room
-        errors = np.einsum("ij,ij->j", left_out, left_out) / len(y)
+        rows = len(y)
+        mean = y.sum() / rows
+        centred = y - mean
+        centre, scale = centre_and_scale(x)
+        standard = (x - centre) / scale
+        squares, self._axes = _principal_axes(standard)
+        components = standard @ self._axes
+        products = centred @ components
+
+        # Each of these has a column for each penalty.
+        inverses = 1 / (squares[:, None] + rows * _PENALTIES_PER_ROW)
+        residuals = centred[:, None] - components @ (inverses * products[:, None])
+        one_less_leverage = np.maximum(1 - 1 / rows - (components * components) @ inverses, 1e-12)
+        left_out = residuals / one_less_leverage
+        errors = np.einsum("ij,ij->j", left_out, left_out) / rows
+
         best = errors.argmin()
         self.error = float(errors[best])
         """The mean squared leave-one-out error."""
-        self.own_share = left_out[:, best] * (1 - 1 / len(y) - room[:, best])
+        self.own_share = left_out[:, best] * (1 - 1 / rows - one_less_leverage[:, best])
         """How much of each row's fitted value comes from that row's own pull on the slopes."""
-        self._spread = spreads[:, best]
-        self._weights = self._axes @ (along * self._spread)
+        self._inverse = inverses[:, best]
+        self._weights = self._axes @ (products * self._inverse)
         slopes = self._weights / scale
-        self.line = Line(float(mean - centre @ slopes), slopes, float(squares @ self._spread))
+        self.line = Line(float(mean - centre @ slopes), slopes, float(squares @ self._inverse))
 
     def evidence(self) -> Floats:
         """Each slope's square, over its posterior variance."""
-        return self._weights**2 / (self._axes**2 @ self._spread * self.error + 1e-200)
+        variances = self._axes**2 @ self._inverse * self.error
+        return self._weights**2 / (variances + 1e-200)
+
+
+def _principal_axes(standard: Floats) -> tuple[Floats, Floats]:
+    """The sum of squares along each axis, and the axes as columns."""
+    rows, columns = standard.shape
+    if columns <= rows:
+        # The penalty makes up for the digits that this quicker route loses.
+        return np.linalg.eigh(standard.T @ standard)
+    _, singular, axes = np.linalg.svd(standard, full_matrices=False)
+    return singular**2, axes.T
 
 
 def centre_and_scale(x: Floats) -> tuple[Floats, Floats]:
-    """Each column's mean and SD. A constant column's scale is 1, whatever rounding left in it."""
+    """The mean and SD of each column of `x`. A constant's scale is 1, whatever rounding left."""
     share = np.full(len(x), 1 / len(x))  # a product is several times as fast as a mean down rows
     centre = share @ x
     scale = np.sqrt(share @ np.square(x - centre))

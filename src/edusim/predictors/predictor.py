@@ -2,7 +2,7 @@
 
 import inspect
 from abc import abstractmethod
-from typing import Annotated, Any, Protocol, Self
+from typing import TYPE_CHECKING, Annotated, Any, Protocol, Self
 
 from numpy.random import Generator
 
@@ -11,11 +11,15 @@ from edusim.core.components import Adapter, Component
 from edusim.core.errors import InputError
 from edusim.core.specs import Context, slot
 
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
+
 
 class Fitted(Protocol):
     """A model of a score, ready to use."""
 
-    def predict(self, x: Floats, /) -> Floats: ...
+    def predict(self, x: Floats, /) -> Floats:
+        """The predicted score of each row of `x`."""
 
 
 class Predictor(Component):
@@ -25,7 +29,14 @@ class Predictor(Component):
 
     @abstractmethod
     def fit(self, x: Floats, y: Floats, rng: Generator) -> Fitted:
-        """A model of the scores `y` from `x`, which has a row a student and no gaps."""
+        """A model of the scores `y` from `x`, which has a row a student and no gaps.
+
+        Random numbers come from `rng`.
+        """
+
+    def with_cuts(self, cuts: tuple[float, ...]) -> Self:
+        """The predictor for a course whose letters change at these `cuts`. Most do not care."""
+        return self
 
 
 class Regressor(Adapter, Predictor):
@@ -49,21 +60,30 @@ class Regressor(Adapter, Predictor):
     def fit(self, x: Floats, y: Floats, rng: Generator) -> Fitted:
         return seeded(self._unfitted(), rng).fit(x, y)
 
-    def _unfitted(self) -> Any:
+    def _unfitted(self) -> "BaseEstimator":
         from sklearn.base import clone
 
-        regressor: Any = self.adapted() if inspect.isclass(self.adapted) else clone(self.adapted)
-        return clone(regressor.set_params(**self.arguments)) if self.arguments else regressor
+        is_class = inspect.isclass(self.adapted)
+        regressor: BaseEstimator = self.adapted() if is_class else clone(self.adapted)
+        if not self.arguments:
+            return regressor
+        # An argument may itself be an estimator, which must be copied too.
+        return clone(regressor.set_params(**self.arguments))
 
 
-def seeded(regressor: Any, rng: Generator) -> Any:
-    """Fill every unset `random_state`, a pipeline's inner ones too, from the method's stream."""
+def draw_seed(rng: Generator) -> int:
+    """A seed from `rng`, for a library that takes no generator."""
+    return int(rng.integers(2**31))
+
+
+def seeded(regressor: "BaseEstimator", rng: Generator) -> "BaseEstimator":
+    """Fill every unset `random_state` of a `regressor`, a pipeline's inner ones too, from `rng`."""
     unset = [
         name
         for name, value in regressor.get_params().items()
         if name.endswith("random_state") and value is None
     ]
-    return regressor.set_params(**{name: int(rng.integers(2**31)) for name in unset})
+    return regressor.set_params(**{name: draw_seed(rng) for name in unset})
 
 
 AnyPredictor = Annotated[Predictor, slot("predictor")]

@@ -13,7 +13,7 @@ from edusim.core.errors import InputError, unknown
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimator import Estimator, Traits
-from edusim.predictors.imputation import filled
+from edusim.predictors.imputation import impute
 
 ADJUSTING = Traits(
     adjusts=True,
@@ -97,7 +97,7 @@ def without_gaps(prior: Floats) -> Floats:
     gaps = np.isnan(prior)
     if not gaps.any():
         return prior
-    return np.column_stack([filled(prior, prior), gaps[:, gaps.any(axis=0)]])
+    return np.column_stack([impute(prior, prior), gaps[:, gaps.any(axis=0)]])
 
 
 def require_prior(cohort: Cohort) -> None:

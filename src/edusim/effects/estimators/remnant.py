@@ -16,7 +16,7 @@ from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimators.base import Comparison, compared, without_gaps
 from edusim.effects.estimators.robust import compare_means, regress
-from edusim.predictors.imputation import filled
+from edusim.predictors.imputation import impute
 from edusim.predictors.predictor import AnyPredictor, Predictor
 
 _FALLBACK = "the prediction is constant, or collinear with the arm: this is the plain difference."
@@ -30,8 +30,8 @@ def predict_from(remnant: Cohort, prior: Floats, predictor: Predictor, rng: Gene
         raise InputError("the remnant needs the experiment's prior columns, and at least one.")
     if len(remnant) < _FEWEST:
         raise InputError(f"the remnant has {len(remnant)} students; a model needs {_FEWEST}.")
-    model = predictor.fit(filled(remnant.prior, remnant.prior), remnant.outcome, rng)
-    return model.predict(filled(prior, remnant.prior))
+    model = predictor.fit(impute(remnant.prior, remnant.prior), remnant.outcome, rng)
+    return model.predict(impute(prior, remnant.prior))
 
 
 class Trial(NamedTuple):

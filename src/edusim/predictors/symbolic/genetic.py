@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from gplearn.genetic import SymbolicRegressor
@@ -12,9 +12,13 @@ from pydantic import Field
 
 from edusim.core.arrays import Floats
 from edusim.predictors.linear import centre_and_scale
-from edusim.predictors.predictor import Predictor
+from edusim.predictors.predictor import Predictor, draw_seed
 from edusim.predictors.symbolic.ensemble import Ensemble, Model
 from edusim.predictors.symbolic.formula import quoted
+
+if TYPE_CHECKING:
+    from gplearn._program import _Program
+    from gplearn.functions import _Function
 
 _SIGNS = {"add": "+", "sub": "-", "mul": "*"}
 
@@ -39,23 +43,28 @@ class Gplearn(Predictor):
             population_size=self.population,
             generations=self.generations,
             metric="mse",
-            random_state=int(rng.integers(2**31)),
+            random_state=draw_seed(rng),
         )
         search.fit((x - centre[:-1]) / scale[:-1], (y - centre[-1]) / scale[-1])
-        # The last generation, and such ancestors as gplearn keeps.
-        programs = {str(p): p for generation in search._programs for p in generation or () if p}
+        # gplearn keeps the last generation and its ancestors, and puts None in the others' places.
+        kept = [each for generation in search._programs for each in generation or () if each]
+        distinct = {str(program): program for program in kept}
         return [
-            Model(each.length_, each.raw_fitness_, partial(_Program, each, centre, scale))
-            for each in programs.values()
-            if np.isfinite(each.raw_fitness_)
+            Model(
+                complexity=program.length_,
+                error=program.raw_fitness_,
+                write=partial(_Rescaled, program, centre, scale),
+            )
+            for program in distinct.values()
+            if np.isfinite(program.raw_fitness_)
         ]
 
 
 @dataclass(frozen=True)
-class _Program:
+class _Rescaled:
     """One of gplearn's programs, in the user's units. The outcome's centre and scale come last."""
 
-    program: Any
+    program: "_Program"
     centre: Floats
     scale: Floats
 
@@ -68,15 +77,19 @@ class _Program:
         return self.centre[-1] + self.scale[-1] * standard
 
     def text(self, names: Sequence[str]) -> str:
-        def written(nodes: Iterator[Any]) -> str:
-            node = next(nodes)
-            if isinstance(node, float):
-                return f"({node:.9g})"
-            if isinstance(node, int | np.integer):
-                name = quoted(names[int(node)])
-                return f"(({name} - {self.centre[node]:.9g})/{self.scale[node]:.9g})"
-            left, right = written(nodes), written(nodes)
-            sign = _SIGNS.get(node.name)
-            return f"({left} {sign} {right})" if sign else f"div({left}, {right})"
+        standard = self._next_branch(iter(self.program.program), names)
+        return f"{self.centre[-1]:.9g} + {self.scale[-1]:.9g}*{standard}"
 
-        return f"{self.centre[-1]:.9g} + {self.scale[-1]:.9g}*{written(iter(self.program.program))}"
+    def _next_branch(self, nodes: Iterator["_Function | int | float"], names: Sequence[str]) -> str:
+        """A node is a constant, a column, or a function that its two arguments follow."""
+        node = next(nodes)
+        if isinstance(node, float):
+            return f"({node:.9g})"
+        if isinstance(node, int | np.integer):
+            name = quoted(names[int(node)])
+            return f"(({name} - {self.centre[node]:.9g})/{self.scale[node]:.9g})"
+        left = self._next_branch(nodes, names)
+        right = self._next_branch(nodes, names)
+        if node.name in _SIGNS:
+            return f"({left} {_SIGNS[node.name]} {right})"
+        return f"div({left}, {right})"
