@@ -53,11 +53,9 @@ def test_a_current_students_outcome_or_number_changes_no_forecast(classes):
 
 def test_gaps_new_categories_and_tests_not_yet_sat(classes):
     past, current = (t.assign(school=np.where(t.index % 2, "north", "south")) for t in classes)
-    past.loc[:30, "task_2"], current.loc[0, "task_3"], current.loc[1, "school"] = (
-        np.nan,
-        np.nan,
-        "west",
-    )
+    past.loc[:30, "task_2"] = np.nan
+    current.loc[0, "task_3"] = np.nan
+    current.loc[1, "school"] = "west"
     result = edusim.forecast(past, current.assign(task_8=np.nan), outcome="final")
     assert np.isfinite(result.table.iloc[:, :4]).all(axis=None)
     assert all(
@@ -70,7 +68,28 @@ def test_another_scale_gets_no_invented_pass_mark(classes):
     past, current = classes
     result = edusim.forecast(past.assign(final=past["final"] / 5), current, outcome="final")
     assert result.table["fail_chance"].isna().all()
-    assert "--pass-above" in repr(result)
+    assert "give `pass_above`" in repr(result)
+
+
+def test_messages_name_options_as_flags_on_the_command_line(classes, cli, refused):
+    past, current = classes
+    past.assign(final=past["final"] / 5).to_csv("past.csv", index=False)
+    current[:50].to_csv("now.csv", index=False)
+    current[:50].assign(task_2=current["task_2"] / 100).to_csv("rescaled.csv", index=False)
+    line = "forecast past.csv now.csv --outcome final"
+    assert "give --pass-above." in cli(f"{line} --csv").err
+    assert "--pass-above is needed" in refused(f"{line} --good-above 17")
+    assert "--ignore task_2" in refused(line.replace("now", "rescaled"))
+
+
+def test_two_stage_follows_the_courses_cuts_unless_it_has_its_own(classes):
+    def cuts(method):
+        given = {"pass_above": 50, "fair_above": 60, "good_above": 70}
+        result = edusim.forecast(*classes, outcome="final", method=method, **given)
+        return result.forecaster.predictor.cuts
+
+    assert cuts("two-stage") == (50, 60, 70)
+    assert cuts({"kind": "two-stage", "cuts": [64, 74, 84]}) == (64, 74, 84)
 
 
 def test_the_command_and_its_report(classes, cli, refused):

@@ -69,6 +69,34 @@ def test_held_out_outcomes_reach_no_forecast():
     assert not np.isin(years.current.score, np.concatenate(fitted_on)).any()
 
 
+def test_a_predictor_is_handed_only_copies_of_features_and_scores():
+    years = draw(kind="semester", past=100, ablate=["midterm"])
+    handed = []
+
+    class Spy(edusim.Predictor):
+        def fit(self, x, y, rng):
+            handed.extend([x, y])
+            return self
+
+        def predict(self, x):
+            handed.append(x)
+            return x[:, 0]
+
+    rows = ForecastTask().score(years, Spy(), rng())
+    assert [set(row.values) for row in rows] == [set(ForecastTask.columns)] * 4
+    assert len(handed) == 10
+    hidden = np.concatenate([years.past.best, years.current.best, years.current.score])
+    for array in handed:
+        assert type(array) is np.ndarray
+        assert array.base is None
+        assert not np.isin(array, hidden).any()
+
+
+def test_a_wrong_draw_is_told_where_years_lives():
+    with pytest.raises(edusim.ContractError, match=r"edusim\.forecasts\.years\.Years"):
+        ForecastTask().draw(make("world", "two-rates"), rng())
+
+
 def test_on_pure_noise_held_out_r_squared_is_not_above_zero():
     methods = {name: {} for name in ("ridge", "symbolic", "two-stage", "naive-bayes", "tree")}
     results = study(

@@ -46,8 +46,8 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "symbolic": "edusim.predictors.symbolic.predictor:Symbolic",
         "tree": "edusim.predictors.scikit:Tree",
         "bdtr-sp": "edusim.predictors.scikit:BoostedTrees",
-        "naive-bayes": "edusim.forecasts.classifiers:NaiveBayes",
-        "two-stage": "edusim.forecasts.classifiers:TwoStage",
+        "naive-bayes": "edusim.forecasts.naive_bayes:NaiveBayes",
+        "two-stage": "edusim.forecasts.two_stage:TwoStage",
     },
     "policy": {
         "uniform": "edusim.drills.policies.simple:Uniform",

@@ -1,21 +1,25 @@
 """The forecast task: predictors learn from past students, and are scored three ways."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
-from edusim.core.arrays import Floats
+from edusim.core.arrays import Columns, Floats
+from edusim.core.components import World
 from edusim.core.errors import ContractError
+from edusim.core.lending import lend
 from edusim.core.task import Row, Task
-from edusim.forecasts.classifiers import CUTS
+from edusim.forecasts.bands import LETTERS, band_of
 from edusim.forecasts.measures import MEASURES
-from edusim.forecasts.years import Records, Years
+from edusim.forecasts.years import Records, Years, without_level
+from edusim.predictors.predictor import Fitted, Predictor
+
+_TRAINING_SHARE = 0.7
 
 
 def r_squared(scores: Floats, predicted: Floats) -> float:
+    """The share of the variance of the `scores` that is `predicted`. It can be negative."""
     return float(1 - np.mean((scores - predicted) ** 2) / scores.var())
 
 
@@ -24,78 +28,102 @@ class ForecastTask(Task):
 
     method_role = "predictor"
     columns = (
-        *("r_squared", "mse", "best", "reached", "caught", "failing", "flagged"),
-        *("covariance", "variance", "excess", "lost"),
+        "r_squared",
+        "mse",
+        "best",
+        "reached",
+        "caught",
+        "failing",
+        "flagged",
+        "covariance",
+        "variance",
+        "excess",
+        "lost",
     )
     headline = ("r_squared", "rmse", "recall")
     measures = MEASURES
 
-    def draw(self, world: Any, rng: Generator) -> Years:
-        if not isinstance(years := world.draw(rng), Years):
-            raise ContractError("a forecast world's draw must return edusim.forecasts.years.Years.")
+    def draw(self, world: World, rng: Generator) -> Years:
+        """A past and a current class of a `world`, drawn by `rng`."""
+        years = world.draw(rng)
+        if not isinstance(years, Years):
+            raise ContractError(f"a forecast world's draw must return {Years.__module__}.Years.")
         return years
 
-    def score(self, draw: Years, method: Any, rng: Generator) -> list[Row]:
-        past, current = draw.past, draw.current
+    def score(self, draw: Years, method: Predictor, rng: Generator) -> list[Row]:
+        """Fit a `method` with `rng` to the past students of a `draw`, and score each estimand."""
+        past = draw.past
+        current = draw.current
         # Students come in random order, so every method meets the same split.
-        cut, model = round(0.7 * len(past.score)), method.fit(past.features, past.score, rng)
-        held = Records(*(each[cut:] for each in vars(past).values()))
-        partial = method.fit(past.features[:cut], past.score[:cut], rng)
-        rows = [
-            _row("training", draw, past, model.predict(past.features)),
-            _row("split", draw, held, partial.predict(held.features)),
-            _row("new", draw, current, model.predict(current.features)),
-        ]
+        cut = round(_TRAINING_SHARE * len(past.score))
+        held_out = past.take(slice(cut, None))
+        on_all = _fit(method, past.features, past.score, rng)
+        on_part = _fit(method, past.features[:cut], past.score[:cut], rng)
+
+        training = _values(draw, past, _predict(on_all, past.features))
+        split = _values(draw, held_out, _predict(on_part, held_out.features))
+        new = _values(draw, current, _predict(on_all, current.features))
+        rows = [Row(training, "training"), Row(split, "split"), Row(new, "new")]
         for name in draw.ablate:
-            kept = [each.partition("=")[0] != name for each in draw.names]
-            predicted = method.fit(past.features[:, kept], past.score, rng).predict(
-                current.features[:, kept]
-            )
-            rows.append(
-                _row(f"without {name}", draw, current, predicted, rows[2].values["r_squared"])
-            )
+            kept = [without_level(each) != name for each in draw.names]
+            model = _fit(method, past.features[:, kept], past.score, rng)
+            without = _values(draw, current, _predict(model, current.features[:, kept]))
+            without["lost"] = new["r_squared"] - without["r_squared"]
+            rows.append(Row(without, f"without {name}"))
         return rows
 
-    def sample(self, draw: Years, reveal: bool) -> dict[str, NDArray[Any]]:
-        """Past students, then current ones, whose final score only `reveal` shows."""
-        both = draw.past, draw.current
-        features, score, best = (
-            np.concatenate(parts) for parts in zip(*(vars(r).values() for r in both), strict=True)
-        )
+    def sample(self, draw: Years, reveal: bool) -> Columns:
+        """A `draw`'s past students, then its current ones, whose final only `reveal` shows."""
+        features = np.concatenate([draw.past.features, draw.current.features])
+        score = np.concatenate([draw.past.score, draw.current.score])
         is_past = np.arange(len(score)) < len(draw.past.score)
-        letter = np.array(["below C", "C", "B", "A"])[np.searchsorted(CUTS, score)]
-        shown = {
+        columns: Columns = {
             "student": np.arange(1, len(score) + 1),
             "year": np.where(is_past, "past", "current"),
-        }
-        shown |= dict(zip(draw.names, features.T, strict=True))
-        shown |= {
+            **dict(zip(draw.names, features.T, strict=True)),
             "final": np.where(is_past, score, np.nan),
-            "letter": np.where(is_past, letter, ""),
+            "letter": np.where(is_past, np.array(LETTERS)[band_of(score)], ""),
         }
-        return shown | {"true_final": score, "true_expected": best} if reveal else shown
+        if reveal:
+            columns["true_final"] = score
+            columns["true_expected"] = np.concatenate([draw.past.best, draw.current.best])
+        return columns
 
 
-def _row(
-    estimand: str, years: Years, students: Records, predicted: Any, full: float = math.nan
-) -> Row:
-    scores, predicted = students.score, np.asarray(predicted, float)
-    if predicted.shape != scores.shape or not np.isfinite(predicted).all():
+# A predictor is reached only through the next two functions. They hand over copies, because a
+# slice would still lead to the whole array, with its held-out scores or its truth.
+
+
+def _fit(predictor: Predictor, features: Floats, scores: Floats, rng: Generator) -> Fitted:
+    return predictor.fit(lend(features), lend(scores), rng)
+
+
+def _predict(model: Fitted, features: Floats) -> Floats:
+    predicted = np.asarray(model.predict(lend(features)), float)
+    if predicted.shape != (len(features),) or not np.isfinite(predicted).all():
         raise ContractError("predict must return one finite number for each student.")
-    failing, flagged, fit = (
-        scores <= years.pass_mark,
-        predicted <= years.pass_mark,
-        r_squared(scores, predicted),
-    )
-    centred = (predicted - predicted.mean()) * (np.ptp(predicted) > 0)
-    values = (
-        *(
-            fit,
-            np.mean((scores - predicted) ** 2),
-            r_squared(scores, students.best),
-            fit >= years.claim,
-        ),
-        *((failing & flagged).sum(), failing.sum(), flagged.sum()),
-        *(np.mean(centred * scores), np.mean(centred**2), np.mean(predicted - scores), full - fit),
-    )
-    return Row(dict(zip(ForecastTask.columns, values, strict=True)), estimand)
+    return predicted
+
+
+def _values(years: Years, students: Records, predicted: Floats) -> dict[str, float]:
+    """The task's columns, for the forecasts of some students."""
+    scores = students.score
+    fit = r_squared(scores, predicted)
+    failing = scores <= years.pass_mark
+    flagged = predicted <= years.pass_mark
+    # The mean of equal forecasts can be off by rounding, which must not count as variance.
+    varies = np.ptp(predicted) > 0
+    centred = predicted - predicted.mean() if varies else np.zeros(len(predicted))
+    return {
+        "r_squared": fit,
+        "mse": float(np.mean((scores - predicted) ** 2)),
+        "best": r_squared(scores, students.best),
+        "reached": fit >= years.claim,
+        "caught": (failing & flagged).sum(),
+        "failing": failing.sum(),
+        "flagged": flagged.sum(),
+        "covariance": float(np.mean(centred * scores)),
+        "variance": float(np.mean(centred**2)),
+        "excess": float(np.mean(predicted - scores)),
+        "lost": math.nan,
+    }

@@ -1,7 +1,7 @@
 """The trial of forecast messages, and the same trial as two bare rates."""
 
 import math
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.random import Generator
@@ -9,25 +9,29 @@ from pydantic import Field, model_validator
 from scipy.special import ndtri
 
 from edusim.core import limits
-from edusim.core.arrays import Flags, Floats
-from edusim.core.components import World
+from edusim.core.arrays import Codes, Flags, Floats
+from edusim.core.components import Settings, World
 from edusim.core.errors import InputError
 from edusim.core.specs import named
 from edusim.effects.cohort import Cohort
 from edusim.effects.truth import Truth
-from edusim.forecasts.classifiers import CUTS, MESSAGES
-from edusim.forecasts.worlds.assessments import NAMES, Students, known_by, points
-from edusim.forecasts.worlds.semester import Year
+from edusim.forecasts.bands import MESSAGES, PASS_MARK, band_of
+from edusim.forecasts.worlds.assessments import NAMES, Assessed, Students, known_by, points
 from edusim.predictors.predictor import AnyPredictor
 
 _MESSAGE_WEEKS = (6, 9, 12)
 
 
 def _halves(count: int, rng: Generator) -> Flags:
+    """Who is treated, when half of a class is chosen at random."""
     return rng.permutation(count) < count // 2
 
 
-class ForecastTrial(World, Year):
+def _passed(scores: Floats) -> Floats:
+    return (scores > PASS_MARK).astype(float)
+
+
+class ForecastTrial(World, Assessed):
     """Half of a class gets forecasts after weeks 6, 9 and 12.
 
     The rest get "Unable to make a prediction". Each week's forecaster is fitted to past students,
@@ -47,43 +51,63 @@ class ForecastTrial(World, Year):
     good_news: float = Field(0.0, description='What each "Good" adds; below 0 for complacency.')
     control_message: float = Field(0.0, description="What each control message adds.")
 
-    def no_effect(self) -> dict[str, Any]:
+    def no_effect(self) -> Settings:
+        """The settings under which no message does anything."""
         return {"effect": 0.0, "good_news": 0.0, "control_message": 0.0}
 
     def draw(self, rng: Generator) -> tuple[Cohort, Truth]:
-        past, now = (Students.draw(count, self.noise, rng) for count in (self.past, self.students))
-        ability, _, motivation = now.traits
-        link, whim = self.uptake_motivation, rng.standard_normal(self.students)
-        reads = link * motivation + math.sqrt(1 - link**2) * whim > -ndtri(self.uptake)
-        treated, history, told = (
-            _halves(self.students, rng),
-            points(past.standard),
-            now.standard.copy(),
-        )
-        responses = np.array([self.effect, self.effect, 0, self.good_news])  # to each of MESSAGES
-        traits: dict[str, Any] = {"ability": ability, "motivation": motivation}
-        for week in _MESSAGE_WEEKS:
-            known = known_by(week)
-            model = self.forecaster.fit(history[:, :known], history[:, -1], rng)
-            message = np.searchsorted(CUTS, model.predict(points(told[:, :known] + self.drift)))
-            told[:, known:] += (reads * responses[message])[:, None]
-            traits[f"message_{week}"] = np.array(MESSAGES)[message]
-        untold = now.standard[:, -1] + reads * len(_MESSAGE_WEEKS) * self.control_message
-        scores = points(untold), points(told[:, -1])
-        score, early = np.where(treated, scores[1], scores[0]), known_by(_MESSAGE_WEEKS[0])
-        prior = points(now.standard[:, :early] + self.drift)
+        """Draw a trial by `rng`, and follow every student through both arms."""
+        past = Students.draw(self.past, self.noise, rng)
+        current = Students.draw(self.students, self.noise, rng)
+        ability, _, motivation = current.traits
+        reads = self._readers(motivation, rng)
+        treated = _halves(self.students, rng)
+
+        from_control_messages = reads * len(_MESSAGE_WEEKS) * self.control_message
+        if_control = points(current.standard[:, -1] + from_control_messages)
+        if_treated, bands = self._with_forecasts(past, current, reads, rng)
+        score = np.where(treated, if_treated, if_control)
+        early = known_by(_MESSAGE_WEEKS[0])
         cohort = Cohort(
-            (score > CUTS[0]).astype(float),
-            treated,
-            prior,
-            NAMES[:early],
-            "passed",
+            outcome=_passed(score),
+            treated=treated,
+            prior=points(current.standard[:, :early] + self.drift),
+            prior_names=NAMES[:early],
+            outcome_name="passed",
             outcomes={"score": score},
             received=treated & reads,
         )
-        untreated, with_forecasts = (np.asarray(each > CUTS[0], float) for each in scores)
-        even = np.full(self.students, 0.5)
-        return cohort, Truth(untreated, with_forecasts, even, traits, {"score": scores}, reads)
+        messages = {f"message_{week}": np.array(MESSAGES)[band] for week, band in bands.items()}
+        truth = Truth(
+            untreated=_passed(if_control),
+            treated=_passed(if_treated),
+            chance=np.full(self.students, 0.5),
+            traits={"ability": ability, "motivation": motivation, **messages},
+            outcomes={"score": (if_control, if_treated)},
+            complier=reads,
+        )
+        return cohort, truth
+
+    def _readers(self, motivation: Floats, rng: Generator) -> Flags:
+        correlation = self.uptake_motivation
+        whim = rng.standard_normal(self.students)
+        inclination = correlation * motivation + math.sqrt(1 - correlation**2) * whim
+        return inclination > -ndtri(self.uptake)
+
+    def _with_forecasts(
+        self, past: Students, current: Students, reads: Flags, rng: Generator
+    ) -> tuple[Floats, dict[int, Codes]]:
+        """The final points if everyone got forecasts, and the bands of each week's forecasts."""
+        history = points(past.standard)
+        standard = current.standard.copy()
+        response = np.array([self.effect, self.effect, 0, self.good_news])  # to each of MESSAGES
+        bands = {}
+        for week in _MESSAGE_WEEKS:
+            known = known_by(week)
+            model = self.forecaster.fit(history[:, :known], history[:, -1], rng)
+            bands[week] = band_of(model.predict(points(standard[:, :known] + self.drift)))
+            standard[:, known:] += (reads * response[bands[week]])[:, None]
+        return points(standard[:, -1]), bands
 
 
 class TwoRates(World):
@@ -100,8 +124,10 @@ class TwoRates(World):
         return self
 
     def draw(self, rng: Generator) -> tuple[Cohort, Truth]:
-        luck, treated = rng.random(self.students), _halves(self.students, rng)
-        without: Floats = (luck < self.rate).astype(float)
-        helped: Floats = (luck < self.rate + self.effect).astype(float)
-        cohort = Cohort(np.where(treated, helped, without), treated, outcome_name="passed")
-        return cohort, Truth(without, helped, np.full(self.students, 0.5))
+        """Draw a trial by `rng`. A student has the same luck in either arm."""
+        luck = rng.random(self.students)
+        treated = _halves(self.students, rng)
+        if_control = (luck < self.rate).astype(float)
+        if_treated = (luck < self.rate + self.effect).astype(float)
+        cohort = Cohort(np.where(treated, if_treated, if_control), treated, outcome_name="passed")
+        return cohort, Truth(if_control, if_treated, chance=np.full(self.students, 0.5))
