@@ -92,7 +92,7 @@ def test_skills_that_share_names_of_items_keep_their_answers():
 
 def test_copies_with_no_column_of_skills_are_questioned():
     rows = pd.concat([coin_flips().assign(topic=name) for name in ("add", "carry")])
-    with pytest.raises(InputError, match="--skill"):
+    with pytest.raises(InputError, match="their column with `skill`"):
         read(rows.sort_index(kind="stable").reset_index(drop=True))
 
 

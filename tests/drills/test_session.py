@@ -5,14 +5,14 @@ import pytest
 from helpers import Z, draw, make, measure, rng, shared, study
 
 import edusim
-from edusim.drills.session import Session
+from edusim.drills.session import Session, play
 
 POLICIES = ["uniform", "easy-first", "max-information", "target", "hedge", "tutor-web"]
 
 
 def session(policy="uniform", **world):
     group = draw(kind="drill", **{"learners": 100} | world)
-    return Session(group, make("policy", policy), rng(), traced=True)
+    return play(group, make("policy", policy), rng(), traced=True)
 
 
 @pytest.mark.parametrize(("policy", "expected"), [("max-information", 0.298), ("uniform", 0.431)])
@@ -62,7 +62,7 @@ def test_policies_tie_on_transfer_only_under_flat_learning():
 @pytest.mark.parametrize("learning", ["challenge", "peaked", "success", "bkt", "tutor-web"])
 def test_every_model_has_the_same_curve_under_uniform_allocation(learning):
     flat, other = (
-        np.array([step["chance"] for step in session(learning=each, learners=4000).trace])
+        np.array([step.chance for step in session(learning=each, learners=4000).trace])
         for each in ("flat", learning)
     )
     assert flat[0].mean() == pytest.approx(0.65, abs=0.02)
@@ -76,7 +76,7 @@ def test_a_plugged_in_model_of_learning_is_calibrated_too():
 
     assert edusim.check(Errors)
     ours, flat = (
-        session(learning=each, learners=3000).scores()[0].mean() for each in (Errors, "flat")
+        session(learning=each, learners=3000).scores().bank.mean() for each in (Errors, "flat")
     )
     assert ours == pytest.approx(flat, abs=0.005)
 
@@ -87,13 +87,13 @@ def test_memory_of_an_item_is_not_skill_and_both_fade():
 
     run = session(first_item, rate=0, forgetting={})
     assert run.remembered[:, 0] == pytest.approx(0.41 * np.log(31))
-    assert run.scores()[1] == pytest.approx(run.group.before[1], abs=1e-4)
+    assert run.scores().reserved == pytest.approx(run.enrolled.starting_scores.reserved, abs=1e-4)
     run.forget(3)
     assert run.remembered[:, 0] == pytest.approx(0.41 * np.log(31) / 2)
 
 
 def test_each_rule_stops_learners_and_all_have_a_cap():
-    right = np.sum([step["correct"] for step in session(stop={"right": 20}).trace], axis=0)
+    right = np.sum([step.correct for step in session(stop={"right": 20}).trace], axis=0)
     assert set(right) == {20}
     timed = session(stop={"minutes": 10})
     assert (timed.seconds >= 600).all()
@@ -102,7 +102,7 @@ def test_each_rule_stops_learners_and_all_have_a_cap():
     assert 1 < session(stop={"mastery": 0.85}).answers.mean() < 60
     assert set(session(stop={"right": 999}).answers) == {200}
     quitting = session(behaviour={"quitting": 1, "patience": 1})
-    assert np.sum([s["active"] & ~s["correct"] for s in quitting.trace], axis=0).max() == 1
+    assert np.sum([s.active & ~s.correct for s in quitting.trace], axis=0).max() == 1
 
 
 def test_running_out_of_time_counts_as_wrong():
@@ -111,10 +111,8 @@ def test_running_out_of_time_counts_as_wrong():
 
 
 def test_review_serves_earlier_lectures_as_often_as_asked():
-    run = Session(
-        draw(kind="drill", lectures=2), make("policy", "tutor-web", review=0.2), rng(), True
-    )
-    first, second = np.split(np.array([step["item"] for step in run.trace]), 2)
+    run = play(draw(kind="drill", lectures=2), make("policy", "tutor-web", review=0.2), rng(), True)
+    first, second = np.split(np.array([step.item for step in run.trace]), 2)
     assert first.max() < 50
     assert np.mean(second < 50) == pytest.approx(0.2, abs=Z * 0.4 / second.size**0.5)
 
@@ -127,7 +125,7 @@ def test_a_policy_learns_difficulty_only_from_answers():
         return rng.integers(state.items, size=state.learners)
 
     for answers in (0, 30_000):
-        truth = session(spy, earlier_answers=answers).setting.material.items.b
+        truth = session(spy, earlier_answers=answers).world.material.items.b
     assert not seen[0].any()
     assert 0.97 < np.corrcoef(seen[30_000], truth)[0, 1] < 0.999
 
@@ -182,5 +180,75 @@ def test_hedge_has_less_regret_than_tutor_web_and_uniform():
 
 
 def test_calibration_follows_the_models_own_memory():
-    rates = make("world", "drill", learning={"kind": "success", "memory": 1.6}).material.rates
+    rates = make(
+        "world", "drill", learning={"kind": "success", "memory": 1.6}
+    ).material.calibration.rates
     assert rates.mean() == pytest.approx(0.03 / 0.73, rel=0.15)
+
+
+def test_a_caller_drives_a_session_and_a_reset_replays_it():
+    enrolled = draw(kind="drill", learners=20, lectures=2, forgetting={}, stop={"after": 5})
+    policy = make("policy", "tutor-web")
+    played = play(enrolled, policy, rng())
+    driven = Session(enrolled, policy.grading)
+    for _ in range(2):
+        state, random, steps = driven.reset(), rng(), []
+        assert state.memory == {}
+        while not driven.finished:
+            steps.append((state.current.start, state.step))
+            state = driven.step(policy(state, random))
+        assert steps == [(start, step) for start in (0, 50) for step in range(5)]
+        assert not state.active.any()
+        np.testing.assert_array_equal(driven.grades, played.grades)
+        np.testing.assert_array_equal(driven.scores(), played.scores())
+
+
+def test_a_step_needs_a_reset_and_sound_items():
+    driven = Session(draw(kind="drill", learners=2, stop={"after": 1}), make("grading", "all"))
+    with pytest.raises(edusim.ContractError, match="reset"):
+        driven.step([0, 0])
+    driven.reset()
+    with pytest.raises(edusim.ContractError, match="item 100"):
+        driven.step([0, 100])
+    driven.step([0, 0])
+    with pytest.raises(edusim.ContractError, match="reset"):
+        driven.step([0, 0])
+
+
+def test_a_plugged_in_policy_keeps_its_own_memory():
+    def counting(state, rng):
+        count = state.memory.setdefault("count", np.zeros(state.learners, int))
+        count += 1
+        return count
+
+    assert [step.item[0] for step in session(counting, stop={"after": 3}).trace] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("role", ["policy", "grading", "learning"])
+def test_no_plug_in_can_write_to_the_session(role):
+    def played(amount):
+        def spoil(owner, *arrays):
+            for array in arrays if owner == role else ():
+                assert not array.flags.writeable
+                array.setflags(write=True)
+                array += array.dtype.type(amount)
+
+        def policy(state, rng):
+            spoil("policy", state.seen, state.grade, state.difficulty, state.correct)
+            return rng.integers(state.items, size=state.learners)
+
+        class Share(edusim.Grading):
+            def __call__(self, correct):
+                grade = 10 * correct.mean(axis=1)
+                spoil("grading", correct)
+                return grade
+
+        class Steady(edusim.Learning):
+            def __call__(self, practice, rate):
+                spoil("learning", practice.correct, practice.chance, practice.learned)
+                return rate
+
+        run = session({"kind": policy, "grading": Share}, learning=Steady, stop={"after": 4})
+        return np.vstack([run.grades, run.tracker.ability, *run.scores()])
+
+    np.testing.assert_array_equal(played(1), played(0))

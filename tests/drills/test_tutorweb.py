@@ -44,23 +44,20 @@ def test_the_policy_draws_with_those_probabilities():
         past = np.array(answers, int).reshape(-1, 2).T[:, None].repeat(learners, axis=1)
         for step in range(len(answers) + 1):
             active = np.full(learners, step == len(answers))
-            seen_by_system = (
-                None,
-                active,
-                np.full(learners, case.grade),
-                None,
-                Items(*np.ones((3, count))),
-            )
             state = DrillState(
-                learners,
-                count,
-                range(count),
-                step,
-                past[0, :, :step],
-                past[1, :, :step] == 1,
-                *seen_by_system,
-                np.arange(count) / count,
-                memory,
+                learners=learners,
+                items=count,
+                current=range(count),
+                step=step,
+                asked=past[0, :, :step],
+                correct=past[1, :, :step] == 1,
+                seen=None,
+                active=active,
+                grade=np.full(learners, case.grade),
+                ability=None,
+                bank=Items(*np.ones((3, count))),
+                wrong_share=np.arange(count) / count,
+                memory=memory,
             )
             chosen = policy(state, rng(step))
         expected = learners * rows["probability"].to_numpy()

@@ -29,7 +29,7 @@ def test_a_policy_cannot_change_the_true_items():
     drill = {"kind": "drill", "learners": 20, "true_items": True}
     beside, alone = (study(m, 3, **drill) for m in ([careless, "uniform"], ["uniform"]))
     assert measure(beside, "uniform", "gain").value == measure(alone, "uniform", "gain").value
-    assert "read-only" in beside.failures["error"][0]
+    assert beside.failures.empty  # it wrote only to its own copy
 
 
 @pytest.mark.parametrize(

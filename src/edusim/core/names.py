@@ -8,7 +8,7 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "team-activities": "edusim.effects.worlds.activities:TeamActivities",
         "skill-builder": "edusim.effects.worlds.skill_builder:SkillBuilder",
         "drill": "edusim.drills.world:Drill",
-        "drill-trial": "edusim.drills.world:DrillTrial",
+        "drill-trial": "edusim.drills.trial:DrillTrial",
         "semester": "edusim.forecasts.worlds.semester:Semester",
         "forecast-trial": "edusim.forecasts.worlds.trial:ForecastTrial",
         "two-rates": "edusim.forecasts.worlds.trial:TwoRates",

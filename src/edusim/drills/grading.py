@@ -7,10 +7,19 @@ import numpy as np
 from pydantic import Field
 
 from edusim.core.arrays import Flags, Floats
-from edusim.core.components import Component
+from edusim.core.components import Component, is_plug_in, name_of
+from edusim.core.errors import ContractError
+from edusim.core.lending import lend
+
+FULL_GRADE = 10
+_ROUNDING_ERROR = 1e-9
+_TUTOR_WEB_PENALTY = 0.5
+_TUTOR_WEB_STEP = 0.25
 
 
 class Grading(Component):
+    """Turns the answers of a lecture into a grade."""
+
     role = "grading"
 
     @abstractmethod
@@ -18,41 +27,54 @@ class Grading(Component):
         """Each learner's grade, from learners × answers with the oldest first."""
 
 
-class _Mean(Grading):
+def grades_from(grading: Grading, correct: Flags) -> Floats:
+    """Ask a scheme for each learner's grade, and refuse what is no grade."""
+    grades = np.asarray(grading(lend(correct) if is_plug_in(grading) else correct), float)
+    is_one_each = grades.shape == (len(correct),)
+    if not (is_one_each and 0 <= grades.min() <= grades.max() <= FULL_GRADE + _ROUNDING_ERROR):
+        raise ContractError(f"{name_of(grading)} must give each learner a grade from 0 to 10.")
+    return np.minimum(grades, FULL_GRADE)
+
+
+class _ShareRight(Grading):
+    """A scheme in which some of the answers count, and all of those alike."""
+
     answers: int = Field(
-        8, ge=1, description="The n of its name. Until then, the rest count as wrong."
+        8, ge=1, description="n, the fewest answers that count. Any not yet given count as wrong."
     )
 
-    def of(self, counted: Flags) -> Floats:
-        return 10 * np.count_nonzero(counted, axis=1) / max(counted.shape[1], self.answers)
+    def _grade(self, counted: Flags) -> Floats:
+        right = np.count_nonzero(counted, axis=1)
+        return FULL_GRADE * right / max(counted.shape[1], self.answers)
 
 
-class AllAnswers(_Mean):
+class AllAnswers(_ShareRight):
     """The share right of all answers, and of at least n."""
 
     def __call__(self, correct: Flags) -> Floats:
-        return self.of(correct)
+        return self._grade(correct)
 
 
-class First(_Mean):
+class First(_ShareRight):
     """The share right of the first n answers."""
 
     def __call__(self, correct: Flags) -> Floats:
-        return self.of(correct[:, : self.answers])
+        return self._grade(correct[:, : self.answers])
 
 
-class Last(_Mean):
+class Last(_ShareRight):
     """The share right of the last n answers, as in the tutor-web paper."""
 
     def __call__(self, correct: Flags) -> Floats:
-        return self.of(correct[:, -self.answers :])
+        return self._grade(correct[:, -self.answers :])
 
 
-class LastHalf(_Mean):
+class LastHalf(_ShareRight):
     """The share right of the later half of the answers, and of at least n."""
 
     def __call__(self, correct: Flags) -> Floats:
-        return self.of(correct[:, -max(self.answers, correct.shape[1] // 2) :])
+        count = max(self.answers, correct.shape[1] // 2)
+        return self._grade(correct[:, -count:])
 
 
 class Tapered(Grading):
@@ -61,18 +83,21 @@ class Tapered(Grading):
     power: float = Field(2.0, ge=0, description="How fast the weights fall.")
     newest: float = Field(0.0, ge=0, lt=1, description="Least weight of the newest answer.")
     shortest: int = Field(
-        8, ge=2, description="The window is the number of answers, but at least this,"
+        8, ge=2, description="The shortest window. It grows with the number of answers."
     )
-    longest: int = Field(30, ge=2, description="and at most this.")
+    longest: int = Field(30, ge=2, description="The longest window.")
 
     def __call__(self, correct: Flags) -> Floats:
-        return 10 * self.weighed(correct)[0]
+        right, _ = self._weighed(correct)
+        return FULL_GRADE * right
 
-    def weighed(self, correct: Flags) -> tuple[Floats, float]:
+    def _weighed(self, correct: Flags) -> tuple[Floats, float]:
         """The weight of each learner's right answers, and of all answers."""
-        window = max(self.shortest, min(correct.shape[1], self.longest))
-        weights = _weights(window, self.power, self.newest)[: correct.shape[1]]
-        return weights[::-1] @ correct.T[-len(weights) :], float(weights.sum())
+        answers = correct.shape[1]
+        window = max(self.shortest, min(answers, self.longest))
+        weights = _weights(window, self.power, self.newest)[:answers]
+        latest = correct.T[-len(weights) :]
+        return weights[::-1] @ latest, float(weights.sum())
 
 
 class TutorWebGrading(Tapered):
@@ -81,13 +106,18 @@ class TutorWebGrading(Tapered):
     newest: float = Field(0.125, ge=0, lt=1, description="Least weight of the newest answer.")
 
     def __call__(self, correct: Flags) -> Floats:
-        right, answered = self.weighed(correct)
-        return np.floor(40 * np.maximum(1.5 * right - 0.5 * answered, 0) + 0.5 + 1e-9) / 4
+        right, answered = self._weighed(correct)
+        points = (1 + _TUTOR_WEB_PENALTY) * right - _TUTOR_WEB_PENALTY * answered
+        steps = FULL_GRADE / _TUTOR_WEB_STEP * np.maximum(points, 0)
+        # A half goes up, where NumPy's own rounding would take it to the even side.
+        return np.floor(steps + 0.5 + _ROUNDING_ERROR) * _TUTOR_WEB_STEP
 
 
 @lru_cache(maxsize=256)
 def _weights(window: int, power: float, newest: float) -> Floats:
-    """The newest first."""
+    """The weights of a window's answers, the newest first. They add up to 1."""
     weights = (1 - np.arange(1, window) / window) ** power
     weights /= weights.sum()
-    return np.append(newest, (1 - newest) * weights) if weights[0] < newest else weights
+    if weights[0] < newest:
+        return np.append(newest, (1 - newest) * weights)
+    return weights

@@ -2,22 +2,33 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from edusim.core.arrays import Flags, Floats
-from edusim.core.components import Component
+from edusim.core.components import Component, is_plug_in
+from edusim.core.lending import lend
+from edusim.drills.items import Reals
+
+Counts = NDArray[np.integer] | Floats
+Gains = Reals | float
+"""A gain in log-odds for each learner, or one for all."""
+
+_LEAST_STEP = 0.1
+"""Past the peak of tutor-web's quadratic, this is left for calibration to scale."""
 
 
 @dataclass(frozen=True)
 class Practice:
-    """One question for each learner, just answered."""
+    """One question for each learner, just answered. A plug-in gets a read-only copy."""
 
-    chance: Floats
+    chance: Reals
     """The true chance of a right answer."""
     correct: Flags
+    """Who answered rightly."""
     learned: Floats
     """The log-odds gained so far on this item's skill."""
     luck: Floats
@@ -31,6 +42,7 @@ class Learning(Component):
 
     role = "learning"
     learns: ClassVar[bool] = True
+    """Whether skill can grow at all."""
     skills: ClassVar[int] = 1
     """Into how many skills, by difficulty, the items of a lecture fall."""
 
@@ -39,11 +51,22 @@ class Learning(Component):
     )
 
     @abstractmethod
-    def __call__(self, practice: Practice, rate: float) -> Any:
+    def __call__(self, practice: Practice, rate: float) -> Gains:
         """Each learner's gain in log-odds. It must grow with `rate`, which calibration sets."""
 
-    def remembered(self, times: Any) -> Floats:
+    def remembered(self, times: Counts) -> Floats:
+        """The log-odds gained on an item by having seen it so many `times`."""
         return self.memory * np.log1p(times, dtype=float)
+
+
+def gain_from(model: Learning, practice: Practice, rate: float) -> Gains:
+    """Ask a model what some practice teaches."""
+    return model(lend(practice) if is_plug_in(model) else practice, rate)
+
+
+def memory_from(model: Learning, times: Counts) -> Floats:
+    """Ask a model what is remembered of items that were seen so many times."""
+    return model.remembered(lend(times) if is_plug_in(model) else times)
 
 
 class NoLearning(Learning):
@@ -53,21 +76,21 @@ class NoLearning(Learning):
 
     memory: float = Field(0.0, ge=0, description="As in the other models, but off.")
 
-    def __call__(self, practice: Practice, rate: float) -> float:
+    def __call__(self, practice: Practice, rate: float) -> Gains:
         return 0.0
 
 
 class Flat(Learning):
     """Every question teaches the same."""
 
-    def __call__(self, practice: Practice, rate: float) -> float:
+    def __call__(self, practice: Practice, rate: float) -> Gains:
         return rate
 
 
 class Challenge(Learning):
     """A question teaches in proportion to the chance of getting it wrong."""
 
-    def __call__(self, practice: Practice, rate: float) -> Floats:
+    def __call__(self, practice: Practice, rate: float) -> Gains:
         return rate * (1 - practice.chance)
 
 
@@ -77,14 +100,15 @@ class Peaked(Learning):
     peak: float = Field(0.7, gt=0, lt=1, description="The chance of success that teaches most.")
     width: float = Field(0.15, gt=0, description="SD of the bell around it.")
 
-    def __call__(self, practice: Practice, rate: float) -> Floats:
-        return rate * np.exp(-(((practice.chance - self.peak) / self.width) ** 2) / 2)
+    def __call__(self, practice: Practice, rate: float) -> Gains:
+        distance = (practice.chance - self.peak) / self.width
+        return rate * np.exp(-(distance**2) / 2)
 
 
 class Success(Learning):
     """Only right answers teach."""
 
-    def __call__(self, practice: Practice, rate: float) -> Any:
+    def __call__(self, practice: Practice, rate: float) -> Gains:
         return rate * practice.correct
 
 
@@ -101,8 +125,9 @@ class Bkt(Learning):
         3.0, gt=0, description="Log-odds between not knowing a skill and knowing it."
     )
 
-    def __call__(self, practice: Practice, rate: float) -> Floats:
-        return (self.leap - practice.learned) * (practice.luck < rate * self.skills / self.leap)
+    def __call__(self, practice: Practice, rate: float) -> Gains:
+        leaps = practice.luck < rate * self.skills / self.leap
+        return np.where(leaps, self.leap - practice.learned, 0.0)
 
 
 class TutorWebLearning(Learning):
@@ -119,13 +144,14 @@ class TutorWebLearning(Learning):
     most_seen: int = Field(7, ge=1, description="The cubic is held level beyond this.")
     attempts: tuple[float, float] = Field((0.03903, -0.000451), description="β₅ and β₆.")
 
-    def __call__(self, practice: Practice, rate: float) -> float:
+    def __call__(self, practice: Practice, rate: float) -> Gains:
         linear, square = self.attempts
-        # The step of the quadratic, relative to its first. Past its peak a little is left, so
-        # that calibration still has something to scale.
-        return rate * max(0.1, 1 + 2 * square * practice.number / (linear + square))
+        # The step of the quadratic, relative to its first.
+        step = 1 + 2 * square * practice.number / (linear + square)
+        return rate * max(_LEAST_STEP, step)
 
-    def remembered(self, times: Any) -> Floats:
-        return self.memory * np.polyval(
-            [*self.seen[::-1], 0], np.minimum(times, self.most_seen) * 1.0
-        )
+    def remembered(self, times: Counts) -> Floats:
+        """The log-odds gained on an item: the cubic in the `times` that it was seen."""
+        cubic = [*reversed(self.seen), 0]
+        counted = np.minimum(times, self.most_seen).astype(float)
+        return self.memory * np.polyval(cubic, counted)

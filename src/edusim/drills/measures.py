@@ -1,19 +1,27 @@
 """How well a policy does. Most measures are the mean of a column that a session gives."""
 
-from typing import Any
+from typing import Literal
 
 from edusim.core.measure import Measure, mean_of
 
+TOP_GRADE = 9
+"""A grade from here up counts as a top grade."""
 
-def _mean(name: str, meaning: str, **traits: Any) -> Measure:
-    return Measure(name, meaning, mean_of(name), **traits)
+
+def _mean(
+    name: str,
+    meaning: str,
+    better: Literal["higher", "lower"] | None = None,
+    ideal: float | None = None,
+) -> Measure:
+    return Measure(name, meaning, mean_of(name), better=better, ideal=ideal)
 
 
 def _gain(name: str, meaning: str) -> Measure:
     return _mean(name, meaning, better="higher")
 
 
-MEANS = (
+_MEANS = (
     _gain("gain", "Rise in the expected share right on the whole bank, memory of items included."),
     _gain(
         "transfer", "Rise in the expected share right on reserved items, which no policy can serve."
@@ -37,7 +45,7 @@ MEANS = (
     _mean("coverage_of_bank", "Share of items that anyone saw."),
 )
 MEASURES = (
-    *MEANS,
+    *_MEANS,
     Measure(
         "guessers_pass",
         "Share of guessers whose final grade passes.",
@@ -46,7 +54,7 @@ MEASURES = (
     ),
     Measure(
         "easy_top_grade",
-        "Share of grades of 9 or more that came with no item of the hardest quarter.",
+        f"Share of grades of {TOP_GRADE} or more that came with no item of the hardest quarter.",
         lambda rows: rows.ratio(rows.easy_top, rows.top),
     ),
     Measure(
@@ -56,7 +64,5 @@ MEASURES = (
         better="lower",
     ),
 )
-COLUMNS = (
-    *(each.name for each in MEANS),
-    *("guessers", "passing_guessers", "top", "easy_top", "ability_mse"),
-)
+_PARTS_OF_OTHERS = ("guessers", "passing_guessers", "top", "easy_top", "ability_mse")
+COLUMNS = (*(each.name for each in _MEANS), *_PARTS_OF_OTHERS)

@@ -1,33 +1,59 @@
-"""Figures of one class's drill, and of a fit to a log."""
+"""Figures of one class's drill."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
-from edusim.core.arrays import Codes, Floats
+from edusim.drills.traces import DIFFICULTY_BANDS, GRADE_BANDS, SHOWN_ANSWERS
+from edusim.reports.page import Picture
 from edusim.reports.style import BLUE, GREY, house_style, panels, series_style, short
 
-Exhibits = Mapping[str, Mapping[str, Any]]
-_BANDS = ("grade below 2.5", "2.5 to 5", "5 to 7.5", "7.5 and up")
-_FEWEST_ANSWERS = 30
+Exhibits = Mapping[str, Mapping[str, ArrayLike]]
+"""For each policy, the arrays that the task kept of one class."""
+FEWEST_ANSWERS = 30
+"""A share of fewer answers is too noisy to draw."""
+
+
+def pictures(exhibits: Exhibits) -> list[Picture]:
+    """All figures of one class, with their captions."""
+    return [
+        Picture(
+            "Learning curves",
+            plot_curves(exhibits),
+            "Of the learners who are still working. Bands are ± two standard errors.",
+        ),
+        Picture(
+            "Allocation",
+            plot_allocation(exhibits),
+            "Which items learners are served, by their grade at the time.",
+        ),
+        Picture(
+            "Ability and difficulty",
+            plot_match(exhibits),
+            f"{SHOWN_ANSWERS} answers. On the dashed line, a Rasch item is an even bet.",
+        ),
+    ]
+
+
+def thin_line(number: int) -> dict[str, Any]:
+    """The style of a series, for a line of many points."""
+    return series_style(number) | {"markersize": 3, "linewidth": 1.2}
 
 
 def plot_curves(exhibits: Exhibits) -> Figure:
+    """The share right and the skill gained, question by question, under each policy."""
     with house_style():
         figure, (answers, skill) = panels(2, 2, (3.6, 2.7))
         for number, shown in enumerate(exhibits.values()):
-            question, right, se = (
-                np.array(shown[key]) for key in ("question", "right", "right_se")
-            )
-            style: Any = series_style(number) | {
-                "markersize": 3,
-                "markevery": 0.1,
-                "linewidth": 1.2,
-            }
+            question = shown["question"]
+            right = np.array(shown["right"])
+            margin = 2 * np.array(shown["right_se"])
+            style: dict[str, Any] = thin_line(number) | {"markevery": 0.1}
             answers.fill_between(
-                question, right - 2 * se, right + 2 * se, color=style["color"], alpha=0.12, lw=0
+                question, right - margin, right + margin, color=style["color"], alpha=0.12, lw=0
             )
             answers.plot(question, right, **style)
             skill.plot(question, shown["learned"], **style)
@@ -38,23 +64,22 @@ def plot_curves(exhibits: Exhibits) -> Figure:
 
 
 def plot_allocation(exhibits: Exhibits) -> Figure:
+    """How hard the items are that each policy serves, in each band of grades."""
+    tenths = np.arange(1, DIFFICULTY_BANDS + 1)
     with house_style():
         figure, axes = panels(len(exhibits), 4, (2.3, 2.0), sharey=True)
         for panel, (name, shown) in zip(axes, exhibits.items(), strict=True):
-            for number, counts in enumerate(np.array(shown["served"])):
-                shares = (
-                    counts / counts.sum() if counts.sum() >= _FEWEST_ANSWERS else counts * np.nan
-                )
-                panel.plot(
-                    np.arange(1, 11), shares, markersize=3, linewidth=1.2, **series_style(number)
-                )
+            for band, counts in enumerate(np.array(shown["served"])):
+                total = counts.sum() if counts.sum() >= FEWEST_ANSWERS else np.nan
+                panel.plot(tenths, counts / total, **thin_line(band))
             panel.set(title=short(name), xticks=[1, 5, 10], xlabel="tenth of true difficulty")
         figure.supylabel("share of questions", fontsize=9)
-        figure.legend(axes[0].lines, _BANDS, loc="outside lower center", ncols=4)
+        figure.legend(axes[0].lines, list(GRADE_BANDS), loc="outside lower center", ncols=4)
     return figure
 
 
 def plot_match(exhibits: Exhibits) -> Figure:
+    """The difficulty of some items against the ability of those who got them."""
     with house_style():
         figure, axes = panels(len(exhibits), 4, (2.3, 2.0), sharex=True, sharey=True)
         for panel, (name, shown) in zip(axes, exhibits.items(), strict=True):
@@ -63,42 +88,3 @@ def plot_match(exhibits: Exhibits) -> Figure:
             panel.set(title=short(name), xlabel="true ability at the time")
         figure.supylabel("difficulty of the item", fontsize=9)
     return figure
-
-
-def plot_fit(opportunity: Codes, curves: Mapping[str, Floats]) -> Figure:
-    counts = np.bincount(opportunity)
-    shown = np.flatnonzero(counts >= min(_FEWEST_ANSWERS, counts.max()))[:200]
-    with house_style():
-        figure, (panel,) = panels(1, 1, (5.6, 3.0))
-        for number, (name, values) in enumerate(curves.items()):
-            right = np.bincount(opportunity, values)[shown] / counts[shown]
-            if number:
-                panel.plot(
-                    shown + 1,
-                    right,
-                    label=name,
-                    markersize=3,
-                    linewidth=1.2,
-                    **series_style(number - 1),
-                )
-            else:
-                reach = 2 * np.sqrt(right * (1 - right) / counts[shown])
-                panel.errorbar(
-                    shown + 1, right, reach, fmt="ko", markersize=3, linewidth=0.8, label=name
-                )
-        panel.set(xlabel="try at a skill", ylabel="share right")
-        figure.legend(loc="outside lower center", ncols=4)
-    return figure
-
-
-DRILL_FIGURES = {
-    "learning-curves": (
-        plot_curves,
-        "Of the learners who are still working. Bands are ± two standard errors.",
-    ),
-    "allocation": (plot_allocation, "Which items learners are served, by their grade at the time."),
-    "ability-and-difficulty": (
-        plot_match,
-        "200 answers. On the dashed line, a Rasch item is an even bet.",
-    ),
-}

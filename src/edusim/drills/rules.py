@@ -28,11 +28,15 @@ class TimeLimit(Parameters):
     width: float = Field(2, gt=0, description="SD of the dip, in grades.")
 
     def seconds(self, grade: Floats) -> Floats:
-        dip = np.exp(-(((grade - self.grade) / self.width) ** 2) / 2)
+        """The time that learners with these grades are allowed."""
+        distance = (grade - self.grade) / self.width
+        dip = np.exp(-(distance**2) / 2)
         return self.longest - np.floor((self.longest - self.shortest) * dip)
 
 
 class Behaviour(Parameters):
+    """Who guesses, how long an answer takes, and when a learner gives up."""
+
     guessers: float = Field(0.0, ge=0, le=1, description="Share who only guess, and learn nothing.")
     guess_chance: float = Field(1 / 3, gt=0, lt=1, description="That a guess is right.")
     guess_seconds: float = Field(5.0, gt=0, description="Median time of a guess.")

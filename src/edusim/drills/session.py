@@ -1,192 +1,308 @@
-"""One class works through a drill under one policy. All learners take each step together."""
+"""One class works through a drill. All learners take each step together."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
 from edusim.core.arrays import Codes, Flags, Floats
-from edusim.core.components import is_plug_in, name_of
+from edusim.core.components import name_of
 from edusim.core.errors import ContractError
-from edusim.drills.items import Items, blocks
-from edusim.drills.learning import Practice
-from edusim.drills.policies.policy import DrillState
-from edusim.drills.setting import Class
-from edusim.drills.system import System
+from edusim.drills.grading import Grading, grades_from
+from edusim.drills.items import Reals, batches
+from edusim.drills.learning import Practice, gain_from, memory_from
+from edusim.drills.policies.policy import DrillState, Policy, choice_of
+from edusim.drills.tracker import AbilityTracker
+from edusim.drills.world import EnrolledClass, Scores
 
-_TIME_SD, _TIME_PER_LOG_ODDS = 0.5, 0.25
-"""Of the logarithm of an answer's time: its SD, and its rise as the item gets harder."""
+_LOG_TIME_SD = 0.5
+_LOG_TIME_PER_LOG_ODDS = 0.25
+"""How the logarithm of an answer's time rises as the item gets harder."""
+_MOST_SEEN = 255
+"""The times that an item was seen are counted in one byte."""
+_NOT_ASKED = -1
+
+
+class Question(NamedTuple):
+    """What was true of each learner at one question. No policy sees this."""
+
+    active: Flags
+    item: Codes
+    grade: Floats
+    """The grade before the answer."""
+    ability: Floats
+    """True ability with the skill gained so far, but without memory of the item."""
+    chance: Reals
+    correct: Flags
+    seconds: Floats
+
+
+class _Luck(NamedTuple):
+    """Each learner's random numbers for one question. They are the same under every policy."""
+
+    answer: Floats
+    learning: Floats
+    quitting: Floats
+    time: Floats
+
+    @classmethod
+    def draw(cls, rng: Generator, learners: int) -> "_Luck":
+        answer, learning, quitting = rng.random((3, learners))
+        time = rng.standard_normal(learners)
+        return cls(answer=answer, learning=learning, quitting=quitting, time=time)
 
 
 class Session:
-    def __init__(self, group: Class, policy: Any, rng: Generator, traced: bool = False) -> None:
-        self.group, self.setting, self._policy, self._rng = group, group.setting, policy, rng
-        self._material = material = self.setting.material
-        self._grading = policy.grading
-        learners, items = len(group.ability), len(material.items)
-        true_items = material.items if self.setting.true_items else None
-        self.system = System(group.known, true_items, self.setting.learning.learns)
-        self._rows, self._memory = np.arange(learners), dict[Any, Any]()
+    """A drill that its caller drives: `reset`, and then `step` until it is `finished`.
 
-        self.learned = np.zeros((learners, len(material.lectures) * self.setting.learning.skills))
-        self.remembered = np.zeros((learners, items), np.float32)
-        self.seen = np.zeros((learners, items), np.uint8)
-        self._recall = self.setting.learning.remembered(np.arange(256))
-        longest = len(material.lectures) * self.setting.stop.after
-        self._asked, self._correct = (
-            np.empty((longest, learners), kind) for kind in (np.int32, bool)
+    Both give what a policy may see, in arrays that the next step may change. The session's
+    attributes hold the truth.
+
+    Args:
+        enrolled: The class.
+        grading: How answers make the grade.
+        traced: Whether to keep each question in `trace`, for figures and samples.
+    """
+
+    def __init__(self, enrolled: EnrolledClass, grading: Grading, traced: bool = False) -> None:
+        self.enrolled = enrolled
+        self.world = enrolled.world
+        self.finished = True
+        """Whether there is no step to take, as before the first `reset`."""
+        self._grading = grading
+        self._traced = traced
+        self._material = self.world.material
+        self._learners = len(enrolled.ability)
+        self._rows = np.arange(self._learners)
+        self._memory_by_times = memory_from(self.world.learning, np.arange(_MOST_SEEN + 1))
+
+    def reset(self) -> DrillState:
+        """Go back to before the first question, with the same learners and the same luck."""
+        world = self.world
+        learners = self._learners
+        items = self._material.items
+        self.learned = np.zeros((learners, world.lectures * world.learning.skills))
+        """Learners × skills: the log-odds gained."""
+        self.remembered = np.zeros((learners, len(items)), np.float32)
+        """Learners × items: the log-odds that memory of the item adds."""
+        self.seen = np.zeros((learners, len(items)), np.uint8)
+        self.has_quit = np.zeros(learners, bool)
+        self.seconds = np.zeros(learners)
+        self.grades = np.zeros((world.lectures, learners))
+        self.trace: list[Question] = []
+        self.tracker = AbilityTracker(
+            self.enrolled.item_record,
+            true_items=items if world.true_items else None,
+            drifts=world.learning.learns,
         )
-        self._steps = 0
-        self.quit, self.seconds = np.zeros(learners, bool), np.zeros(learners)
-        self.grades = np.zeros((len(material.lectures), learners))
-        self.trace: list[dict[str, Any]] | None = [] if traced else None
-        """What was true at each step, for figures and samples."""
+        self.finished = False
 
-        for number, lecture in enumerate(material.lectures):
-            if number and self.setting.forgetting:
-                self.forget(self.setting.forgetting.lecture_days)
-            self._lecture(lecture, self.grades[number], np.random.default_rng([group.seed, number]))
+        most_questions = world.lectures * world.stop.after
+        self._asked = np.empty((most_questions, learners), np.int32)
+        self._correct = np.empty((most_questions, learners), bool)
+        self._questions = 0
+        self._policy_memory: dict[Any, Any] = {}
+        self._begin_lecture(0)
+        return self._state()
 
-    def _lecture(self, lecture: range, grade: Floats, luck: Generator) -> None:
-        stop, behaviour, first = self.setting.stop, self.setting.behaviour, self._steps
-        self.system.begin_lecture(len(grade))
-        active, started = ~self.quit, self.seconds.copy()
-        right, errors = np.zeros((2, len(grade)), int)
-        for step in range(stop.after):
-            if not active.any():
-                break
-            item = self._choose(lecture, step, active, grade)
-            answer, learning, mood = luck.random((3, len(grade)))
-            correct = self._answer(
-                item, active, grade, step, answer, learning, luck.standard_normal(len(grade))
-            )
-            self._asked[self._steps], self._correct[self._steps] = (
-                np.where(active, item, -1),
-                correct,
-            )
-            self._steps += 1
-            self.system.observe(item, correct, active)
-            grade[active] = self._graded(self._correct[first : self._steps].T)[active]
-
-            right, errors = right + correct, (errors + 1) * ~correct
-            done = np.zeros(len(grade), bool)
-            for reached, wanted in (
-                (right, stop.right),
-                (grade, stop.grade),
-                (self.seconds, stop.minutes and started + 60 * stop.minutes),
-                (
-                    self.system.ability,
-                    stop.mastery and self.system.ability_for(stop.mastery, lecture),
-                ),
-            ):
-                done |= wanted is not None and reached >= wanted
-            if step + 1 < stop.after:
-                self.quit |= (
-                    active & ~done & (errors >= behaviour.patience) & (mood < behaviour.quitting)
-                )
-            active = active & ~done & ~self.quit
-
-    def _choose(self, lecture: range, step: int, active: Flags, grade: Floats) -> Codes:
-        learners, items = self.seen.shape
-        system, so_far = self.system, slice(self._steps)
-        arrays: Any = (
-            *(self._asked[so_far].T, self._correct[so_far].T, self.seen, active, grade),
-            *(system.ability, system.bank.a, system.bank.b, system.bank.c, system.wrong_share),
-        )
-        # np.add.at writes even to a read-only array, so other people's policies get copies.
-        foreign = is_plug_in(self._policy)
-        shown = [_frozen(each, foreign) for each in arrays]
-        known: Any = *shown[:6], Items(*shown[6:9]), shown[9], self._memory
-        item = np.asarray(
-            self._policy(DrillState(learners, items, lecture, step, *known), self._rng)
-        )
-        if foreign and not all(map(np.array_equal, shown, arrays)):
-            raise ContractError("the state is read-only, but the policy changed it.")
-        if item.shape != (learners,):
-            fault = (
-                f"shape {item.shape}; it must give one item for each learner, shape ({learners},)"
-            )
-        elif item.dtype.kind not in "iu":
-            fault = f"{item.dtype} values; items are integers"
-        elif not 0 <= item.min() <= item.max() < items:
-            stray = item.min() if item.min() < 0 else item.max()
-            fault = f"item {stray}; items run from 0 to {items - 1}"
-        else:
-            return item.astype(np.intp)
-        name = name_of(self._policy)
-        raise ContractError(f"the policy {name} returned {fault}.")
-
-    def _answer(
-        self,
-        item: Codes,
-        active: Flags,
-        grade: Floats,
-        step: int,
-        luck: Floats,
-        insight: Floats,
-        haste: Floats,
-    ) -> Flags:
-        behaviour, guessing, rows = self.setting.behaviour, self.group.guessing, self._rows
-        asked, skill = self._material.items[item], self._material.skill[item]
-        learned = self.learned[rows, skill]
-        ability = self.group.ability + learned + self.remembered[rows, item]
-        chance = np.where(guessing, behaviour.guess_chance, asked.chance(ability))
-        usual = behaviour.seconds * np.exp(_TIME_PER_LOG_ODDS * (asked.b - ability))
-        seconds = np.where(guessing, behaviour.guess_seconds, usual) * np.exp(_TIME_SD * haste)
-        correct, studying = active & (luck < chance), active & ~guessing
-        if behaviour.time_limit:
-            allowed = behaviour.time_limit.seconds(grade)
-            correct, seconds = correct & (seconds <= allowed), np.minimum(seconds, allowed)
-        seconds = active * seconds + (studying & ~correct) * behaviour.error_seconds
-        self.seconds += seconds
-        if self.trace is not None:
-            now = {"item": item, "correct": correct, "seconds": seconds, "grade": grade.copy()}
-            self.trace.append(
-                now | {"ability": self.group.ability + learned, "chance": chance, "active": active}
-            )
-
-        practice = Practice(chance.copy(), correct.copy(), learned, insight, step)
-        self.learned[rows, skill] += studying * self.setting.learning(
-            practice, self._material.rates[step]
-        )
-        times = self.seen[rows, item]
-        self.seen[rows, item] = times = times + (active & (times < 255))
-        self.remembered[rows[studying], item[studying]] = self._recall[times[studying]]
-        return correct
-
-    def _graded(self, correct: Flags) -> Floats:
-        grade = np.asarray(self._grading(_frozen(correct, is_plug_in(self._grading))), float)
-        if grade.shape != correct.shape[:1] or not 0 <= grade.min() <= grade.max() <= 10 + 1e-9:
-            raise ContractError(
-                f"{name_of(self._grading)} must give each learner a grade from 0 to 10."
-            )
-        return np.minimum(grade, 10)
+    def step(self, choice: ArrayLike) -> DrillState:
+        """Ask each learner the item that `choice` gives them. Those who have stopped ignore it."""
+        if self.finished:
+            raise ContractError("no drill is under way. Call reset() first.")
+        item = self._checked(choice)
+        luck = _Luck.draw(self._rng, self._learners)
+        question = self._answer(item, luck)
+        self._learn(question, luck)
+        self._record(question)
+        self._let_learners_stop(question, luck)
+        while self._lecture_is_over and not self.finished:
+            self._end_lecture()
+        return self._state()
 
     def forget(self, days: float) -> None:
-        if forgetting := self.setting.forgetting:
+        """Let some days pass, in a world that has forgetting."""
+        if forgetting := self.world.forgetting:
             self.learned *= 0.5 ** (days / forgetting.skill_half_life)
             self.remembered *= 0.5 ** (days / forgetting.memory_half_life)
 
-    def scores(self) -> Floats:
-        """Each learner's expected score now: on the bank, and on the reserved items."""
-        material, ability = self._material, self.group.ability[:, None] + self.learned
-        items, bank = material.items.single(), np.empty(len(ability))
-        for rows in blocks(*self.seen.shape):
-            own = ability[rows].astype(np.float32)[
-                :, material.skill if ability.shape[1] > 1 else [0]
-            ]
-            bank[rows] = items.chance(own + self.remembered[rows]).mean(axis=1)
-        reserved = material.items[material.reserved].chance(
-            ability[:, material.skill[material.reserved]]
-        )
-        return np.array([bank, reserved.mean(axis=1)])
+    def scores(self) -> Scores:
+        """Each learner's expected scores now."""
+        material = self._material
+        ability = self.enrolled.ability[:, None] + self.learned
+        items = material.items.as_float32()
+        # With only one skill, its column broadcasts over the items.
+        skill = material.skill if ability.shape[1] > 1 else [0]
+        on_bank = np.empty(self._learners)
+        for rows in batches(self._learners, len(items)):
+            on_items = ability[rows].astype(np.float32)[:, skill] + self.remembered[rows]
+            on_bank[rows] = items.chance(on_items).mean(axis=1)
+        reserved = material.reserved
+        on_reserved = material.items[reserved].chance(ability[:, material.skill[reserved]])
+        return Scores(bank=on_bank, reserved=on_reserved.mean(axis=1))
 
     @property
     def answers(self) -> Codes:
-        return (self._asked[: self._steps] >= 0).sum(axis=0)
+        """How many questions each learner has answered."""
+        return (self._asked[: self._questions] != _NOT_ASKED).sum(axis=0)
+
+    # Lectures
+
+    def _begin_lecture(self, number: int) -> None:
+        self._lecture = number
+        self._step = 0
+        self._rng = np.random.default_rng([self.enrolled.luck_seed, number])
+        self._grade = self.grades[number]
+        self._active = ~self.has_quit
+        self._seconds_at_start = self.seconds.copy()
+        self._right_answers = np.zeros(self._learners, int)
+        self._errors_in_a_row = np.zeros(self._learners, int)
+        self.tracker.begin_lecture(self._learners)
+
+    @property
+    def _lecture_is_over(self) -> bool:
+        return not self._active.any()
+
+    def _end_lecture(self) -> None:
+        if self._lecture + 1 == self.world.lectures:
+            self.finished = True
+            return
+        if self.world.forgetting:
+            self.forget(self.world.forgetting.lecture_days)
+        self._begin_lecture(self._lecture + 1)
+
+    # What the caller sees and gives
+
+    def _state(self) -> DrillState:
+        return DrillState(
+            learners=self._learners,
+            items=len(self._material.items),
+            current=self._material.lectures[self._lecture],
+            step=self._step,
+            asked=self._asked[: self._questions].T,
+            correct=self._correct[: self._questions].T,
+            seen=self.seen,
+            active=self._active,
+            grade=self._grade,
+            ability=self.tracker.ability,
+            bank=self.tracker.bank,
+            wrong_share=self.tracker.wrong_share,
+            memory=self._policy_memory,
+        )
+
+    def _checked(self, choice: ArrayLike) -> Codes:
+        item = np.asarray(choice)
+        shape = (self._learners,)
+        last = len(self._material.items) - 1
+        if item.shape != shape:
+            fault = f"shape {item.shape}; it must give one item for each learner, shape {shape}"
+        elif item.dtype.kind not in "iu":
+            fault = f"{item.dtype} values; items are integers"
+        elif item.min() < 0 or item.max() > last:
+            stray = item.min() if item.min() < 0 else item.max()
+            fault = f"item {stray}; items run from 0 to {last}"
+        else:
+            return item.astype(np.intp)
+        raise ContractError(f"the choice has {fault}.", "bad choice", fault=fault)
+
+    # The parts of a step
+
+    def _answer(self, item: Codes, luck: _Luck) -> Question:
+        behaviour = self.world.behaviour
+        guessing = self.enrolled.guessing
+        asked = self._material.items[item]
+        ability = self.enrolled.ability + self.learned[self._rows, self._material.skill[item]]
+        with_memory = ability + self.remembered[self._rows, item]
+        chance = np.where(guessing, behaviour.guess_chance, asked.chance(with_memory))
+        correct = self._active & (luck.answer < chance)
+
+        thinking = behaviour.seconds * np.exp(_LOG_TIME_PER_LOG_ODDS * (asked.b - with_memory))
+        median_seconds = np.where(guessing, behaviour.guess_seconds, thinking)
+        seconds = median_seconds * np.exp(_LOG_TIME_SD * luck.time)
+        if behaviour.time_limit:
+            allowed = behaviour.time_limit.seconds(self._grade)
+            correct &= seconds <= allowed
+            seconds = np.minimum(seconds, allowed)
+        reading = np.where(guessing | correct, 0.0, behaviour.error_seconds)
+        return Question(
+            active=self._active,
+            item=item,
+            grade=self._grade.copy(),
+            ability=ability,
+            chance=chance,
+            correct=correct,
+            seconds=self._active * (seconds + reading),
+        )
+
+    def _learn(self, question: Question, luck: _Luck) -> None:
+        rows = self._rows
+        item = question.item
+        skill = self._material.skill[item]
+        studying = question.active & ~self.enrolled.guessing
+        practice = Practice(
+            chance=question.chance,
+            correct=question.correct,
+            learned=self.learned[rows, skill],
+            luck=luck.learning,
+            number=self._step,
+        )
+        rate = self._material.calibration.rates[self._step]
+        self.learned[rows, skill] += studying * gain_from(self.world.learning, practice, rate)
+
+        times = self.seen[rows, item]
+        times += question.active & (times < _MOST_SEEN)
+        self.seen[rows, item] = times
+        self.remembered[rows[studying], item[studying]] = self._memory_by_times[times[studying]]
+
+    def _record(self, question: Question) -> None:
+        active = question.active
+        if self._traced:
+            self.trace.append(question)
+        self._asked[self._questions] = np.where(active, question.item, _NOT_ASKED)
+        self._correct[self._questions] = question.correct
+        self._questions += 1
+        self._step += 1
+        self.seconds += question.seconds
+        self._right_answers += question.correct
+        self._errors_in_a_row = np.where(question.correct, 0, self._errors_in_a_row + 1)
+        self.tracker.observe(question.item, question.correct, active)
+        of_this_lecture = self._correct[self._questions - self._step : self._questions]
+        self._grade[active] = grades_from(self._grading, of_this_lecture.T)[active]
+
+    def _let_learners_stop(self, question: Question, luck: _Luck) -> None:
+        behaviour = self.world.behaviour
+        going_on = question.active & ~self._done()
+        fed_up = self._errors_in_a_row >= behaviour.patience
+        self.has_quit |= going_on & fed_up & (luck.quitting < behaviour.quitting)
+        self._active = going_on & ~self.has_quit
+
+    def _done(self) -> Flags:
+        """Who has met one of the rules that end a lecture."""
+        stop = self.world.stop
+        done = np.full(self._learners, self._step == stop.after)
+        if stop.right:
+            done |= self._right_answers >= stop.right
+        if stop.grade:
+            done |= self._grade >= stop.grade
+        if stop.minutes:
+            done |= self.seconds >= self._seconds_at_start + 60 * stop.minutes
+        if stop.mastery:
+            lecture = self._material.lectures[self._lecture]
+            done |= self.tracker.ability >= self.tracker.ability_for(stop.mastery, lecture)
+        return done
 
 
-def _frozen(array: Any, copied: bool = False) -> Any:
-    view = array.copy() if copied else array.view()
-    view.setflags(write=False)
-    return view
+def play(enrolled: EnrolledClass, policy: Policy, rng: Generator, traced: bool = False) -> Session:
+    """Drive a session to its end with a policy, which draws from `rng`."""
+    session = Session(enrolled, policy.grading, traced)
+    state = session.reset()
+    while not session.finished:
+        choice = choice_of(policy, state, rng)
+        try:
+            state = session.step(choice)
+        except ContractError as error:
+            if error.kind != "bad choice":
+                raise
+            fault = error.fields["fault"]
+            raise ContractError(f"the policy {name_of(policy)} returned {fault}.") from None
+    return session

@@ -1,61 +1,191 @@
-"""A class that drills, for policies to be compared on; and a trial of two policies."""
+"""The drill world: its items and rules, and the classes that it draws."""
 
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Annotated, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
-from pydantic import Field
+from pydantic import Field, PrivateAttr, model_validator
+from scipy.special import ndtri
 
 from edusim.core import limits
-from edusim.core.components import World
-from edusim.core.specs import named
-from edusim.drills.policies.policy import AnyPolicy
-from edusim.drills.session import Session
-from edusim.drills.setting import Class, Setting
-from edusim.effects.cohort import Cohort
-from edusim.effects.truth import Truth
+from edusim.core.arrays import Codes, Flags, Floats
+from edusim.core.components import World, name_of
+from edusim.core.errors import InputError
+from edusim.core.specs import named, slot
+from edusim.drills.bank import MOST_ITEMS, Bank, even_shares
+from edusim.drills.calibration import Calibration, calibrate
+from edusim.drills.items import Items, Reals, ranks
+from edusim.drills.learning import Learning
+from edusim.drills.rules import Behaviour, Forgetting, Stop
+from edusim.drills.tracker import ItemRecord, from_earlier_class
+
+_ABILITY_QUANTILES = 999
+_NOTABLE_OVERSHOOT = 0.01
+_CURVE_POINTS = 200
 
 
-class Drill(Setting, World):
+@dataclass(frozen=True, eq=False)
+class Material:
+    """What is worked out once for a drill, and shared by all of its classes."""
+
+    items: Items
+    lectures: list[range]
+    """The items of each lecture."""
+    skill: Codes
+    """The skill that each item needs."""
+    reserved: Codes
+    """The items whose unseen twins test transfer."""
+    calibration: Calibration
+    notes: list[str]
+    """How the items' file was read."""
+
+
+class Drill(World):
     """Learners answer items that a policy chooses, and may learn from them.
 
     An answer is right with the chance c + (1 − c)/(1 + exp(−a·(θ − b))). θ is the learner's
     ability, plus the skill gained so far, plus their memory of that very item.
     """
 
-    task = "drill"
+    task: ClassVar[str] = "drill"
 
-    def draw(self, rng: Generator) -> Class:
-        return self.enrol(rng)
+    learners: int = Field(500, ge=2, le=limits.STUDENTS, description="Learners in the class.")
+    ability_sd: float = Field(1.0, gt=0, le=5, description="SD of their ability, in log-odds.")
+    items: Bank = Field(Bank(), description="A count, a table of parameters, or a CSV of a, b, c.")
+    lectures: int = Field(1, ge=1, le=100, description="Lectures that share the items, in order.")
+    reserved: int = Field(
+        20, ge=1, le=1000, description="Further items, which no policy can serve."
+    )
+    learning: Annotated[Learning, slot("learning")] = named("flat", "What a question teaches.")
+    rate: float = Field(0.03, ge=0, le=2, description="Log-odds that a question adds under flat.")
+    calibrated: bool = Field(True, description="Give every model flat's curve under uniform.")
+    forgetting: Forgetting | None = Field(None, description="Let gains fade; {} for the defaults.")
+    behaviour: Behaviour = Field(Behaviour(), description="Guessing, time and quitting.")
+    stop: Stop = Field(Stop(after=30), description="When a lecture ends. Default: after 30.")
+    earlier_answers: int = Field(
+        3000, ge=0, le=5_000_000, description="Size of the earlier class's log that the system has."
+    )
+    true_items: bool = Field(
+        False, description="Tell the system, and so every policy, the true items."
+    )
+    pass_grade: float = Field(5.0, gt=0, le=10, description="The grade that passes.")
+    _material: Material = PrivateAttr()
 
-
-class DrillTrial(Setting, World):
-    """One class, randomised to two policies, with a pretest and a post-test on reserved items.
-
-    Scores are shares right. Both potential outcomes come from drilling the whole class under each
-    policy, with the same luck.
-    """
-
-    learners: int = Field(100, ge=4, le=limits.STUDENTS, description="Learners, half in each arm.")
-    treatment: AnyPolicy = named("tutor-web", "The treated arm's policy.")
-    control: AnyPolicy = named("uniform", "The control arm's policy.")
-
-    def no_effect(self) -> dict[str, Any]:
-        return {"treatment": self.control}
-
-    def draw(self, rng: Generator) -> tuple[Cohort, Truth]:
-        group, material = self.enrol(rng), self.material
-        test, skill = material.items[material.reserved], material.skill[material.reserved]
-        seed, luck = int(rng.integers(2**63)), rng.random((2, self.learners, self.reserved))
-        pretest = (luck[0] < test.chance(group.ability[:, None])).mean(axis=1, keepdims=True)
-        scores = []
-        for policy in (self.control, self.treatment):
-            learned = Session(group, policy, np.random.default_rng(seed)).learned[:, skill]
-            scores.append((luck[1] < test.chance(group.ability[:, None] + learned)).mean(axis=1))
-        treated = rng.permutation(self.learners) < self.learners // 2
-        cohort = Cohort(
-            np.where(treated, scores[1], scores[0]), treated, pretest, ("pretest",), "posttest"
+    @model_validator(mode="after")
+    def _prepare(self) -> Self:
+        try:
+            items, notes = self.items.read()
+        except InputError as error:
+            raise InputError(f"items: {error}") from None
+        self._require_room_for(len(items))
+        lectures = _split(len(items), self.lectures)
+        skill = _skills(items, lectures, self.learning.skills)
+        self._material = Material(
+            items=items,
+            lectures=lectures,
+            skill=skill,
+            reserved=_spread_over_difficulty(items, self.reserved),
+            calibration=self._calibration(items, skill, lectures[0]),
+            notes=notes,
         )
-        return cohort, Truth(
-            scores[0], scores[1], np.full(self.learners, 0.5), {"ability": group.ability}
+        return self
+
+    def _require_room_for(self, items: int) -> None:
+        limits.require_within(items, MOST_ITEMS, "items")
+        widest = max(items, self.lectures * self.stop.after)
+        limits.require_within(self.learners * widest, limits.ARRAY_CELLS, "array cells in a draw")
+        if self.lectures > items:
+            raise InputError(f"{self.lectures} lectures need more than {items} items.")
+
+    def _calibration(self, items: Items, skill: Codes, lecture: range) -> Calibration:
+        flat_rates = np.full(self.stop.after, self.rate)
+        if not self.calibrated:
+            return Calibration(flat_rates)
+        own = slice(lecture.start, lecture.stop)
+        abilities = self.ability_sd * ndtri(even_shares(_ABILITY_QUANTILES))
+        return calibrate(
+            self.learning, items[own], skill=skill[own], abilities=abilities, flat_rates=flat_rates
         )
+
+    @property
+    def material(self) -> Material:
+        """The items, and all that follows from them."""
+        return self._material
+
+    def notes(self) -> list[str]:
+        """How the items were read, and whether calibration fell short."""
+        notes = list(self.material.notes)
+        overshoot = self.material.calibration.overshoot
+        if not abs(overshoot) < _NOTABLE_OVERSHOOT:
+            notes.append(
+                f"{name_of(self.learning)} cannot follow flat's curve here: its share of right "
+                f"answers ends {overshoot:+.2f} from it. Models of learning then differ in how "
+                "much is learned, too."
+            )
+        return notes
+
+    def draw(self, rng: Generator) -> "EnrolledClass":
+        """A class that is about to drill."""
+        return EnrolledClass(
+            world=self,
+            luck_seed=int(rng.integers(2**63)),
+            ability=self.ability_sd * rng.standard_normal(self.learners),
+            guessing=rng.random(self.learners) < self.behaviour.guessers,
+            item_record=from_earlier_class(
+                self.material.items, self.earlier_answers, self.ability_sd, rng
+            ),
+        )
+
+
+class Scores(NamedTuple):
+    """Each learner's true expected share of right answers."""
+
+    bank: Reals
+    reserved: Reals
+
+
+@dataclass(frozen=True, eq=False)
+class EnrolledClass:
+    """One draw of a drill: a class before its first question. Every policy meets it afresh."""
+
+    world: Drill
+    ability: Floats
+    guessing: Flags
+    """Who only guesses."""
+    item_record: ItemRecord
+    """What the system knows of the items from an earlier class."""
+    luck_seed: int
+    """Replays the learners' luck for every policy."""
+
+    @cached_property
+    def starting_scores(self) -> Scores:
+        """The scores before any practice, read off a curve over ability."""
+        material = self.world.material
+        grid = np.linspace(self.ability.min(), self.ability.max(), _CURVE_POINTS)
+        chances = material.items.chance(grid[:, None])
+        return Scores(
+            bank=np.interp(self.ability, grid, chances.mean(axis=1)),
+            reserved=np.interp(self.ability, grid, chances[:, material.reserved].mean(axis=1)),
+        )
+
+
+def _split(items: int, lectures: int) -> list[range]:
+    edges = np.linspace(0, items, lectures + 1).round().astype(int).tolist()
+    return [range(start, stop) for start, stop in pairwise(edges)]
+
+
+def _skills(items: Items, lectures: list[range], per_lecture: int) -> Codes:
+    """Each lecture has skills of its own, which share its items equally by difficulty."""
+    skills = []
+    for number, lecture in enumerate(lectures):
+        within_lecture = ranks(items.b[lecture]) * per_lecture // len(lecture)
+        skills.append(number * per_lecture + within_lecture)
+    return np.concatenate(skills)
+
+
+def _spread_over_difficulty(items: Items, count: int) -> Codes:
+    places = (np.arange(count) + 0.5) * len(items) / count
+    return items.b.argsort()[places.astype(int)]

@@ -5,42 +5,59 @@ import re
 import pandas as pd
 
 from edusim.core.errors import listing
+from edusim.core.wording import option
 from edusim.tables.table import Table
 
 LEARNER = "Anon Student Id"
-OUTCOMES = ("First Attempt", "Correct First Attempt", "Outcome")
+_OUTCOMES_BY_STEP = ("First Attempt", "Correct First Attempt")
+OUTCOMES = (*_OUTCOMES_BY_STEP, "Outcome")
 TIMES = ("First Transaction Time", "Time", "Step Start Time")
+SKILL_JOINER = "~~"
 _PLACE = re.compile(r"problem hierarchy|level ?\(.*\)|problem name|step name", re.I)
 _MODEL = re.compile(r"kc ?\((.*)\)", re.I)
 _AUTOMATIC_MODELS = ("single-kc", "unique-step")
 
 
 def is_export(table: Table) -> bool:
+    """Whether a table has DataShop's columns for the learner and the outcome."""
     return table.has(LEARNER) and any(map(table.has, OUTCOMES))
 
 
 def steps(table: Table) -> list[str]:
-    """A step's name tells it apart only within its problem, and a problem's within its unit."""
-    places = [k for k, title in enumerate(table.header) if _PLACE.fullmatch(title)]
-    return [" / ".join(filter(None, (row[k].strip() for k in places))) for row in table.rows]
+    """Each row's step, named with its problem and unit, since only those tell it apart."""
+    columns = [number for number, title in enumerate(table.header) if _PLACE.fullmatch(title)]
+    return _joined(table, columns, " / ")
+
+
+def skills(table: Table, title: str) -> list[str]:
+    """Each row's skills. By transaction, each has a column of its own, all under one title."""
+    columns = [number for number, each in enumerate(table.header) if each == title]
+    return _joined(table, columns, SKILL_JOINER)
+
+
+def _joined(table: Table, columns: list[int], joiner: str) -> list[str]:
+    """The filled cells of some columns, as one text for each row."""
+    texts = []
+    for row in table.rows:
+        cells = [row[column].strip() for column in columns]
+        texts.append(joiner.join(filter(None, cells)))
+    return texts
 
 
 def skill_model(table: Table) -> tuple[str | None, list[str]]:
     """The default model of skills, or else the first that a person made, and a note on it."""
-    names = {
-        title: found[1].casefold() for title in table.header if (found := _MODEL.fullmatch(title))
-    }
-    filled = [title for title in names if any(skills(table, title))]
-    models = sorted(filled, key=lambda t: (names[t] != "default", names[t] in _AUTOMATIC_MODELS))
-    if len(models) < 2:
-        return next(iter(models), None), []
-    return models[0], [f"Skills are those of {models[0]}. --skill chooses {listing(models[1:])}."]
-
-
-def skills(table: Table, title: str) -> list[str]:
-    """By transaction, each skill of a step has a column, all under one title."""
-    places = [k for k, each in enumerate(table.header) if each == title]
-    return ["~~".join(filter(None, (row[k].strip() for k in places))) for row in table.rows]
+    preference = {}
+    for title in table.header:
+        found = _MODEL.fullmatch(title)
+        if found and any(skills(table, title)):
+            name = found[1].casefold()
+            preference[title] = (name != "default", name in _AUTOMATIC_MODELS)
+    if not preference:
+        return None, []
+    chosen, *others = sorted(preference, key=lambda title: preference[title])
+    if not others:
+        return chosen, []
+    return chosen, [f"Skills are those of {chosen}. {option('skill')} chooses {listing(others)}."]
 
 
 def first_attempts(table: Table, answers: pd.DataFrame) -> pd.Series:
@@ -48,19 +65,28 @@ def first_attempts(table: Table, answers: pd.DataFrame) -> pd.Series:
 
     The answers are in order of time, and their index is their place in the table.
     """
-    first = pd.Series(True, answers.index)
+
+    def cells(title: str) -> pd.Series:
+        return pd.Series(table.cells(title)).loc[answers.index]
+
     step = answers[["learner", "item"]]
     if table.has("Problem View"):
-        step = step.assign(view=pd.Series(table.cells("Problem View")))
+        step = step.assign(view=cells("Problem View"))
+
     if table.has("Attempt At Step"):
         attempt = pd.Series(table.numbers("Attempt At Step")).loc[answers.index]
-        outcome = pd.Series(table.cells("Outcome")).loc[answers.index]
-        first = (attempt == 1) | (attempt.isna() & (outcome.str.casefold() == "study"))
-    elif not any(map(table.has, OUTCOMES[:2])):
-        first = ~step.duplicated() if "view" in step else (step != step.shift()).any(axis=1)
+        is_study = cells("Outcome").str.casefold() == "study"
+        first = (attempt == 1) | (attempt.isna() & is_study)
+    elif any(map(table.has, _OUTCOMES_BY_STEP)):
+        first = pd.Series(True, answers.index)
+    elif "view" in step:
+        first = ~step.duplicated()
+    else:
+        first = (step != step.shift()).any(axis=1)
+
     # An export of several samples repeats the rows that they share.
+    moment = [*(step[name] for name in step), answers["time"]]
     for title in filter(table.has, ("Sample", "Sample Name")):
-        sample = pd.Series(table.cells(title)).loc[answers.index]
-        moment = [*(step[name] for name in step), answers["time"]]
+        sample = cells(title)
         first &= sample == sample.groupby(moment).transform("first")
     return first

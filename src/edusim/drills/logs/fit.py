@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 import tomli_w
 from pydantic import Field
@@ -12,29 +11,16 @@ from pydantic import Field
 from edusim.commands.paged import PagedResult
 from edusim.commands.printed import Printed
 from edusim.core import limits
-from edusim.core.errors import InputError
 from edusim.core.options import Out, command
 from edusim.core.threads import single_threaded
-from edusim.drills.items import MOST_ITEMS
+from edusim.drills.bank import MOST_ITEMS
 from edusim.drills.logs.fitting import Fits, fit_log
 from edusim.drills.logs.reading import Log, read_log
+from edusim.drills.logs.scenario import scenario_like
 from edusim.tables.options import FileOptions, MainFile, MaybeName, Name
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-_TERMS = {
-    "tutor-web": ["rankdiff", "numseen", "numseen²", "numseen³", "natt", "natt²"],
-    "counts": [
-        *(
-            f"ln(1 + {mark} on the {unit})"
-            for unit in ("item", "skill")
-            for mark in ("right", "wrong")
-        ),
-        *("ln(1 + times seen)", "ln(1 + attempts)"),
-    ],
-    "drill": ["tries at the skill", "ln(1 + times seen)"],
-}
 
 
 @dataclass(repr=False)
@@ -55,11 +41,12 @@ class LogFit(PagedResult):
 
     def plot(self) -> "Figure":
         """Observed against simulated learning curves."""
-        from edusim.drills.plots import plot_fit
+        from edusim.drills.logs.plots import plot_fit
 
-        return plot_fit(self.fits.opportunity, self.fits.simulated)
+        return plot_fit(self.fits.curves)
 
     def files(self) -> dict[str, str]:
+        """The page, its figure and the scenario, by their paths in a folder."""
         from edusim.reports.page import Picture, answer_page
 
         caption = (
@@ -80,6 +67,8 @@ class LogFit(PagedResult):
 
 
 class FitOptions(FileOptions):
+    """The options of `fit`."""
+
     positional = ("file",)
 
     file: MainFile
@@ -100,77 +89,61 @@ def fit(options: FitOptions) -> LogFit:
     `skill` and `order` default to the columns of those names, if there are any. DataShop's
     exports by student-step and by transaction need no names.
     """
-    from sklearn.metrics import log_loss, roc_auc_score
-
     log = read_log(
         options.file,
-        options.learner,
-        options.item,
-        options.correct,
-        options.skill,
-        options.order,
-        options,
+        learner=options.learner,
+        item=options.item,
+        correct=options.correct,
+        skill=options.skill,
+        order=options.order,
+        options=options,
     )
     limits.require_within(len(log.item_names), MOST_ITEMS, "items")
-    if len(set(log.correct[(log.learner % 5 == 0) & ~np.isnan(log.correct)])) < 2:
-        raise InputError("the held-out fifth of the learners needs both right and wrong answers.")
     with single_threaded():
         fits = fit_log(log)
-    scores = [
-        (name, roc_auc_score(fits.outcomes, each), log_loss(fits.outcomes, each))
-        for name, each in fits.held_out.items()
-    ]
-    terms = [
-        (name, *pair)
-        for name, own in _TERMS.items()
-        for pair in zip(own, fits.models[name].slopes, strict=True)
-    ]
     drill = fits.models["drill"]
-    items = pd.DataFrame({"item": log.item_names, "b": drill.difficulty[:-1] - drill.intercept})
-    notes = [*log.notes, "Every fifth learner was held out, and predicted one answer ahead."]
-    if fits.stops_at_mastery:
-        how = (
-            "fitted to the first five tries at each skill"
-            if log.skill.any()
-            else "fitted by marginal likelihood"
-        )
-        notes.append(
-            f"Learners seem to stop at mastery. The scenario's rate allows for that: it is {how}."
-        )
     result = LogFit(
-        pd.DataFrame(scores, columns=["model", "auc", "log_loss"]),
-        pd.DataFrame(terms, columns=["model", "term", "coefficient"]),
-        items,
-        _scenario(log, fits, items["b"]),
-        notes,
-        fits,
+        table=_held_out_scores(fits),
+        coefficients=_coefficients(fits),
+        items=pd.DataFrame({"item": log.item_names, "b": drill.item_difficulties}),
+        scenario=scenario_like(log, drill),
+        notes=_notes(log, fits),
+        fits=fits,
     )
     if options.out:
         result.save(options.out)
     return result
 
 
-def _scenario(log: Log, fits: Fits, difficulty: pd.Series) -> dict[str, Any]:
-    drill, learners = fits.models["drill"], log.learner.max() + 1
-    # The drill has one skill, and each of the log's questions practised only one of its many.
-    skills = np.unique(log.learner * (log.skill.max() + 1) + log.skill).size / learners
-    rate, memory = (round(float(each), 4) for each in drill.slopes / [skills, 1])
-    return {
-        "title": "Which policy suits the items and learners of this log?",
-        "replications": 50,
-        "world": {
-            "kind": "drill",
-            "learners": int(min(learners, 500)),
-            "ability_sd": round(float(np.clip(drill.ability_sd, 0.01, 5)), 3),
-            "rate": min(rate, 2.0),
-            "stop": {"after": int(min(np.median(np.bincount(log.learner)), 200))},
-            "items": {"b": difficulty.round(3).tolist()},
-        },
-        # The log shows how much is learned, but not which difficulty teaches best.
-        "vary": {
-            "learning": [
-                {"kind": kind, "memory": memory} for kind in ("flat", "challenge", "success")
-            ]
-        },
-        "methods": {name: {} for name in ("uniform", "tutor-web", "target", "hedge")},
-    }
+def _held_out_scores(fits: Fits) -> pd.DataFrame:
+    from sklearn.metrics import log_loss, roc_auc_score
+
+    return pd.DataFrame(
+        {
+            "model": name,
+            "auc": roc_auc_score(fits.outcomes, chances),
+            "log_loss": log_loss(fits.outcomes, chances),
+        }
+        for name, chances in fits.held_out.items()
+    )
+
+
+def _coefficients(fits: Fits) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"model": name, "term": term, "coefficient": slope}
+        for name, model in fits.models.items()
+        for term, slope in zip(model.terms, model.slopes, strict=True)
+    )
+
+
+def _notes(log: Log, fits: Fits) -> list[str]:
+    notes = [*log.notes, "Every fifth learner was held out, and predicted one answer ahead."]
+    if fits.stops_at_mastery:
+        how = (
+            "to the first five tries at each skill" if log.has_skills else "by marginal likelihood"
+        )
+        notes.append(
+            "Learners seem to stop at mastery. The scenario's rate allows for that: it is "
+            f"fitted {how}."
+        )
+    return notes

@@ -1,16 +1,17 @@
 """From a table with one row an answer to a Log."""
 
 import re
-from collections import Counter
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from edusim.core.arrays import Codes, Floats
+from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.errors import InputError
-from edusim.drills.logs import datashop
+from edusim.core.sources import Source
+from edusim.drills.logs import datashop, repeats
+from edusim.drills.logs.times import time_ranks
+from edusim.tables.categories import Coded, coded
 from edusim.tables.numbers import FLAGS, MISSING
 from edusim.tables.options import FileOptions
 from edusim.tables.reading import read_table
@@ -19,28 +20,47 @@ from edusim.tables.table import Table, flag_key, label_key
 _FEWEST_LEARNERS = 10
 _MARKS = FLAGS | {"hint": 0.0, "study": np.nan, "unknown": np.nan}
 _NO_LABEL = MISSING | {"#ref!", "#value!", "#name?", "#div/0!"}
-_FEWEST_COPIES = 20
-"""So many repeats that all agree in their mark are copies, and no coincidence."""
-_ZONE = r" ([A-Z]{3,4})$"
 _RANDOM_CODE = re.compile(r"(?=\w*\d)(?=\w*[a-z][A-Z])(?!\w*[a-z]{4})\w+")
 """In such identifiers, letter case tells two apart."""
 
 
 @dataclass(frozen=True)
 class Log:
-    """Sorted by learner, then in the order of answering."""
+    """Answers, sorted by learner and then in the order of answering."""
 
     learner: Codes
     item: Codes
     skill: Codes
     correct: Floats
-    """NaN where an item was only studied."""
+    """1 or 0, and NaN where an item was only studied."""
     item_names: list[str]
     notes: list[str]
 
+    @property
+    def marked(self) -> Flags:
+        """Which rows are right or wrong, and not only studied."""
+        return ~np.isnan(self.correct)
+
+    @property
+    def has_skills(self) -> bool:
+        """Whether there is more than one skill."""
+        return bool(self.skill.any())
+
+
+@dataclass(frozen=True)
+class _Titles:
+    """The columns of a log."""
+
+    learner: str
+    item: str | None
+    """None where the items are DataShop's steps."""
+    correct: str
+    skill: str | None
+    order: str | None
+
 
 def read_log(
-    source: object,
+    source: Source,
     learner: str,
     item: str,
     correct: str,
@@ -48,94 +68,90 @@ def read_log(
     order: str | None,
     options: FileOptions | None = None,
 ) -> Log:
-    """Where the file lacks a column of a default name, DataShop's own takes its place."""
+    """Read a log. Where it lacks a column of a default name, DataShop's own takes its place.
+
+    Args:
+        source: A file or a DataFrame.
+        learner: The column of who answered.
+        item: The column of the item.
+        correct: The column of the mark.
+        skill: The column of the item's skill. Default: skill, if there is one.
+        order: The column that orders the answers. Default: order, if there is one.
+        options: How the file is to be read.
+    """
     expected = [learner, item, correct, skill or "skill", order or "order"]
     table = read_table(source, [*expected, datashop.LEARNER, *datashop.OUTCOMES], options)
-    if not skill and table.has("skill"):
-        skill = "skill"
-    if not order and table.has("order"):
-        order = "order"
+    titles = _Titles(
+        learner=learner,
+        item=item,
+        correct=correct,
+        skill=skill or _first_present(table, "skill"),
+        order=order or _first_present(table, "order"),
+    )
+    if datashop.is_export(table):
+        titles, answers, notes = _from_datashop(table, titles)
+    else:
+        answers = _answers(table, titles)
+        notes = []
 
-    notes: list[str] = []
-    exported = datashop.is_export(table)
-    if exported:
-        if learner == "learner" and not table.has(learner):
-            learner = datashop.LEARNER
-        if correct == "correct" and not table.has(correct):
-            correct = next(filter(table.has, datashop.OUTCOMES))
-        order = order or next(filter(table.has, datashop.TIMES), None)
-        if not skill:
-            skill, notes = datashop.skill_model(table)
-    by_step = exported and item == "item" and not table.has(item)
-    answers = pd.DataFrame(
-        {
-            "learner": _labels(table, learner),
-            "item": datashop.steps(table) if by_step else _labels(table, item),
-            "skill": _skills(table, skill) if skill else "",
-            "mark": table.labels(correct),
-            "time": _times(table, order) if order else np.arange(len(table.rows)),
-        }
-    ).sort_values(["learner", "time"], kind="stable")
-    if exported:
-        first = datashop.first_attempts(table, answers)
-        answers = answers[first]
-        notes.append(
-            "Read as DataShop's export: a step's first attempt counts, and a hint is wrong."
-        )
-        if not first.all():
-            notes.append(f"Left out {(~first).sum():,} rows that are no first attempt.")
-    answers = answers.assign(correct=_marks(table, correct, answers["mark"]))
-
-    rows = len(answers)
-    answers = _one_row_an_answer(answers)
-    if len(answers) < rows:
-        notes.append(f"{rows - len(answers):,} rows repeat an answer for another of its skills.")
-    if answers["skill"].str.contains("~~").any():
-        notes.append("Each combination of skills counts as a skill of its own.")
-    if skill and (blank := (answers["skill"] == "").sum()):
-        notes.append(f"{blank:,} rows have no skill, and count as one further skill.")
-    if not order:
-        notes.append("With no order column, rows are taken to be in order of time.")
-    _refuse_duplicates(table, answers.sort_index(), ordered=bool(order))
-    _refuse_copies(table, answers)
+    rows = answers.assign(correct=_marks(table, titles.correct, answers["mark"]))
+    answers = repeats.one_row_an_answer(rows)
+    if joined := len(rows) - len(answers):
+        notes.append(f"{joined:,} rows repeat an answer for another of its skills.")
+    notes += _assumptions(answers, titles)
+    repeats.refuse_duplicates(table, answers, has_times=bool(titles.order))
+    repeats.refuse_copies(table, answers)
     return _as_log(table, answers, notes)
 
 
-def _as_log(table: Table, answers: pd.DataFrame, notes: list[str]) -> Log:
-    learners, _ = _coded(answers["learner"])
-    items, item_names = _coded(answers["item"])
-    skills, _ = _coded(answers["skill"])
-    right = answers["correct"].to_numpy(float)
-    scored = ~np.isnan(right)
-    if len(set(learners[scored])) < _FEWEST_LEARNERS or len(set(right[scored])) < 2:
-        raise InputError(
-            f"{table.source} needs right and wrong answers from {_FEWEST_LEARNERS} learners."
-        )
-    counts = [
-        f"Read {scored.sum():,} answers of {learners.max() + 1:,} learners "
-        f"to {len(item_names):,} items."
-    ]
-    if not scored.all():
-        counts.append(f"{(~scored).sum():,} rows with no mark count as study.")
-    rows = np.argsort(learners, kind="stable")
-    return Log(
-        learner=learners[rows],
-        item=items[rows],
-        skill=skills[rows],
-        correct=right[rows],
-        item_names=item_names,
-        notes=[*counts, *notes, *table.notes],
-    )
+def _from_datashop(table: Table, titles: _Titles) -> tuple[_Titles, pd.DataFrame, list[str]]:
+    """The columns that were used, the first attempts at each step, and notes."""
+    notes: list[str] = []
+    if titles.learner == "learner" and not table.has("learner"):
+        titles = replace(titles, learner=datashop.LEARNER)
+    if titles.item == "item" and not table.has("item"):
+        titles = replace(titles, item=None)
+    if titles.correct == "correct" and not table.has("correct"):
+        titles = replace(titles, correct=next(filter(table.has, datashop.OUTCOMES)))
+    if not titles.order:
+        titles = replace(titles, order=_first_present(table, *datashop.TIMES))
+    if not titles.skill:
+        skill, notes = datashop.skill_model(table)
+        titles = replace(titles, skill=skill)
+
+    answers = _answers(table, titles)
+    first = datashop.first_attempts(table, answers)
+    notes.append("Read as DataShop's export: a step's first attempt counts, and a hint is wrong.")
+    if not first.all():
+        notes.append(f"Left out {(~first).sum():,} rows that are no first attempt.")
+    return titles, answers[first], notes
+
+
+def _first_present(table: Table, *names: str) -> str | None:
+    """The first of some names that the table has as a column."""
+    return next(filter(table.has, names), None)
+
+
+def _answers(table: Table, titles: _Titles) -> pd.DataFrame:
+    """The rows by learner and time. Their index is their place in the table."""
+    columns = {
+        "learner": _labels(table, titles.learner),
+        "item": datashop.steps(table) if titles.item is None else _labels(table, titles.item),
+        "skill": _skills(table, titles.skill) if titles.skill else "",
+        "mark": table.labels(titles.correct),
+        "time": time_ranks(table, titles.order) if titles.order else np.arange(len(table.rows)),
+    }
+    return pd.DataFrame(columns).sort_values(["learner", "time"], kind="stable")
 
 
 def _labels(table: Table, name: str, required: bool = True) -> list[str]:
     labels = table.labels(name, _NO_LABEL)
-    if any(_RANDOM_CODE.fullmatch(cell) for cell in set(table.cells(name))):
-        labels = [label and cell for label, cell in zip(labels, table.cells(name), strict=True)]
+    cells = table.cells(name)
+    if any(_RANDOM_CODE.fullmatch(cell) for cell in set(cells)):
+        labels = [cell if label else label for label, cell in zip(labels, cells, strict=True)]
     if required and None in labels:
-        raise InputError(
-            f"{table.source}, row {table.lines[labels.index(None)]}: '{name}' is missing."
-        )
+        line = table.lines[labels.index(None)]
+        raise InputError(f"{table.source}, row {line}: '{name}' is missing.")
     return [label or "" for label in labels]
 
 
@@ -144,13 +160,8 @@ def _skills(table: Table, name: str) -> list[str]:
         cells = datashop.skills(table, name)
     else:
         cells = _labels(table, name, required=False)
-    tidy = {cell: _combination(cell) for cell in set(cells)}
+    tidy = {cell: repeats.combination(cell) for cell in set(cells)}
     return [tidy[cell] for cell in cells]
-
-
-def _combination(skills: str) -> str:
-    """Skills that are joined by ~~, each once and in one order."""
-    return "~~".join(sorted({skill.strip() for skill in skills.split("~~")} - {""}))
 
 
 def _marks(table: Table, name: str, labels: pd.Series) -> pd.Series:
@@ -162,98 +173,47 @@ def _marks(table: Table, name: str, labels: pd.Series) -> pd.Series:
     return labels.map(marks).astype(float)
 
 
-def _one_row_an_answer(answers: pd.DataFrame) -> pd.DataFrame:
-    """Join the rows that give one answer once for each skill of its item.
-
-    Left apart, each copy would be predicted from the one before it.
-    """
-    turn = answers.groupby(["learner", "item", "skill"]).cumcount()
-    answer = answers.groupby(["learner", "item", turn]).ngroup()
-    several = answers[answer.duplicated(keep=False)].fillna({"correct": -1}).groupby(answer)
-    agree = several["correct"].nunique() == 1
-    # Items of different skills may merely share a name. Then their marks often differ.
-    if len(agree) < _FEWEST_COPIES or agree.mean() < 0.99:
-        at_once = several["time"].nunique() == 1
-        agree &= at_once & (agree[at_once].mean() >= 0.99)
-    copied = answer.isin(agree.index[agree])
-    if not copied.any():
-        return answers
-    joined = answers["skill"][copied].groupby(answer).agg("~~".join).map(_combination)
-    answers = answers.assign(skill=answers["skill"].mask(copied, answer.map(joined)))
-    return answers[~(copied & answer.duplicated())]
+def _assumptions(answers: pd.DataFrame, titles: _Titles) -> list[str]:
+    """Notes on how skills and order were understood."""
+    notes = []
+    if answers["skill"].str.contains(datashop.SKILL_JOINER).any():
+        notes.append("Each combination of skills counts as a skill of its own.")
+    without_skill = (answers["skill"] == "").sum()
+    if titles.skill and without_skill:
+        notes.append(f"{without_skill:,} rows have no skill, and count as one further skill.")
+    if not titles.order:
+        notes.append("With no order column, rows are taken to be in order of time.")
+    return notes
 
 
-def _coded(labels: pd.Series) -> tuple[Codes, list[str]]:
-    """Numbers go in their own order, so that learner 10 comes after learner 9."""
+def _as_log(table: Table, answers: pd.DataFrame, notes: list[str]) -> Log:
+    learners = _shortest_first(answers["learner"])
+    items = _shortest_first(answers["item"])
+    skills = _shortest_first(answers["skill"])
+    correct = answers["correct"].to_numpy(float)
+    marked = ~np.isnan(correct)
+    if len(set(learners.codes[marked])) < _FEWEST_LEARNERS or len(set(correct[marked])) < 2:
+        raise InputError(
+            f"{table.source} needs right and wrong answers from {_FEWEST_LEARNERS} learners."
+        )
+    counts = [
+        f"Read {marked.sum():,} answers of {len(learners.levels):,} learners "
+        f"to {len(items.levels):,} items."
+    ]
+    if not marked.all():
+        counts.append(f"{(~marked).sum():,} rows with no mark count as study.")
+    rows = np.argsort(learners.codes, kind="stable")
+    return Log(
+        learner=learners.codes[rows],
+        item=items.codes[rows],
+        skill=skills.codes[rows],
+        correct=correct[rows],
+        item_names=items.levels,
+        notes=[*counts, *notes, *table.notes],
+    )
+
+
+def _shortest_first(labels: pd.Series) -> Coded:
+    """Code labels by length and then by alphabet, so that learner 10 comes after learner 9."""
     levels = sorted(labels.unique(), key=lambda text: (len(label_key(text)), label_key(text), text))
-    code = {level: k for k, level in enumerate(levels)}
-    return labels.map(code).to_numpy(np.intp), levels
-
-
-def _times(table: Table, name: str) -> Any:
-    """The rank of each row's number or date."""
-    cells = pd.Series(table.cells(name))
-    if table.is_numeric(name):
-        readings = [pd.Series(table.numbers(name))]
-    elif cells.str.contains(" days ").all():
-        readings = [pd.to_timedelta(cells, errors="coerce")]
-    else:
-        if cells.str.extract(_ZONE)[0].nunique(dropna=False) == 1:  # one zone changes no order
-            cells = cells.str.replace(_ZONE, "", regex=True)
-        readings = [pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)]
-        if readings[0].isna().any():
-            readings = [
-                pd.to_datetime(cells, format="mixed", dayfirst=first, errors="coerce", utc=True)
-                for first in (True, False)
-            ]
-            # The parser swaps day and month where it must. A reading that needs that is wrong.
-            leading = pd.to_numeric(cells.str.extract(r"^(\d\d?)[./-]\d")[0])
-            parts = readings[0].dt.day, readings[1].dt.month
-            fitting = [
-                r
-                for r, part in zip(readings, parts, strict=True)
-                if (leading.isna() | (leading == part)).all()
-            ]
-            if not fitting and readings[0].notna().all():
-                raise InputError(f"{table.source}: '{name}' mixes day-first and month-first dates.")
-            readings = fitting or readings
-    if (unread := readings[0].isna()).any():
-        raise table.fault(name, table.cells(name)[unread.argmax()], "is not a number or a date")
-    first, *others = (each.rank(method="dense").to_numpy() for each in readings)
-    if any((first != other).any() for other in others):
-        raise InputError(
-            f"{table.source}: '{name}' could have the day or the month first. Write 2024-03-01."
-        )
-    return first
-
-
-def _refuse_duplicates(table: Table, answers: pd.DataFrame, ordered: bool) -> None:
-    """With no order, a repeat is ordinary, unless all rows are doubled or others are told apart."""
-    # A date with no time of day puts many answers at one moment, second tries among them.
-    if ordered and (~answers.duplicated(["learner", "time"])).mean() > 0.4:
-        keys = list(answers[["learner", "item", "time"]].itertuples(index=False, name=None))
-    else:
-        repeats = answers.duplicated(["learner", "item", "mark"]).sum()
-        keys = [tuple(table.rows[row]) for row in answers.index]
-        doubled = all(count % 2 == 0 for count in Counter(keys).values())
-        if not doubled and len(keys) - len(set(keys)) > repeats / 10:
-            return
-    first: dict[tuple[object, ...], int] = {}
-    for key, row in zip(keys, answers.index, strict=True):
-        line = table.lines[row]
-        if first.setdefault(key, line) != line:
-            raise InputError(f"{table.source}: row {line} duplicates row {first[key]}. Remove it.")
-
-
-def _refuse_copies(table: Table, answers: pd.DataFrame) -> None:
-    """True second tries sometimes change the mark, whether the first was right or wrong."""
-    scored = answers.dropna(subset="correct")
-    before = scored.shift()
-    again = (scored["learner"] == before["learner"]) & (scored["item"] == before["item"])
-    marks = scored["correct"][again]
-    if (marks == 0).sum() >= _FEWEST_COPIES and (marks == before["correct"][again]).all():
-        raise InputError(
-            f"{table.source}: row {table.lines[marks.index[0]]} and {len(marks) - 1:,} more repeat "
-            "the answer before them, mark and all. If an answer has a row for each of its skills, "
-            "name their column with --skill."
-        )
+    return coded(labels.tolist(), levels)

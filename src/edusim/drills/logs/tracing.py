@@ -1,7 +1,8 @@
 """Bayesian knowledge tracing (Corbett and Anderson 1995), fitted by EM for all skills at once."""
 
 from dataclasses import dataclass
-from typing import Any
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,101 +10,137 @@ from edusim.core.arrays import Codes, Floats
 
 _STARTS = np.array([[0.3, 0.1, 0.2, 0.1], [0.1, 0.3, 0.3, 0.3], [0.6, 0.03, 0.1, 0.2]])
 """Prior, learn, guess and slip. EM finds a local best, so it starts from several."""
+_MOST_STEPS = 200
+_RELATIVE_TOLERANCE = 1e-6
+_ABSOLUTE_TOLERANCE = 1e-4
+_LEAST_CHANCE = 1e-4
+_TINY_COUNT = 1e-9
+"""Added to both sides of a share, so that a skill with no answers gets ½."""
 
 
 class Sequences:
-    """Each learner's answers on each skill, grouped by their place in the sequence."""
+    """Each learner's answers on each skill, grouped by their place in the sequence.
+
+    Within a place the longest sequences come first, so those that go on are a leading slice.
+    """
 
     def __init__(self, learner: Codes, skill: Codes, correct: Floats) -> None:
-        _, sequence, lengths = np.unique(
-            learner * (skill.max() + 1) + skill, return_inverse=True, return_counts=True
-        )
+        pair = learner * (skill.max() + 1) + skill
+        _, sequence, lengths = np.unique(pair, return_inverse=True, return_counts=True)
+        starts = np.repeat(lengths.cumsum() - lengths, lengths)
         place = np.empty(len(skill), np.intp)
-        place[np.argsort(sequence, kind="stable")] = np.arange(len(skill)) - np.repeat(
-            lengths.cumsum() - lengths, lengths
-        )
-        # The longest first, so that those still running at each place are a leading slice.
-        self.order = np.lexsort((sequence, -lengths[sequence], place))
-        self.skill, self.correct, self.place = (
-            skill[self.order],
-            correct[self.order],
-            place[self.order],
-        )
-        sizes = np.bincount(place)
-        self.steps = [
-            slice(end - size, end) for size, end in zip(sizes, sizes.cumsum(), strict=True)
-        ]
+        place[np.argsort(sequence, kind="stable")] = np.arange(len(skill)) - starts
+
+        self._order = np.lexsort((sequence, -lengths[sequence], place))
+        self.skill = skill[self._order]
+        self.correct = correct[self._order]
+        self.place = place[self._order]
+        edges = [0, *np.bincount(place).cumsum()]
+        self.rows_by_place = [slice(start, stop) for start, stop in pairwise(edges)]
+
+    def in_log_order(self, values: Floats) -> Floats:
+        """A value for each of these answers, in the order in which they were given."""
+        return values[np.argsort(self._order)]
 
 
 @dataclass(frozen=True)
 class Tracing:
+    """A fitted model."""
+
     parameters: Floats
     """Prior, learn, guess and slip × skills."""
 
     def one_step_ahead(self, answers: Sequences) -> Floats:
-        _, _, guess, slip = self.parameters[:, answers.skill]
-        return self._in_log_order(
-            answers, guess + _forward(self.parameters, answers)[0] * (1 - slip - guess)
-        )
+        """The chance of each answer, knowing only that learner's earlier ones."""
+        return self._chance_right(answers, _forward(self.parameters, answers).known_before)
 
     def for_new_learners(self, answers: Sequences) -> Floats:
-        prior, learn, guess, slip = self.parameters[:, answers.skill]
+        """The share of fresh learners who would give each answer rightly."""
+        prior, learn, _, _ = self.parameters[:, answers.skill]
         known = 1 - (1 - prior) * (1 - learn) ** answers.place
-        return self._in_log_order(answers, guess + known * (1 - slip - guess))
+        return self._chance_right(answers, known)
 
-    @staticmethod
-    def _in_log_order(answers: Sequences, values: Floats) -> Floats:
-        return values[np.argsort(answers.order)]
-
-
-def _forward(parameters: Floats, answers: Sequences) -> tuple[Floats, Floats, Floats]:
-    """The chance that the skill is known before and after each answer, and that of the answer."""
-    prior, learn, guess, slip = parameters[:, answers.skill]
-    if_known, if_not = np.abs(answers.correct - slip), np.abs(1 - answers.correct - guess)
-    before, after, chance = np.empty((3, len(prior)))
-    known = prior
-    for step in answers.steps:
-        before[step] = known = known[: step.stop - step.start]
-        chance[step] = known * if_known[step] + (1 - known) * if_not[step]
-        after[step] = known * if_known[step] / chance[step]
-        known = after[step] + (1 - after[step]) * learn[step]
-    return before, after, chance
-
-
-def _improved(parameters: Floats, answers: Sequences) -> tuple[Floats, Any]:
-    """One step of EM, and each skill's log-likelihood before it."""
-    before, known, chance = _forward(parameters, answers)
-    skills, learning, waiting = parameters.shape[1], np.zeros(len(known)), np.zeros(len(known))
-    for step, later in zip(answers.steps[-2::-1], answers.steps[:0:-1], strict=True):
-        going = slice(step.start, step.start + later.stop - later.start)
-        # Nothing is forgotten, so whoever knows it now knows it later.
-        known[going] = np.minimum(known[going] * known[later] / before[later], known[later])
-        learning[going], waiting[going] = known[later] - known[going], 1 - known[going]
-
-    def ratio(top: Floats, bottom: Floats) -> Floats:
-        above, below = (np.bincount(answers.skill, each, skills) for each in (top, bottom))
-        return np.clip((above + 1e-9) / (below + 2e-9), 1e-4, 1 - 1e-4)
-
-    first, right = (answers.place == 0) * 1.0, answers.correct
-    pairs = (
-        (known * first, first),
-        (learning, waiting),
-        ((1 - known) * right, 1 - known),
-        (known * (1 - right), known),
-    )
-    return np.array([ratio(*pair) for pair in pairs]), np.bincount(
-        answers.skill, np.log(chance), skills
-    )
+    def _chance_right(self, answers: Sequences, known: Floats) -> Floats:
+        _, _, guess, slip = self.parameters[:, answers.skill]
+        return answers.in_log_order(guess + known * (1 - slip - guess))
 
 
 def fit_tracing(answers: Sequences, skills: int) -> tuple[Tracing, Floats]:
-    """The best fit for each skill, and its log-likelihood."""
-    best, highest = np.zeros((4, skills)), np.full(skills, -np.inf)
+    """The best fit for each of so many skills, and its log-likelihood."""
+    best = np.zeros((_STARTS.shape[1], skills))
+    highest = np.full(skills, -np.inf)
     for start in _STARTS:
-        parameters, reached = np.repeat(start[:, None], skills, axis=1), np.full(skills, -np.inf)
-        for _ in range(200):
-            last, (parameters, reached) = reached, _improved(parameters, answers)
-            if (reached - last < 1e-6 * np.abs(reached) + 1e-4).all():
-                break
-        best, highest = np.where(reached > highest, parameters, best), np.maximum(reached, highest)
+        parameters, reached = _climb(np.repeat(start[:, None], skills, axis=1), answers)
+        best = np.where(reached > highest, parameters, best)
+        highest = np.maximum(reached, highest)
     return Tracing(best), highest
+
+
+def _climb(parameters: Floats, answers: Sequences) -> tuple[Floats, Floats]:
+    """Take steps of EM until no skill's log-likelihood rises."""
+    reached: Floats = np.full(parameters.shape[1], -np.inf)
+    for _ in range(_MOST_STEPS):
+        last = reached
+        parameters, reached = _em_step(parameters, answers)
+        tolerance = _RELATIVE_TOLERANCE * np.abs(reached) + _ABSOLUTE_TOLERANCE
+        if (reached - last < tolerance).all():
+            break
+    return parameters, reached
+
+
+class _Forward(NamedTuple):
+    """Chances at each answer, given the earlier ones."""
+
+    known_before: Floats
+    known_after: Floats
+    """This takes in the answer itself, but not what is learned from it."""
+    of_answer: Floats
+
+
+def _forward(parameters: Floats, answers: Sequences) -> _Forward:
+    prior, learn, guess, slip = parameters[:, answers.skill]
+    if_known = np.abs(answers.correct - slip)
+    if_unknown = np.abs(1 - answers.correct - guess)
+    before, after, of_answer = np.empty((3, len(prior)))
+    known = prior
+    for rows in answers.rows_by_place:
+        known = known[: rows.stop - rows.start]
+        before[rows] = known
+        of_answer[rows] = known * if_known[rows] + (1 - known) * if_unknown[rows]
+        after[rows] = known * if_known[rows] / of_answer[rows]
+        known = after[rows] + (1 - after[rows]) * learn[rows]
+    return _Forward(before, after, of_answer)
+
+
+def _backward(forward: _Forward, answers: Sequences) -> tuple[Floats, Floats, Floats]:
+    """Given all answers: the chances of knowing, of learning next, and of having yet to learn."""
+    known = forward.known_after.copy()
+    learns, could_learn = np.zeros((2, len(known)))
+    for later, rows in pairwise(reversed(answers.rows_by_place)):
+        going_on = slice(rows.start, rows.start + later.stop - later.start)
+        smoothed = known[going_on] * known[later] / forward.known_before[later]
+        # Nothing is forgotten, so whoever knows it now knows it later.
+        known[going_on] = np.minimum(smoothed, known[later])
+        learns[going_on] = known[later] - known[going_on]
+        could_learn[going_on] = 1 - known[going_on]
+    return known, learns, could_learn
+
+
+def _em_step(parameters: Floats, answers: Sequences) -> tuple[Floats, Floats]:
+    """Better parameters, and each skill's log-likelihood under the old ones."""
+    forward = _forward(parameters, answers)
+    known, learns, could_learn = _backward(forward, answers)
+
+    def by_skill(values: Floats) -> Floats:
+        return np.bincount(answers.skill, values, parameters.shape[1]).astype(float)
+
+    def share(part: Floats, whole: Floats) -> Floats:
+        found = (by_skill(part) + _TINY_COUNT) / (by_skill(whole) + 2 * _TINY_COUNT)
+        return np.clip(found, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
+
+    is_first = (answers.place == 0).astype(float)
+    prior = share(known * is_first, is_first)
+    learn = share(learns, could_learn)
+    guess = share((1 - known) * answers.correct, 1 - known)
+    slip = share(known * (1 - answers.correct), known)
+    return np.array([prior, learn, guess, slip]), by_skill(np.log(forward.of_answer))

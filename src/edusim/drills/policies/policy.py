@@ -1,27 +1,30 @@
 """What an allocation policy sees, and what it is."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
-from pydantic import Field
 
 from edusim.core.arrays import Codes, Flags, Floats
-from edusim.core.components import Component
+from edusim.core.components import Component, is_plug_in
 from edusim.core.functions import Function
-from edusim.core.specs import slot
-from edusim.drills.items import Items
+from edusim.core.lending import lend
+from edusim.core.specs import named, slot
+from edusim.drills.grading import Grading
+from edusim.drills.items import Items, Reals
 
 
 @dataclass(frozen=True, eq=False)
 class DrillState:
-    """What a real system knows before a question, read-only and with a row a learner."""
+    """What a real system knows before a question. A plug-in gets a read-only copy."""
 
     learners: int
+    """How many learners there are."""
     items: int
+    """How many items there are, in all lectures."""
     current: range
     """The items of the present lecture. Those of earlier lectures come before them."""
     step: int
@@ -29,22 +32,25 @@ class DrillState:
     asked: NDArray[np.int32]
     """Learners × questions so far: the item, or −1 after a learner has stopped."""
     correct: Flags
+    """Learners × questions so far: whether the answer was right."""
     seen: NDArray[np.uint8]
     """Learners × items: the times asked, up to 255."""
     active: Flags
+    """Who is still working on this lecture."""
     grade: Floats
+    """Each learner's grade in this lecture so far, from 0 to 10."""
     ability: Floats
-    """Estimated from the learner's answers."""
+    """Each learner's ability, as estimated from their answers."""
     bank: Items
     """The items as the system believes them to be, with their `chance` and `information`."""
     wrong_share: Floats
-    """Of each item's answers, or ½ until it has more than five."""
+    """The share of each item's answers that were wrong, or ½ until it has more than five."""
     memory: dict[Any, Any]
-    """The policy's own, fresh in each replicate."""
+    """The policy's own, to write in. It is empty at the start of each replicate."""
 
     @property
-    def difficulty(self) -> Floats:
-        """Each item's, in log-odds, estimated from all answers so far."""
+    def difficulty(self) -> Reals:
+        """Each item's difficulty in log-odds, estimated from all answers so far."""
         return self.bank.b
 
 
@@ -53,9 +59,7 @@ class Policy(Component):
 
     role = "policy"
 
-    grading: Annotated[Any, slot("grading")] = Field(
-        "tutor-web", description="How answers make the grade."
-    )
+    grading: Annotated[Grading, slot("grading")] = named("tutor-web", "How answers make the grade.")
 
     @abstractmethod
     def __call__(self, state: DrillState, rng: Generator) -> Codes:
@@ -69,4 +73,13 @@ class FunctionPolicy(Function, Policy):
     takes = ("state", "rng")
 
 
-AnyPolicy = Annotated[Any, slot("policy")]
+AnyPolicy = Annotated[Policy, slot("policy")]
+
+
+def choice_of(policy: Policy, state: DrillState, rng: Generator) -> Codes:
+    """Ask a policy for each learner's next item."""
+    if is_plug_in(policy):
+        # The memory is the policy's own, so it is neither copied nor locked.
+        lent = lend(replace(state, memory={}))
+        state = replace(lent, memory=state.memory)
+    return policy(state, rng)

@@ -1,7 +1,6 @@
 """Policies within the present lecture. All but uniform repeat no item until they must."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -9,8 +8,10 @@ from pydantic import Field
 from scipy.special import expit, logit
 
 from edusim.core.arrays import Codes, Floats
-from edusim.drills.items import Items, blocks
+from edusim.drills.items import Items, Reals, batches
 from edusim.drills.policies.policy import DrillState, Policy
+
+_COST_OF_A_REPEAT = np.float32(1e4)
 
 
 class Uniform(Policy):
@@ -24,17 +25,17 @@ class EasyFirst(Policy):
     """The easiest item that the learner has not seen."""
 
     def __call__(self, state: DrillState, rng: Generator) -> Codes:
-        return least(state, lambda items, _: items.b)
+        return cheapest(state, lambda items, _: items.b)
 
 
 class MaxInformation(Policy):
     """The item that says most about the learner's ability, as in an adaptive test."""
 
     def __call__(self, state: DrillState, rng: Generator) -> Codes:
-        ability = state.ability.astype(np.float32)[:, None]
         if state.bank.is_rasch:
-            return least(state, lambda items, rows: np.abs(items.b - ability[rows]))
-        return least(state, lambda items, rows: -items.information(ability[rows]))
+            return nearest_in_difficulty(state, state.ability)
+        ability = _as_column(state.ability)
+        return cheapest(state, lambda items, rows: -items.information(ability[rows]))
 
 
 class Target(Policy):
@@ -45,7 +46,7 @@ class Target(Policy):
 
     def __call__(self, state: DrillState, rng: Generator) -> Codes:
         shift = self.spread * rng.standard_normal(state.learners) if self.spread else 0.0
-        return aim(state, state.ability, logit(self.chance) + shift)
+        return aim(state, logit(self.chance) + shift)
 
 
 class Hedge(Target):
@@ -55,20 +56,37 @@ class Hedge(Target):
     spread: float = Field(0.4, ge=0, description="SD of a random shift of the aim, in log-odds.")
 
 
-def aim(state: DrillState, ability: Floats, log_odds: Any) -> Codes:
+def aim(state: DrillState, log_odds: Floats | float) -> Codes:
+    """Each learner's item whose estimated log-odds of success are nearest to those given."""
     if state.bank.is_rasch:
-        wanted = (ability - log_odds).astype(np.float32)[:, None]
-        return least(state, lambda items, rows: np.abs(items.b - wanted[rows]))
-    able, chance = np.array(np.broadcast_arrays(ability, expit(log_odds)), np.float32)[..., None]
-    return least(state, lambda items, rows: np.abs(items.chance(able[rows]) - chance[rows]))
+        return nearest_in_difficulty(state, state.ability - log_odds)
+    ability = _as_column(state.ability)
+    wanted = _as_column(np.broadcast_to(expit(log_odds), state.learners))
+    return cheapest(state, lambda items, rows: np.abs(items.chance(ability[rows]) - wanted[rows]))
 
 
-def least(state: DrillState, cost: Callable[[Items, slice], Any]) -> Codes:
-    """Each learner's cheapest item, among those that they have seen least."""
+def nearest_in_difficulty(state: DrillState, difficulty: Floats) -> Codes:
+    """Each learner's item whose estimated difficulty is nearest to the one given for them."""
+    wanted = _as_column(difficulty)
+    return cheapest(state, lambda items, rows: np.abs(items.b - wanted[rows]))
+
+
+def cheapest(state: DrillState, cost: Callable[[Items, slice], Reals]) -> Codes:
+    """Each learner's cheapest item, among those that they have seen least.
+
+    `cost` takes the lecture's items and the rows of some learners, and gives learners × items.
+    """
     lecture = slice(state.current.start, state.current.stop)
-    items, chosen = state.bank[lecture].single(), np.empty(state.learners, np.intp)
-    for rows in blocks(state.learners, len(items)):
+    items = state.bank[lecture].as_float32()
+    must_repeat = state.step >= len(items)
+    chosen = np.empty(state.learners, np.intp)
+    for rows in batches(state.learners, len(items)):
         seen = state.seen[rows, lecture]
-        barred = seen > (seen.min(axis=1, keepdims=True) if state.step >= len(items) else 0)
-        chosen[rows] = (cost(items, rows) + barred * np.float32(1e4)).argmin(axis=1)
+        fewest = seen.min(axis=1, keepdims=True) if must_repeat else 0
+        penalty = (seen > fewest) * _COST_OF_A_REPEAT
+        chosen[rows] = (cost(items, rows) + penalty).argmin(axis=1)
     return chosen + lecture.start
+
+
+def _as_column(values: Floats) -> Reals:
+    return values.astype(np.float32)[:, None]

@@ -5,13 +5,22 @@ from numpy.random import Generator
 from pydantic import Field
 
 from edusim.core.arrays import Codes, Floats
+from edusim.drills.grading import FULL_GRADE
 from edusim.drills.policies.policy import DrillState, Policy
 
-_WINDOW = 21
-_AGES = np.arange(_WINDOW + 2)
-BIAS = np.where(_AGES > _WINDOW, 1.0, [1.05 ** (_AGES - 3.0), np.full(len(_AGES), 0.5)])
-"""By whether an item's latest answer was right, and by its age, 1 being the newest."""
-_OFFERS = 4
+_OLD = 22
+"""The age of an answer that no longer counts, or was never given. The newest has the age 1."""
+_AGES = np.arange(_OLD)
+_BIAS_IF_WRONG = np.append(1.05 ** (_AGES - 3.0), 1.0)
+_BIAS_IF_RIGHT = np.append(np.full(_OLD, 0.5), 1.0)
+BIAS = np.array([_BIAS_IF_WRONG, _BIAS_IF_RIGHT])
+"""What multiplies an item's chance, by whether its latest answer was right, and by its age."""
+
+_LEVELS_PER_GRADE = 20
+"""Grades go to the nearest 0.05, which holds tutor-web's own exactly."""
+_LEVELS = np.arange(FULL_GRADE * _LEVELS_PER_GRADE + 1)
+_FIRST_OFFERS = 4
+_LATER_OFFERS = 12
 
 
 class TutorWeb(Policy):
@@ -23,50 +32,78 @@ class TutorWeb(Policy):
     power: float = Field(1.0, gt=0, description="Difficulty follows (grade/10) to this power.")
 
     def __call__(self, state: DrillState, rng: Generator) -> Codes:
-        if not state.step:
-            # The question at which each item was last asked; negative if it was answered right.
-            state.memory["latest"] = np.zeros((state.learners, state.items), np.int16)
-        else:
-            stamps = np.where(state.correct[:, -1], -state.step, state.step)
-            state.memory["latest"][np.arange(state.learners), state.asked[:, -1]] = stamps
-        chosen, reviewing = (
-            np.full(state.learners, state.current.start),
-            np.zeros(state.learners, bool),
-        )
-        if self.review and state.current.start:
+        _stamp_latest_answers(state)
+        earlier = range(state.current.start)
+        reviewing = np.zeros(state.learners, bool)
+        if self.review and earlier:
             reviewing = rng.random(state.learners) < self.review
-        for pool, who in ((state.current, ~reviewing), (range(state.current.start), reviewing)):
-            if len(rows := np.flatnonzero(who & state.active)):
+        chosen = np.full(state.learners, state.current.start)
+        for pool, who in ((state.current, ~reviewing), (earlier, reviewing)):
+            rows = np.flatnonzero(who & state.active)
+            if len(rows):
                 chosen[rows] = self._draw(state, pool, rows, rng)
         return chosen
 
     def by_rank(self, items: int, grades: Floats) -> Floats:
         """Grades × ranks, the easiest first: the chance of each, before any bias."""
-        x, u = np.arange(1, items + 1) / (items + 1), (grades[:, None] / 10) ** self.power
-        logs = self.follow_grade * items / 10 * (u * np.log(x) + (1 - u) * np.log1p(-x))
+        place = np.arange(1, items + 1) / (items + 1)
+        peak = (grades[:, None] / FULL_GRADE) ** self.power
+        sharpness = items / 10 if self.follow_grade else 0.0
+        logs = sharpness * (peak * np.log(place) + (1 - peak) * np.log1p(-place))
         weights = np.exp(logs - logs.max(axis=1, keepdims=True))
         return weights / weights.sum(axis=1, keepdims=True)
 
     def _draw(self, state: DrillState, pool: range, rows: Codes, rng: Generator) -> Codes:
         """By rejection: offers come by rank alone, and are taken in proportion to their bias."""
-        shares = state.wrong_share[pool.start : pool.stop]
-        ranked = pool.start + np.lexsort((rng.random(len(pool)), shares))
-        # Grades go to the nearest 0.05, which holds tutor-web's own exactly.
-        if len(pool) not in state.memory:
-            steps = self.by_rank(len(pool), np.arange(201) / 20).cumsum(axis=1).clip(max=1)
-            state.memory[len(pool)] = (steps + np.arange(201)[:, None]).ravel()
-        level = np.rint(20 * state.grade[rows]).astype(np.intp)[:, None]
-        chosen, waiting = np.empty(len(rows), np.intp), np.arange(len(rows))
-        highest, offers = BIAS[:, : state.step + 1].max(initial=1), _OFFERS
+        size = len(pool)
+        tie_breaks = rng.random(size)
+        easiest_first = pool.start + np.lexsort(
+            (tie_breaks, state.wrong_share[pool.start : pool.stop])
+        )
+        ladder = self._ladder(state, size)
+        level = np.rint(_LEVELS_PER_GRADE * state.grade[rows]).astype(np.intp)[:, None]
+        highest_bias = BIAS[:, : state.step + 1].max(initial=1)
+
+        chosen = np.empty(len(rows), np.intp)
+        waiting = np.arange(len(rows))
+        offers = _FIRST_OFFERS if self.repeat_wrong else 1
         while len(waiting):
-            spot, mood = rng.random((2, len(waiting), offers if self.repeat_wrong else 1))
-            place = state.memory[len(pool)].searchsorted(level[waiting] + spot, "right")
-            offered = ranked[np.minimum(place - level[waiting] * len(pool), len(pool) - 1)]
-            stamp = state.memory["latest"][rows[waiting, None], offered]
-            age = np.where(
-                stamp == 0, _WINDOW + 1, np.minimum(state.step + 1 - np.abs(stamp), _WINDOW + 1)
-            )
-            taken = (mood * highest < BIAS[(stamp < 0) * 1, age]) | (not self.repeat_wrong)
+            rank_luck, taking_luck = rng.random((2, len(waiting), offers))
+            rank = ladder.searchsorted(level[waiting] + rank_luck, "right") - level[waiting] * size
+            offered = easiest_first[np.minimum(rank, size - 1)]
+            if not self.repeat_wrong:
+                return offered[:, 0]
+            taken = taking_luck * highest_bias < _bias(state, rows[waiting], offered)
             chosen[waiting] = offered[np.arange(len(waiting)), taken.argmax(axis=1)]
-            waiting, offers = waiting[~taken.any(axis=1)], 3 * _OFFERS
+            waiting = waiting[~taken.any(axis=1)]
+            offers = _LATER_OFFERS
         return chosen
+
+    def _ladder(self, state: DrillState, items: int) -> Floats:
+        """The cumulative chances of the ranks at each level of grade, in one rising array.
+
+        Level k runs from k to k + 1, so that one search serves learners of all grades.
+        """
+        key = ("ladder", items)
+        if key not in state.memory:
+            chances = self.by_rank(items, _LEVELS / _LEVELS_PER_GRADE)
+            cumulative = chances.cumsum(axis=1).clip(max=1)
+            state.memory[key] = (cumulative + _LEVELS[:, None]).ravel()
+        return state.memory[key]
+
+
+def _stamp_latest_answers(state: DrillState) -> None:
+    """Keep the question at which each item was last asked: negative if it was right, 0 if never."""
+    if state.step == 0:
+        state.memory["stamps"] = np.zeros((state.learners, state.items), np.int16)
+    else:
+        stamps = np.where(state.correct[:, -1], -state.step, state.step)
+        state.memory["stamps"][np.arange(state.learners), state.asked[:, -1]] = stamps
+
+
+def _bias(state: DrillState, rows: Codes, offered: Codes) -> Floats:
+    """The bias of each item that some learners are offered."""
+    stamp = state.memory["stamps"][rows[:, None], offered]
+    age = np.where(stamp == 0, _OLD, np.minimum(state.step + 1 - np.abs(stamp), _OLD))
+    was_right = (stamp < 0).astype(np.intp)
+    return BIAS[was_right, age]
