@@ -248,7 +248,8 @@ def test_no_plug_in_can_write_to_the_session(role):
                 spoil("learning", practice.correct, practice.chance, practice.learned)
                 return rate
 
-        run = session({"kind": policy, "grading": Share}, learning=Steady, stop={"after": 4})
+        enrolled = draw(kind="drill", learners=20, learning=Steady, stop={"after": 4})
+        run = play(enrolled, make("policy", policy, grading=Share), rng())
         return np.vstack([run.grades, run.tracker.ability, *run.scores()])
 
     np.testing.assert_array_equal(played(1), played(0))
