@@ -103,7 +103,7 @@ def value(summary, measure):
 
 def test_the_shared_simulations():
     assert value(edusim.summarize(case("own-intervals.csv"), 0.3), "coverage") == 0.965
-    with pytest.raises(InputError, match="--by 'par'"):
+    with pytest.raises(InputError, match="by='par'"):
         edusim.summarize(case("two-estimands.csv"), 0.3)
 
 
@@ -116,7 +116,7 @@ def test_cells_are_never_merged(replicate, title, levels):
     if replicate:
         rows[replicate] = np.arange(60) // 2
     rows = rows.sample(55, random_state=0)
-    with pytest.raises(InputError, match=f"--by '{title}'"):
+    with pytest.raises(InputError, match=f"by='{title}'"):
         edusim.summarize(rows, 0)
     bias = edusim.summarize(rows, 0, by=title).query("measure == 'bias'").sort_values(title)
     assert list(bias["value"]) == pytest.approx(list(rows.groupby(title)["estimate"].mean()))

@@ -1,4 +1,5 @@
 import math
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,8 @@ from scipy.special import ndtr
 from statsmodels.stats.power import TTestIndPower
 
 import edusim
-from edusim.effects.power.search import Point, Search
+from edusim.core.errors import InputError
+from edusim.effects.power.search import NoValue, OutOfReach, Point, Search
 
 
 def plan(solve="students", methods=("raw",), replications=400, jobs=1, seed=0, **world):
@@ -18,6 +20,15 @@ def plan(solve="students", methods=("raw",), replications=400, jobs=1, seed=0, *
     )
 
 
+def search_on(curve, random, allows=lambda value: value > 0, whole=True, budget=8000):
+    def run(value, count):
+        power = random.binomial(count, curve(value)) / count
+        return Point(value=value, power=power, replications=count, failed=0, signal=curve(value))
+
+    return Search(run=run, allows=allows, is_whole=whole, target=0.8, budget=budget)
+
+
+@pytest.mark.parametrize("budget", [400, 8000])
 @pytest.mark.parametrize(
     ("curve", "start", "whole", "answer"),
     [
@@ -25,21 +36,72 @@ def plan(solve="students", methods=("raw",), replications=400, jobs=1, seed=0, *
         (lambda n: ndtr(0.4 * n**0.5 - 1.96), 200, True, 50),
         (lambda n: ndtr(1.1 * n**0.5 - 1.96), 2, True, 7),
         (lambda effect: ndtr(-7 * effect - 1.96), -3.0, False, -0.40023),
+        (lambda share: ndtr(60 * (share - 0.7)), 0.1, False, 0.714027),
+        (lambda n: ndtr(0.4 * math.log(n) - 1.5), 40, True, 349),
         (lambda noise: ndtr(5 - 9 * noise), 0.1, False, 0.46204),
     ],
 )
-def test_the_interval_covers_a_known_answer_nineteen_times_in_twenty(curve, start, whole, answer):
+def test_the_interval_covers_a_known_answer_nineteen_times_in_twenty(
+    curve, start, whole, answer, budget
+):
     random, covered = rng(), []
+    for _ in range(500):
+        search = search_on(curve, random, lambda value: value * start > 0, whole, budget)
+        with suppress(NoValue):
+            value, low, high = search.solve(start)
+            covered.append(low <= answer <= high)
+            assert low <= value <= high
+            assert isinstance(value, int) == whole
+            assert search.points[-1].replications == budget
+    assert len(covered) >= (495 if budget == 8000 else 400)
+    margin = Z * (0.05 * 0.95 / len(covered)) ** 0.5
+    assert np.mean(covered) > 0.95 - margin
+    assert whole or np.mean(covered) < 0.95 + margin  # rounding up can only add to it
 
-    def measure(value, count):
-        return Point(value, random.binomial(count, curve(value)) / count, count, 0, curve(value))
 
-    for _ in range(600):
-        search = Search(measure, lambda value: value * start > 0, whole, 0.8, 8000)
-        _, low, high = search.solve(start)
-        covered.append(low <= answer <= high)
-        assert sum(p.replications for p in search.points if abs(p.power - 0.8) < 0.1) >= 8000
-    assert np.mean(covered) > 0.95 - Z * (0.05 * 0.95 / 600) ** 0.5
+def test_power_that_levels_off_just_under_the_target_gets_no_value():
+    random = rng()
+    for _ in range(100):
+        with pytest.raises(NoValue):
+            search_on(lambda n: 0.78 * ndtr(0.3 * n**0.5 - 1.96), random).solve(100)
+
+
+def test_a_target_just_past_the_worlds_limit_is_out_of_reach():
+    random = rng()
+    for _ in range(100):
+        search = search_on(lambda n: ndtr(0.1 * n**0.5 - 1.96), random, lambda n: 0 < n <= 730)
+        with pytest.raises(OutOfReach):
+            search.solve(200)
+
+
+class Tabled(edusim.World):
+    parameters: dict[str, float]
+
+    def draw(self, rng):
+        untreated = rng.standard_normal(60)
+        treated = untreated + self.parameters["gain"]
+        arm = np.arange(60) < 30
+        cohort = edusim.Cohort(np.where(arm, treated, untreated), arm)
+        return cohort, edusim.Truth(untreated, treated)
+
+
+def test_it_solves_for_a_key_within_a_dict():
+    world = {"kind": Tabled, "parameters": {"gain": 0.3}}
+    _, value, low, high = plan("parameters.gain", **world).table.iloc[0]
+    assert abs(value - TTestIndPower().solve_power(nobs1=30, alpha=0.05, power=0.8)) < high - low
+    with pytest.raises(InputError, match="takes a parameter of the world"):
+        plan("parameters.gains", **world)
+
+
+def test_a_failed_replicate_finds_nothing():
+    def fails_half_the_time(cohort, rng):
+        if rng.random() < 0.5:
+            raise InputError("no luck.")
+        return edusim.Estimate(1, 0.01)
+
+    result = plan("effect", [fails_half_the_time], 100, students=10)
+    assert "cannot be reached" in repr(result)
+    assert list(result.curve["power"]) == pytest.approx(list(result.curve["used"] / 100))
 
 
 @pytest.mark.slow

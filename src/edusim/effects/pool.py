@@ -1,7 +1,8 @@
 """Pool a table of estimates."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import pandas as pd
 from pydantic import Field
@@ -10,15 +11,15 @@ from edusim.commands.paged import PagedResult
 from edusim.core.options import Alpha, Flag, Out, command
 from edusim.core.specs import validated
 from edusim.effects.estimate import Estimate
-from edusim.effects.estimators.pooling import Pooling
-from edusim.effects.files.studies import read_studies
+from edusim.effects.estimators.pooling import Pool, Pooling
+from edusim.effects.files.studies import Studies, StudyColumns, read_studies
 from edusim.tables.options import FileOptions, MainFile, MaybeName
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-@dataclass(repr=False)
+@dataclass(repr=False, kw_only=True)
 class PooledStudies(PagedResult):
     """The pooled `table`, each study `alone`, and the SD of true effects, `tau`."""
 
@@ -28,22 +29,24 @@ class PooledStudies(PagedResult):
     notes: list[str]
 
     def plot(self) -> "Figure":
+        """The forest plot."""
         from edusim.effects.plots.forest import plot_forest
 
         return plot_forest(self.alone, self.table)
 
     def files(self) -> dict[str, str]:
+        """The page and its figure."""
         from edusim.reports.page import Picture, answer_page
 
         caption = "Pooling pulls each estimate towards the mean, and the least precise furthest."
-        title, figures = (
-            f"{len(self.alone)} studies, pooled",
-            [Picture("Forest plot", self.plot(), caption)],
-        )
+        title = f"{len(self.alone)} studies, pooled"
+        figures = [Picture("Forest plot", self.plot(), caption)]
         return answer_page(title, self.notes, {"After pooling": self.table}, figures)
 
 
 class PoolOptions(FileOptions):
+    """The options of `pool`."""
+
     positional = ("file",)
 
     file: MainFile
@@ -69,29 +72,37 @@ def pool(options: PoolOptions) -> PooledStudies:
 
     Rows of one study count as one.
     """
-    method, tau_scale, alpha, out = options.method, options.tau_scale, options.alpha, options.out
-    pooling = validated(Pooling, {"pooling": method or "bayes", "tau_scale": tau_scale})
-    studies = read_studies(
-        options.file, options.estimate, options.se, options.variance, options.study, options
+    chosen = {"pooling": options.method or "bayes", "tau_scale": options.tau_scale}
+    pooling = validated(Pooling, chosen)
+    columns = StudyColumns(
+        estimate=options.estimate, se=options.se, variance=options.variance, study=options.study
     )
-    names, values, errors = studies.names, studies.estimates, studies.errors
-
-    def as_table(labels: list[str], estimates: Any) -> pd.DataFrame:
-        rows = [
-            (name, *each.inference(alpha)[:4]) for name, each in zip(labels, estimates, strict=True)
-        ]
-        return pd.DataFrame(rows, columns=["study", "estimate", "se", "low", "high"])
-
-    found = pooling.pool(values, errors, alpha)
+    studies = read_studies(options.file, columns, options)
+    found = pooling.pool(studies.estimates, studies.errors, options.alpha)
     how = f"Pooled by {pooling.pooling}."
-    if studies.has_repeats and not (method or tau_scale):
+    if studies.has_repeats and not (options.method or options.tau_scale):
         # The errors are then upper bounds, and integrating over τ would add caution to caution.
-        overall = Pooling(pooling="reml").pool(values, errors, alpha).overall
-        found = replace(found, overall=replace(overall, notes=found.overall.notes))
+        found = _with_mean_by_reml(found, studies, options.alpha)
         how = "Pooled by bayes, and the overall mean by reml."
-    notes = [how, *found.notes, *studies.notes]
-    pooled = as_table([*names, "overall"], [*found.studies, found.overall])
-    result = PooledStudies(pooled, as_table(names, map(Estimate, values, errors)), found.tau, notes)
-    if out is not None:
-        result.save(out)
+    result = PooledStudies(
+        table=_table([*studies.names, "overall"], [*found.studies, found.overall], options.alpha),
+        alone=_table(
+            studies.names, map(Estimate, studies.estimates, studies.errors), options.alpha
+        ),
+        tau=found.tau,
+        notes=[how, *found.notes, *studies.notes],
+    )
+    if options.out is not None:
+        result.save(options.out)
     return result
+
+
+def _with_mean_by_reml(found: Pool, studies: Studies, alpha: float) -> Pool:
+    overall = Pooling(pooling="reml").pool(studies.estimates, studies.errors, alpha).overall
+    return replace(found, overall=replace(overall, notes=found.overall.notes))
+
+
+def _table(names: list[str], estimates: Iterable[Estimate], alpha: float) -> pd.DataFrame:
+    numbers = pd.DataFrame([each.inference(alpha) for each in estimates])
+    table = numbers.assign(study=names).rename(columns={"value": "estimate"})
+    return table[["study", "estimate", "se", "low", "high"]]

@@ -1,6 +1,7 @@
 """Score results that were simulated elsewhere."""
 
-from typing import Annotated
+from collections.abc import Iterator
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,14 @@ from scipy.special import stdtr, stdtrit
 
 from edusim.core.measure import Rows
 from edusim.core.options import Alpha, Flag, command
-from edusim.effects.files.replicates import read_replicates
+from edusim.effects.files.replicates import ReplicateColumns, read_replicates
 from edusim.effects.task import EffectTask
 from edusim.tables.options import FileOptions, MainFile, MaybeName, Name, Names
 
 
 class SummarizeOptions(FileOptions):
+    """The options of `summarize`."""
+
     positional = ("file", "truth")
 
     file: MainFile
@@ -37,41 +40,60 @@ def summarize(options: SummarizeOptions) -> pd.DataFrame:
     distribution. A row with no estimate, or with neither limits nor a positive standard error,
     counts as failed.
     """
-    truth, alpha = options.truth, options.alpha
-    found = read_replicates(
-        options.file,
-        truth=truth,
+    columns = ReplicateColumns(
+        truth=options.truth,
         estimate=options.estimate,
         se=options.se,
         method=options.method,
         by=options.by,
         ignore=options.ignore,
-        options=options,
     )
-    rows = _with_inference(found.numbers, alpha).sort_values("replicate", kind="stable")
-    sound = rows[["estimate", "low", "high"]].notna().all(axis=1)
+    found = read_replicates(options.file, columns, options)
+    numbers = _with_inference(found.numbers, options.alpha)
     groups = found.groups
     # A column that is the same in all of a method's rows tells nothing apart.
     keys = [key for key in groups if groups.groupby("method")[key].nunique().max() > 1]
+    titles = [*keys, "method"]
 
     records = []
-    for labels, members in groups.groupby([*keys, "method"], sort=False):
-        own = rows.index.isin(members.index)
-        good = rows[own & sound]
-        columns = {name: good[name].to_numpy() for name in EffectTask.columns}
-        scored = Rows(columns, good["replicate"].to_numpy(), alpha)
-        failed = rows["replicate"][own].nunique() - scored.replications
-        for measure in EffectTask.measures:
-            value, mcse, _ = measure.of(scored)
-            records.append((*labels, measure.name, value, mcse, scored.replications, failed))
-    titles = [*keys, "method", "measure", "value", "mcse", "used", "failed"]
-    summary = pd.DataFrame(records, columns=titles)
-    summary.attrs["notes"] = found.notes
-    if keys and not isinstance(truth, str):
-        found.notes.append(
-            f"Every cell is scored against {truth:g}. A column can give each its own."
+    for labels, members in groups.groupby(titles, sort=False):
+        for measured in _measured(numbers.loc[members.index], options.alpha):
+            records.append([*labels, *measured])
+    summary = pd.DataFrame(records, columns=[*titles, *_SummaryLine._fields])
+    notes = list(found.notes)
+    if keys and not isinstance(options.truth, str):
+        notes.append(
+            f"Every cell is scored against {options.truth:g}. A column can give each its own."
         )
+    summary.attrs["notes"] = notes
     return summary
+
+
+class _SummaryLine(NamedTuple):
+    """One measure of one group of rows."""
+
+    measure: str
+    value: float
+    mcse: float
+    used: int
+    failed: int
+
+
+def _measured(numbers: pd.DataFrame, alpha: float) -> Iterator[_SummaryLine]:
+    """Every measure of the effect task, on the rows of one method in one cell."""
+    answered = numbers.dropna(subset=["estimate", "low", "high"])
+    answered = answered.sort_values("replicate", kind="stable")
+    columns = {name: answered[name].to_numpy() for name in EffectTask.columns}
+    rows = Rows(columns, answered["replicate"].to_numpy(), alpha)
+    for measure in EffectTask.measures:
+        found = measure.of(rows)
+        yield _SummaryLine(
+            measure=measure.name,
+            value=found.value,
+            mcse=found.mcse,
+            used=rows.replications,
+            failed=numbers["replicate"].nunique() - rows.replications,
+        )
 
 
 def _with_inference(numbers: pd.DataFrame, alpha: float) -> pd.DataFrame:
@@ -82,10 +104,10 @@ def _with_inference(numbers: pd.DataFrame, alpha: float) -> pd.DataFrame:
     margin = se * stdtrit(df, 1 - alpha / 2)
     p = 2 * stdtr(df, -value.abs() / se)
     # With limits alone, a result is significant where they leave out zero.
-    by_limits = numbers["low"].notna() & numbers["high"].notna()
+    has_limits = numbers["low"].notna() & numbers["high"].notna()
     holds_zero = (numbers["low"] <= 0) & (numbers["high"] >= 0)
     return numbers.assign(
         low=numbers["low"].fillna(value - margin),
         high=numbers["high"].fillna(value + margin),
-        p=numbers["p"].fillna(p.mask(by_limits, holds_zero.astype(float))),
+        p=numbers["p"].fillna(p.mask(has_limits, holds_zero.astype(float))),
     )

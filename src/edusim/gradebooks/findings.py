@@ -12,7 +12,6 @@ from edusim.core.streams import method_stream
 from edusim.core.threads import single_threaded
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate, named_estimates
-from edusim.effects.estimators.pooled import InExperiment
 from edusim.gradebooks.reading.gradebook import Reading
 from edusim.study.plug_ins import method_title, plug_in_call
 
@@ -49,8 +48,9 @@ def find(
             own = [_finding(reading, label, method, *each) for each in named_estimates(answer)]
         except (Exception, SystemExit) as error:
             cause = describe(error)
-            if isinstance(error, InExperiment):
-                cause = f"in {reading.experiment_names[error.number]}, {error.cause}"
+            if isinstance(error, InputError) and error.kind == "in experiment":
+                name = reading.experiment_names[error.fields["number"]]
+                cause = f"in {name}, {error.fields['cause']}"
             if label not in optional:
                 raise InputError(f"{label}: {cause}") from error
             notes.append(f"{label} gave no estimate: {cause}")

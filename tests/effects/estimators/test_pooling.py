@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import Z, measure, rng, shared, study
+from helpers import Z, make, measure, rng, shared, study
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -153,3 +153,15 @@ def test_the_overall_mean_has_its_estimators_target():
     )
     assert overall == pytest.approx(each, abs=0.02)
     assert overall > 0.5
+
+
+def test_a_fault_in_one_experiment_keeps_its_number_and_the_option_that_it_needs():
+    cohort = edusim.Cohort(np.arange(8.0), np.arange(8) % 2, experiment=np.repeat([3, 5], 4))
+    with pytest.raises(edusim.InputError, match="experiment 3: this method needs") as caught:
+        make("estimator", "pooled", of="ancova")(cohort, rng())
+    assert caught.value.kind == "in experiment"
+    assert caught.value.fields == {
+        "number": 3,
+        "cause": "this method needs at least one prior grade.",
+        "option": "prior",
+    }

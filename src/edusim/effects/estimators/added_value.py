@@ -1,7 +1,7 @@
 """Added Value: as published, and corrected."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -25,6 +25,23 @@ from edusim.predictors.crossfit import deal_folds, out_of_fold
 from edusim.predictors.linear import centre_and_scale
 from edusim.predictors.predictor import AnyPredictor
 
+_LEAST_UNEXPLAINED = 0.01
+"""The priors determine a group or a dose if they leave less than this share of its variance."""
+
+
+class _Residuals(NamedTuple):
+    """What the priors failed to predict, out of fold."""
+
+    exam: Floats
+    doses: Floats
+    """A row for each group or dose."""
+    level: Floats
+    """The priors' first principal component.
+
+    In a small class the models are too cautious, and leave some of the general level of the grades
+    in all residuals. Holding that level fixed removes the bias.
+    """
+
 
 class AddedValue(Adjusted):
     """Compare the groups on the exam less its prediction from prior grades, as published.
@@ -42,12 +59,13 @@ class AddedValue(Adjusted):
         return self.judge(compared(self.added(cohort, rng)))
 
     def added(self, cohort: Cohort, rng: Generator) -> Cohort:
-        """The cohort with each student's Added Value as the outcome."""
+        """The `cohort` with each student's Added Value as the outcome. The model may use `rng`."""
         prior = without_gaps(cohort.prior)
         predicted = self.predictor.fit(prior, cohort.outcome, rng).predict(prior)
         return replace(cohort, outcome=cohort.outcome - predicted)
 
     def judge(self, added: Cohort) -> Estimate:
+        """Compare the groups of a cohort whose outcomes are `added` values."""
         if self.test == "rank":
             return compare_ranks(added.outcome, added.treated, added.cluster, added.alpha)
         return compare_means(added.outcome, added.treated, added.cluster)
@@ -70,38 +88,50 @@ class CorrectedAddedValue(Adjusted):
             (slope,) = self.slopes(cohort, np.array([cohort.treated], float), rng)
             return replace(slope, target="overlap")
         groups = np.array([cohort.treated, ~cohort.treated], float) * cohort.compared
-        level, exam, first, second = self._residuals(cohort, groups, rng)
-        controls = np.column_stack([level, first + second])
-        estimate = regress(exam, (first - second) / 2, controls, cohort.cluster)
+        left = self._residuals(cohort, groups, rng)
+        treated, control = left.doses
+        controls = np.column_stack([left.level, treated + control])
+        estimate = regress(left.exam, (treated - control) / 2, controls, cohort.cluster)
         return replace(estimate, target="contrast")
 
     def slopes(self, cohort: Cohort, doses: Floats, rng: Generator) -> list[Estimate]:
-        """What one unit of each row of `doses` adds, with the prior grades and other rows fixed."""
-        rows = self._residuals(cohort, doses, rng)
-        return [
-            regress(rows[1], rows[k], np.delete(rows, [1, k], axis=0).T, cohort.cluster)
-            for k in range(2, len(rows))
-        ]
+        """What one unit of each row of `doses` adds, with the priors and the other rows fixed.
+
+        The rows have a value for each student of the `cohort`. Folds are dealt with `rng`.
+        """
+        left = self._residuals(cohort, doses, rng)
+        estimates = []
+        for row, dose in enumerate(left.doses):
+            controls = np.vstack([left.level, np.delete(left.doses, row, axis=0)]).T
+            estimates.append(regress(left.exam, dose, controls, cohort.cluster))
+        return estimates
 
     def against_the_rest(self, cohort: Cohort, groups: Flags, rng: Generator) -> list[Estimate]:
-        """Each row of `groups` against all other students, with one model of the exam."""
+        """Each row of `groups` against the rest of the `cohort`, with one model of the exam.
+
+        Folds are dealt with `rng`.
+        """
         for group in groups:
             require_two_groups(replace(cohort, treated=group))
-        level, exam, *rows = self._residuals(cohort, groups.astype(float), rng)
-        return [regress(exam, row, level[:, None], cohort.cluster) for row in rows]
+        left = self._residuals(cohort, groups.astype(float), rng)
+        controls = left.level[:, None]
+        return [regress(left.exam, group, controls, cohort.cluster) for group in left.doses]
 
-    def _residuals(self, cohort: Cohort, doses: Floats, rng: Generator) -> Floats:
-        """Rows: the priors' first principal component, then the exam's and doses' residuals."""
-        prior, targets = without_gaps(cohort.prior), np.vstack([cohort.outcome, doses])
-        strata, predicted = doses[0] - doses[1:].sum(axis=0), np.zeros_like(targets)
+    def _residuals(self, cohort: Cohort, doses: Floats, rng: Generator) -> _Residuals:
+        prior = without_gaps(cohort.prior)
+        targets = np.vstack([cohort.outcome, doses])
+        strata = doses[0] - doses[1:].sum(axis=0)
+        predicted = np.zeros_like(targets)
         for _ in range(self.splits):
             fold = deal_folds(strata, cohort.cluster, self.folds, rng)
             predicted += [out_of_fold(self.predictor, prior, each, fold, rng) for each in targets]
         residuals = targets - predicted / self.splits
-        if (residuals[1:].var(axis=1) < 0.01 * doses.var(axis=1)).any():
+        if (residuals[1:].var(axis=1) < _LEAST_UNEXPLAINED * doses.var(axis=1)).any():
             raise InputError("the priors determine the group, so its effect cannot be told apart.")
-        # In a small class both models are too cautious, and leave some of the general level of the
-        # grades in both residuals. Holding that level fixed removes the bias.
-        centre, scale = centre_and_scale(prior)
-        level = np.linalg.svd((prior - centre) / scale, full_matrices=False)[0][:, 0]
-        return np.vstack([level, residuals])
+        return _Residuals(exam=residuals[0], doses=residuals[1:], level=_first_component(prior))
+
+
+def _first_component(prior: Floats) -> Floats:
+    centre, scale = centre_and_scale(prior)
+    components, _, _ = np.linalg.svd((prior - centre) / scale, full_matrices=False)
+    return components[:, 0]

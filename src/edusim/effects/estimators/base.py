@@ -8,8 +8,8 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from edusim.core.arrays import Floats
-from edusim.core.errors import InputError, unknown
+from edusim.core.arrays import Flags, Floats
+from edusim.core.errors import InputError, require_known
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimator import Estimator, Traits
@@ -37,24 +37,25 @@ class Comparison(Estimator):
 
     @abstractmethod
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
-        """The estimate, from a prepared cohort."""
+        """The estimate from a prepared `cohort`. Random numbers come from `rng`."""
 
     def prepare(self, cohort: Cohort) -> Cohort:
+        """What it uses of a `cohort`, which is refused unless two groups are left."""
         cohort = self.chosen(cohort)
         require_two_groups(cohort)
         return cohort
 
     def chosen(self, cohort: Cohort) -> Cohort:
-        """The outcome, clusters and students that this method uses."""
+        """The outcome, clusters and students of a `cohort` that this method uses."""
         if self.outcome:
-            if self.outcome not in cohort.outcomes:
-                raise InputError(unknown("outcome", self.outcome, cohort.outcomes))
+            require_known("outcome", [self.outcome], cohort.outcomes)
             cohort = replace(cohort, outcome=cohort.outcomes[self.outcome])
         if cohort.cluster is not None and not self.clustered:
             cohort = replace(cohort, cluster=None)
         return self.usable(cohort)
 
     def usable(self, cohort: Cohort) -> Cohort:
+        """The students and columns of a `cohort` that it can use, once the outcome is chosen."""
         return cohort.complete(prior=False)
 
 
@@ -72,15 +73,17 @@ class Adjusted(Comparison):
     )
 
     def usable(self, cohort: Cohort) -> Cohort:
+        """The `cohort` with the covariates as its priors, less the students who are dropped."""
         if cohort.prediction is not None:
-            prior, names = np.column_stack([cohort.prior, cohort.prediction]), cohort.prior_names
             cohort = replace(
-                cohort, prior=prior, prior_names=(*names, "prediction"), prediction=None
+                cohort,
+                prior=np.column_stack([cohort.prior, cohort.prediction]),
+                prior_names=(*cohort.prior_names, "prediction"),
+                prediction=None,
             )
         if self.covariates:
             known = dict(zip(cohort.prior_names, cohort.prior.T, strict=True), **cohort.activities)
-            for name in set(self.covariates) - known.keys():
-                raise InputError(unknown("covariate", name, known))
+            require_known("covariate", self.covariates, known)
             chosen = np.column_stack([known[name] for name in self.covariates])
             cohort = replace(cohort, prior=chosen, prior_names=self.covariates)
         require_prior(cohort)
@@ -88,34 +91,50 @@ class Adjusted(Comparison):
 
 
 def compared(cohort: Cohort) -> Cohort:
-    """The students who are in one of the two groups."""
+    """The students of a `cohort` who are in one of the two groups."""
     return cohort if cohort.compared is None else cohort.take(cohort.compared)
 
 
 def without_gaps(prior: Floats) -> Floats:
-    """Each gap estimated from the student's other priors, and a new column that marks it."""
+    """Each gap in `prior` estimated from the student's other priors, and marked in a new column."""
     gaps = np.isnan(prior)
     if not gaps.any():
         return prior
     return np.column_stack([filled(prior, prior), gaps[:, gaps.any(axis=0)]])
 
 
+def smaller_group(treated: Flags) -> int:
+    """How many students the smaller group has, given who is `treated`."""
+    size = int(np.count_nonzero(treated))
+    return min(size, len(treated) - size)
+
+
+def is_yes_or_no(scores: Floats) -> bool:
+    """Whether all `scores` are 0 or 1."""
+    return bool(np.count_nonzero(scores) == np.count_nonzero(scores == 1))
+
+
 def require_prior(cohort: Cohort) -> None:
+    """Refuse a `cohort` that has no prior columns."""
     if not cohort.prior_names:
-        raise InputError("this method needs at least one prior grade (--prior).")
+        raise InputError(
+            "this method needs at least one prior grade.", "needs option", option="prior"
+        )
 
 
 def require_two_groups(cohort: Cohort) -> None:
+    """Refuse a `cohort` unless each group has two students, and two clusters if there are any."""
     cohort = compared(cohort)
     treated = np.count_nonzero(cohort.treated)
     for name, size in (("treated", treated), ("control", len(cohort) - treated)):
         if size < 2:
             has = "only one student" if size else "no student"
             raise InputError(f"the {name} group has {has} with complete data; it needs two.")
-    if cohort.cluster is not None:
-        for name, members in (("treated", cohort.treated), ("control", ~cohort.treated)):
-            if np.ptp(cohort.cluster[members]) == 0:
-                raise InputError(
-                    f"the {name} group lies in one cluster, so the group's effect cannot be told "
-                    "from the cluster's."
-                )
+    if cohort.cluster is None:
+        return
+    for name, members in (("treated", cohort.treated), ("control", ~cohort.treated)):
+        if np.ptp(cohort.cluster[members]) == 0:
+            raise InputError(
+                f"the {name} group lies in one cluster, so the group's effect cannot be told "
+                "from the cluster's."
+            )

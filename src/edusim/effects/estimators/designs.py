@@ -3,46 +3,50 @@
 import math
 from abc import abstractmethod
 from dataclasses import replace
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from numpy.random import Generator
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from edusim.core.arrays import Flags, Floats
-from edusim.core.errors import InputError, unknown
+from edusim.core.errors import InputError, require_known
 from edusim.core.specs import named, slot
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Answer, Estimate, only_estimate
-from edusim.effects.estimator import Estimator, Traits
+from edusim.effects.estimator import AnyEstimator, Estimator, Traits
 from edusim.effects.estimators.added_value import AddedValue, CorrectedAddedValue
 from edusim.effects.estimators.base import without_gaps
-from edusim.effects.estimators.forking import adjusted, best_of
+from edusim.effects.estimators.forking import best_of, bonferroni
 
 
 def highest(fraction: float, *keys: Floats) -> Flags:
-    """The top fraction by the first key, then by the next. Ties at the cut go in together."""
+    """The top `fraction` by the first of the `keys`, then by the next. Ties go in together."""
     order = np.lexsort(keys[::-1])
-    cut = order[-max(1, math.floor(fraction * len(order) + 0.5))]
+    size = max(1, math.floor(fraction * len(order) + 0.5))
+    last_in = order[-size]
     chosen = np.ones(len(order), bool)
     for key in reversed(keys):
-        chosen = (key > key[cut]) | ((key == key[cut]) & chosen)
+        chosen = (key > key[last_in]) | ((key == key[last_in]) & chosen)
     return chosen
 
 
 def preference_groups(first: Floats, second: Floats, fraction: float) -> tuple[Flags, Flags]:
-    """Those who most prefer each activity, by the ratio of scores that are scaled to a top of 1.
+    """The `fraction` who most prefer the `first` activity, and those who most prefer the `second`.
 
+    Preference is the ratio of the two scores, each scaled to a top of 1.
     Among students with a zero in one activity, more of the other ranks as a stronger preference.
     A student with two zeros has no preference.
     """
     if min(first.min(), second.min()) < 0 or min(first.max(), second.max()) <= 0:
         raise InputError("a ratio needs scores that are never negative, and not all zero.")
     first, second = first / first.max(), second / second.max()
-    idle, lead = first + second == 0, first - second
+    idle = first + second == 0
+    lead = first - second
     # Rounded, so that equal ratios tie.
     lean = np.round(lead / (first + second + idle), 12)
-    top, bottom = (highest(fraction, sign * lean, sign * lead) & ~idle for sign in (1, -1))
+    top = highest(fraction, lean, lead) & ~idle
+    bottom = highest(fraction, -lean, -lead) & ~idle
     if (top & bottom).any():
         raise InputError("so many ratios tie that the top and the bottom group meet.")
     return top, bottom
@@ -53,30 +57,30 @@ class Design(Estimator):
 
     traits = Traits(wraps="of")
 
-    of: Annotated[Any, slot("estimator")] = named(
-        "added-value-corrected", "The estimator to apply."
-    )
+    of: AnyEstimator = named("added-value-corrected", "The estimator to apply.")
     activities: tuple[str, ...] | None = Field(None, description="Default: every activity.")
 
     def __call__(self, cohort: Cohort, rng: Generator) -> Answer:
         names = self.activities or tuple(cohort.activities)
         if not names:
-            raise InputError("this design needs activity scores (--activity).")
-        for name in set(names) - cohort.activities.keys():
-            raise InputError(unknown("activity", name, cohort.activities))
+            raise InputError(
+                "this design needs activity scores.", "needs option", option="activity"
+            )
+        require_known("activity", names, cohort.activities)
         scores = {name: cohort.activities[name] for name in names}
         if any(np.isnan(score).any() for score in scores.values()):
             raise InputError("this design needs every student's activity scores.")
         return self.answer(cohort, scores, rng)
 
     @abstractmethod
-    def answer(self, cohort: Cohort, scores: dict[str, Floats], rng: Generator) -> Answer: ...
+    def answer(self, cohort: Cohort, scores: dict[str, Floats], rng: Generator) -> Answer:
+        """The answer from a `cohort` and the `scores` of the chosen activities, with `rng`."""
 
     def contrast(self, cohort: Cohort, first: Flags, second: Flags, rng: Generator) -> Estimate:
-        estimate = only_estimate(
-            self.of(replace(cohort, treated=first, compared=first | second), rng)
-        )
-        return replace(estimate, target="contrast", groups=(first, second))
+        """Apply the estimator, with `rng`, to a `first` and a `second` group of a `cohort`."""
+        regrouped = replace(cohort, treated=first, compared=first | second)
+        estimate = only_estimate(self.of(regrouped, rng))
+        return _as_contrast(estimate, first, second)
 
 
 class Preference(Design):
@@ -88,7 +92,8 @@ class Preference(Design):
         if len(scores) != 2:
             raise InputError(f"a preference needs two activities, not {len(scores)}.")
         first, second = scores.values()
-        return self.contrast(cohort, *preference_groups(first, second, self.fraction), rng)
+        top, bottom = preference_groups(first, second, self.fraction)
+        return self.contrast(cohort, top, bottom, rng)
 
 
 class Top(Design):
@@ -115,76 +120,106 @@ class Top(Design):
         tests = len(scores) if self.adjust else 1
         cohort = replace(cohort, alpha=cohort.alpha / tests, compared=None)
         tops = {name: highest(self.fraction, score) for name, score in scores.items()}
-        for name in (name for name, top in tops.items() if top.all()):
-            raise InputError(f"so many students tie on '{name}' that all are in its top group.")
-        compare = self._against_the_class if self.against == "class" else self._against_the_rest
-        found = compare(cohort, tops, rng)
+        if crowded := [name for name, top in tops.items() if top.all()]:
+            raise InputError(
+                f"so many students tie on '{crowded[0]}' that all are in its top group."
+            )
+        estimates = self._estimates(cohort, list(tops.values()), rng)
         if self.report == "best":
-            return best_of(found, cohort.alpha, tests)
+            return best_of(estimates, cohort.alpha, tests)
         return {
-            name: adjusted(each, cohort.alpha, tests)
-            for name, each in zip(tops, found, strict=True)
+            name: bonferroni(estimate, cohort.alpha, tests)
+            for name, estimate in zip(tops, estimates, strict=True)
         }
 
-    def _against_the_rest(
-        self, cohort: Cohort, tops: dict[str, Flags], rng: Generator
-    ) -> list[Estimate]:
-        if not isinstance(self.of, CorrectedAddedValue):
-            return [self.contrast(cohort, top, ~top, rng) for top in tops.values()]
-        found = self.of.against_the_rest(*self._usable(cohort, tops), rng)
-        return [
-            self._about(each, top, ~top) for each, top in zip(found, tops.values(), strict=True)
-        ]
+    def _estimates(self, cohort: Cohort, tops: list[Flags], rng: Generator) -> list[Estimate]:
+        """An estimate for each top group. The Added Value methods fit the exam once for all."""
+        if isinstance(self.of, AddedValue) and self.against == "class":
+            return _against_the_class(self.of, cohort, tops, rng)
+        if isinstance(self.of, CorrectedAddedValue):
+            return _against_the_rest(self.of, cohort, tops, rng)
+        return [self.contrast(cohort, top, ~top, rng) for top in tops]
 
-    def _against_the_class(
-        self, cohort: Cohort, tops: dict[str, Flags], rng: Generator
-    ) -> list[Estimate]:
-        usable, groups = self._usable(cohort, tops)
-        added, found = self.of.added(usable, rng), []
-        for group, top in zip(groups, tops.values(), strict=True):
-            twice = added.take(np.concatenate([np.flatnonzero(group), np.arange(len(added))]))
-            estimate = self.of.judge(replace(twice, treated=np.arange(len(twice)) < group.sum()))
-            found.append(self._about(estimate, top, top | True))
-        return found
 
-    def _usable(self, cohort: Cohort, tops: dict[str, Flags]) -> tuple[Cohort, Flags]:
-        """The students that the estimator uses, and which of them are in each top group."""
-        marks = {f"top in {name}": top.astype(float) for name, top in tops.items()}
-        usable = self.of.chosen(replace(cohort, activities={**cohort.activities, **marks}))
-        return usable, np.array([usable.activities[name] for name in marks], bool)
+def _against_the_rest(
+    estimator: CorrectedAddedValue, cohort: Cohort, tops: list[Flags], rng: Generator
+) -> list[Estimate]:
+    usable, groups = _usable_with_tops(estimator, cohort, tops)
+    estimates = estimator.against_the_rest(usable, groups, rng)
+    return [
+        _as_contrast(replace(estimate, outcome=estimator.outcome), top, ~top)
+        for estimate, top in zip(estimates, tops, strict=True)
+    ]
 
-    def _about(self, estimate: Estimate, first: Flags, second: Flags) -> Estimate:
-        return replace(estimate, target="contrast", groups=(first, second), outcome=self.of.outcome)
+
+def _against_the_class(
+    estimator: AddedValue, cohort: Cohort, tops: list[Flags], rng: Generator
+) -> list[Estimate]:
+    usable, groups = _usable_with_tops(estimator, cohort, tops)
+    added = estimator.added(usable, rng)
+    everyone = np.ones(len(cohort), bool)
+    estimates = []
+    for group, top in zip(groups, tops, strict=True):
+        # The top students come first as the treated, and then again with the whole class.
+        rows = np.concatenate([np.flatnonzero(group), np.arange(len(added))])
+        doubled = replace(added.take(rows), treated=np.arange(len(rows)) < group.sum())
+        estimate = replace(estimator.judge(doubled), outcome=estimator.outcome)
+        estimates.append(_as_contrast(estimate, top, everyone))
+    return estimates
+
+
+def _usable_with_tops(
+    estimator: Estimator, cohort: Cohort, tops: list[Flags]
+) -> tuple[Cohort, Flags]:
+    """The students that an estimator uses, and which of them are in each top group."""
+    marks = {f"top group {number}": top.astype(float) for number, top in enumerate(tops)}
+    usable, groups = _usable_with(estimator, cohort, marks)
+    return usable, groups.astype(bool)
+
+
+def _usable_with(
+    estimator: Estimator, cohort: Cohort, columns: dict[str, Floats]
+) -> tuple[Cohort, Floats]:
+    """The students that an estimator uses, and a row of their values for each of some columns."""
+    usable = estimator.chosen(replace(cohort, activities={**cohort.activities, **columns}))
+    return usable, np.array([usable.activities[name] for name in columns])
+
+
+def _as_contrast(estimate: Estimate, first: Flags, second: Flags) -> Estimate:
+    return replace(estimate, target="contrast", groups=(first, second))
+
+
+def _gives_slopes(estimator: Estimator) -> CorrectedAddedValue:
+    if not isinstance(estimator, CorrectedAddedValue):
+        raise InputError('a dose has no groups, and needs of = "added-value-corrected".')
+    return estimator
 
 
 class Dose(Design):
     """Use the whole class: what does one SD more of each activity add, the others being equal?"""
 
+    of: Annotated[CorrectedAddedValue, BeforeValidator(_gives_slopes), slot("estimator")] = named(
+        "added-value-corrected", "The estimator to apply."
+    )
     adjust: bool = Field(True, description="Widen for the number of activities (Bonferroni).")
 
-    @model_validator(mode="after")
-    def _needs_residuals(self) -> Self:
-        if not isinstance(self.of, CorrectedAddedValue):
-            raise InputError('a dose has no groups, and needs of = "added-value-corrected".')
-        return self
-
     def answer(self, cohort: Cohort, scores: dict[str, Floats], rng: Generator) -> Answer:
-        for name in (name for name, score in scores.items() if np.ptp(score) == 0):
-            raise InputError(f"the activity '{name}' is constant.")
+        if constant := [name for name, score in scores.items() if np.ptp(score) == 0]:
+            raise InputError(f"the activity '{constant[0]}' is constant.")
         doses = {name: (score - score.mean()) / score.std() for name, score in scores.items()}
         # Its truth is the same slope, of the true added values.
-        prior = without_gaps(cohort.prior)
-        weights = np.linalg.pinv(np.column_stack([*doses.values(), prior - prior.mean(axis=0)]))[
-            : len(doses)
-        ]
-        usable = self.of.chosen(replace(cohort, activities={**cohort.activities, **doses}))
-        slopes = self.of.slopes(usable, np.array([usable.activities[name] for name in doses]), rng)
+        weights = _slope_weights(list(doses.values()), without_gaps(cohort.prior))
+        usable, usable_doses = _usable_with(self.of, cohort, doses)
+        slopes = self.of.slopes(usable, usable_doses, rng)
         tests = len(doses) if self.adjust else 1
-        return {
-            name: adjusted(
-                replace(slope, target="contrast", weights=own, outcome=self.of.outcome),
-                cohort.alpha / tests,
-                tests,
-            )
-            for name, slope, own in zip(doses, slopes, weights, strict=True)
-        }
+        answer = {}
+        for name, slope, own in zip(doses, slopes, weights, strict=True):
+            estimate = replace(slope, target="contrast", weights=own, outcome=self.of.outcome)
+            answer[name] = bonferroni(estimate, cohort.alpha / tests, tests)
+        return answer
+
+
+def _slope_weights(doses: list[Floats], prior: Floats) -> Floats:
+    """For each centred dose, the weights that turn scores into its slope, given all else."""
+    design = np.column_stack([*doses, prior - prior.mean(axis=0)])
+    return np.linalg.pinv(design)[: len(doses)]

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -11,37 +11,73 @@ from pydantic import Field
 from scipy.special import gammaln, ndtri
 
 from edusim.core import limits
-from edusim.core.arrays import Floats
+from edusim.core.arrays import Codes, Floats
 from edusim.core.errors import InputError
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
-from edusim.effects.estimators.base import Comparison, compared
+from edusim.effects.estimators.base import Comparison, compared, is_yes_or_no
 
 _MOST_TABLES = 10_000_000
-_TIE = 1e-10
+_TIED_STATISTICS = 1e-10
+_TIED_LOG_CHANCES = 1e-7
+_PEAKS_SEARCHED = 3
+
+
+class Arm(NamedTuple):
+    """How many of an arm's students have the outcome 1."""
+
+    ones: int
+    size: int
+
+    @property
+    def rate(self) -> float:
+        """The share of ones."""
+        return self.ones / self.size
+
+    @property
+    def variance(self) -> float:
+        """The variance of that share."""
+        return self.rate * (1 - self.rate) / self.size
+
+    def wilson_interval(self, z: float) -> tuple[float, float]:
+        """The interval for the rate that reaches `z` standard errors."""
+        centre = self.size * self.rate + z * z / 2
+        margin = z * math.sqrt(self.size * self.rate * (1 - self.rate) + z * z / 4)
+        return (centre - margin) / (self.size + z * z), (centre + margin) / (self.size + z * z)
+
+
+class _Tables(NamedTuple):
+    """Every possible table, by its ones among the treated and among the controls."""
+
+    statistic: Floats
+    total: Codes
+    """Its ones in both arms."""
+    chance: Floats
+    """Its chance, given that total."""
 
 
 class _Exact(Comparison):
+    """A test of a two-by-two table."""
+
     alternative: Literal["two-sided", "greater", "less"] = Field(
         "two-sided", description="With greater, only a higher share of 1s in the treated counts."
     )
 
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
         cohort = compared(cohort)
-        ones = cohort.outcome == 1
-        if np.count_nonzero(ones) != np.count_nonzero(cohort.outcome):
+        if not is_yes_or_no(cohort.outcome):
             raise InputError(
                 f"an exact test needs an outcome of 0 or 1, and '{cohort.outcome_name}' has others."
             )
         if cohort.cluster is not None:
             raise InputError("an exact test cannot allow for clusters. Use raw.")
-        size, hits = np.count_nonzero(cohort.treated), np.count_nonzero(ones & cohort.treated)
-        table = hits, size, np.count_nonzero(ones) - hits, len(ones) - size
-        return _estimate(self, *map(int, table), cohort.alpha, cohort.outcome_name)
+        treated = _counted(cohort.outcome[cohort.treated])
+        control = _counted(cohort.outcome[~cohort.treated])
+        return _estimate(self, treated, control, cohort.alpha, cohort.outcome_name)
 
     @abstractmethod
-    def p_value(self, a: int, m: int, b: int, n: int) -> float:
-        """For a of m treated against b of n controls."""
+    def p_value(self, treated: Arm, control: Arm) -> float:
+        """The p-value of the `treated` arm against the `control` arm."""
 
 
 class Barnard(_Exact):
@@ -50,93 +86,116 @@ class Barnard(_Exact):
     The estimate is the risk difference, with Newcombe's interval. The notes give relative risks.
     """
 
-    def p_value(self, a: int, m: int, b: int, n: int) -> float:
+    def p_value(self, treated: Arm, control: Arm) -> float:
         limits.require_within(
-            m * n, _MOST_TABLES, "possible tables for Barnard's test (use fisher)"
+            treated.size * control.size,
+            _MOST_TABLES,
+            "possible tables for Barnard's test (use fisher)",
         )
-        statistics, totals, given_total = _tables(m, n)
-        own = statistics[a, b]
-        if self.alternative == "two-sided":
-            extreme = np.abs(statistics) >= abs(own) - _TIE
+        tables = _tables(treated.size, control.size)
+        observed = tables.statistic[treated.ones, control.ones]
+        if self.alternative == "greater":
+            extreme = tables.statistic >= observed - _TIED_STATISTICS
+        elif self.alternative == "less":
+            extreme = tables.statistic <= observed + _TIED_STATISTICS
         else:
-            extreme = (
-                statistics >= own - _TIE
-                if self.alternative == "greater"
-                else statistics <= own + _TIE
-            )
-        by_total = np.bincount(totals[extreme], given_total[extreme], m + n + 1)
-
-        def size(angles: Floats) -> Floats:
-            """The chance of so extreme a table, if both arms have the rate sin² of each angle."""
-            ones, rate = np.arange(m + n + 1), np.sin(angles[:, None]).clip(1e-9, 1 - 1e-12) ** 2
-            return (
-                np.exp(_log_choose(m + n) + ones * np.log(rate) + ones[::-1] * np.log1p(-rate))
-                @ by_total
-            )
-
-        # On this scale every peak is about 1/√(4N) wide. The three highest are searched twice more.
-        angles, step = np.linspace(0, math.pi / 2, 30 + 16 * math.isqrt(m + n), retstep=True)
-        best = angles[size(angles).argsort()[-3:]]
-        for reach in (step, step / 10):
-            angles = (best[:, None] + np.linspace(-reach, reach, 21)).ravel().clip(0, math.pi / 2)
-            sizes = size(angles)
-            best = angles[[sizes.argmax()]]
-        return float(sizes.max())
+            extreme = np.abs(tables.statistic) >= abs(observed) - _TIED_STATISTICS
+        students = treated.size + control.size
+        by_total = np.bincount(tables.total[extreme], tables.chance[extreme], students + 1)
+        return _highest_chance(np.asarray(by_total, float))
 
 
 class Fisher(_Exact):
     """Fisher's exact test, with the risk difference and Newcombe's interval."""
 
-    def p_value(self, a: int, m: int, b: int, n: int) -> float:
-        possible = np.arange(max(0, a + b - n), min(m, a + b) + 1)
-        logs = (
-            _log_choose(m)[possible] + _log_choose(n)[a + b - possible] - _log_choose(m + n)[a + b]
+    def p_value(self, treated: Arm, control: Arm) -> float:
+        total = treated.ones + control.ones
+        possible = np.arange(max(0, total - control.size), min(treated.size, total) + 1)
+        log_chances = (
+            _log_choose(treated.size)[possible]
+            + _log_choose(control.size)[total - possible]
+            - _log_choose(treated.size + control.size)[total]
         )
-        rarer = logs <= logs[a - possible[0]] + 1e-7
-        extreme = {"two-sided": rarer, "greater": possible >= a, "less": possible <= a}
-        return float(np.exp(logs[extreme[self.alternative]]).sum())
+        if self.alternative == "greater":
+            extreme = possible >= treated.ones
+        elif self.alternative == "less":
+            extreme = possible <= treated.ones
+        else:
+            observed = log_chances[treated.ones - possible[0]]
+            extreme = log_chances <= observed + _TIED_LOG_CHANCES
+        return float(np.exp(log_chances[extreme]).sum())
 
 
-@lru_cache(maxsize=20_000)
-def _estimate(test: _Exact, a: int, m: int, b: int, n: int, alpha: float, name: str) -> Estimate:
-    """A study meets the same few tables again and again."""
-    first, second, z = a / m, b / n, -ndtri(alpha / 2)
-    (low_1, high_1), (low_0, high_0) = _wilson(first, m, z), _wilson(second, n, z)
-    gap, se = first - second, math.sqrt(first * (1 - first) / m + second * (1 - second) / n)
-    risks = [
-        f"{name} = {value} is {x / m / (y / n):.3g}" if y else f"{name} = {value} is undefined"
-        for value, x, y in ((1, a, b), (0, m - a, n - b))
-    ]
-    statistic = f"Wald statistic {gap / se:.5g}" if se else "no variation within the arms"
-    note = f"{a} of {m} against {b} of {n}, {statistic}. "
-    note += f"The relative risk of {risks[0]}, and of {risks[1]}."
-    low, high = (
-        gap - math.hypot(first - low_1, high_0 - second),
-        gap + math.hypot(high_1 - first, second - low_0),
+def _counted(scores: Floats) -> Arm:
+    return Arm(int(np.count_nonzero(scores)), len(scores))
+
+
+@lru_cache(maxsize=20_000)  # a study meets the same few tables again and again
+def _estimate(test: _Exact, treated: Arm, control: Arm, alpha: float, outcome: str) -> Estimate:
+    """The risk difference, with Newcombe's interval and the test's p-value."""
+    difference = treated.rate - control.rate
+    se = math.sqrt(treated.variance + control.variance)
+    z = -ndtri(alpha / 2)
+    treated_low, treated_high = treated.wilson_interval(z)
+    control_low, control_high = control.wilson_interval(z)
+    statistic = f"Wald statistic {difference / se:.5g}" if se else "no variation within the arms"
+    note = (
+        f"{treated.ones} of {treated.size} against {control.ones} of {control.size}, {statistic}. "
+        f"The relative risk of {outcome} = 1 is {_ratio(treated.rate, control.rate)}, "
+        f"and of {outcome} = 0 is {_ratio(1 - treated.rate, 1 - control.rate)}."
     )
     return Estimate(
-        gap, se, low=low, high=high, p=min(1.0, test.p_value(a, m, b, n)), notes=(note,)
+        value=difference,
+        se=se,
+        low=difference - math.hypot(treated.rate - treated_low, control_high - control.rate),
+        high=difference + math.hypot(treated_high - treated.rate, control.rate - control_low),
+        p=min(1.0, test.p_value(treated, control)),
+        notes=(note,),
     )
 
 
-def _wilson(share: float, count: int, z: float) -> tuple[float, float]:
-    centre, reach = (
-        count * share + z * z / 2,
-        z * math.sqrt(count * share * (1 - share) + z * z / 4),
-    )
-    return (centre - reach) / (count + z * z), (centre + reach) / (count + z * z)
+def _ratio(risk: float, baseline: float) -> str:
+    return f"{risk / baseline:.3g}" if baseline else "undefined"
+
+
+def _highest_chance(by_total: Floats) -> float:
+    """The chance of an extreme table, at the common rate of both arms that makes it highest.
+
+    `by_total` is that chance given each total of ones. The rate is the sin² of an angle, on which
+    scale every peak is about 1/√(4·students) wide.
+    """
+    students = len(by_total) - 1
+    ones = np.arange(students + 1)
+    zeros = ones[::-1]
+
+    def chances_at(angles: Floats) -> Floats:
+        rate = np.sin(angles[:, None]).clip(1e-9, 1 - 1e-12) ** 2
+        log_binomial = _log_choose(students) + ones * np.log(rate) + zeros * np.log1p(-rate)
+        return np.exp(log_binomial) @ by_total
+
+    angles, step = np.linspace(0, math.pi / 2, 30 + 16 * math.isqrt(students), retstep=True)
+    peaks = angles[chances_at(angles).argsort()[-_PEAKS_SEARCHED:]]
+    for reach in (step, step / 10):
+        angles = (peaks[:, None] + np.linspace(-reach, reach, 21)).ravel().clip(0, math.pi / 2)
+        chances = chances_at(angles)
+        peaks = angles[[chances.argmax()]]
+    return float(chances.max())
 
 
 @lru_cache(maxsize=16)
 def _log_choose(count: int) -> Floats:
-    logs = gammaln(np.arange(1, count + 2))
-    return logs[-1] - logs - logs[::-1]
+    """The log of `count` choose k, for every k."""
+    log_factorials = gammaln(np.arange(1, count + 2))
+    return log_factorials[-1] - log_factorials - log_factorials[::-1]
 
 
 @lru_cache(maxsize=1)
-def _tables(m: int, n: int) -> tuple[Floats, np.ndarray, Floats]:
-    """Of every table: its statistic, its count of 1s, and its chance given that count."""
+def _tables(m: int, n: int) -> _Tables:
+    """All tables with a ones among m treated students, and b among n controls."""
     a, b = np.ogrid[: m + 1, : n + 1]
     variance = a * (m - a) / m**3 + b * (n - b) / n**3
-    chance = np.exp(_log_choose(m)[a] + _log_choose(n)[b] - _log_choose(m + n)[a + b])
-    return (a / m - b / n) / np.sqrt(variance + 1e-200), a + b, chance
+    return _Tables(
+        statistic=(a / m - b / n) / np.sqrt(variance + 1e-200),
+        total=a + b,
+        chance=np.exp(_log_choose(m)[a] + _log_choose(n)[b] - _log_choose(m + n)[a + b]),
+    )

@@ -30,23 +30,21 @@ class BestOutcome(Estimator):
     def __call__(self, cohort: Cohort, rng: Generator) -> Estimate:
         outcomes = [(None, cohort.outcome), *cohort.outcomes.items()]
         tests = len(outcomes) if self.adjust else 1
-        found = [
-            replace(
-                only_estimate(
-                    self.of(replace(cohort, outcome=scores, alpha=cohort.alpha / tests), rng)
-                ),
-                outcome=name,
-            )
-            for name, scores in outcomes
-        ]
-        return best_of(found, cohort.alpha / tests, tests)
+        alpha = cohort.alpha / tests
+        estimates = []
+        for name, scores in outcomes:
+            answer = self.of(replace(cohort, outcome=scores, alpha=alpha), rng)
+            estimates.append(replace(only_estimate(answer), outcome=name))
+        return best_of(estimates, alpha, tests)
 
 
-def adjusted(estimate: Estimate, alpha: float, tests: int) -> Estimate:
-    """With an interval at the level that each of several tests gets, and a p-value to match."""
-    *_, low, high, p = estimate.inference(alpha)
-    return replace(estimate, low=low, high=high, p=min(1.0, p * tests))
+def bonferroni(estimate: Estimate, alpha: float, tests: int) -> Estimate:
+    """An `estimate` as one of several `tests`, each of which gets the level `alpha`."""
+    found = estimate.inference(alpha)
+    return replace(estimate, low=found.low, high=found.high, p=min(1.0, found.p * tests))
 
 
 def best_of(estimates: list[Estimate], alpha: float, tests: int) -> Estimate:
-    return adjusted(min(estimates, key=lambda each: each.inference(alpha)[-1]), alpha, tests)
+    """Of some `estimates`, that with the least p-value, as one of several `tests` at `alpha`."""
+    best = min(estimates, key=lambda each: each.inference(alpha).p)
+    return bonferroni(best, alpha, tests)

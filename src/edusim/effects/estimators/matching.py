@@ -20,6 +20,10 @@ from edusim.effects.estimators.remnant import predict_from
 from edusim.effects.estimators.robust import compare_means
 from edusim.predictors.predictor import AnyPredictor
 
+_FEWEST_PAIRS = 3
+_FEWEST_UNMATCHED = 10
+_LEAST_CHANCE = 1e-12
+
 
 class Matching(Adjusted):
     """Pair each treated student with the control who was as likely to be treated.
@@ -33,23 +37,24 @@ class Matching(Adjusted):
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
         cohort = compared(cohort)
         prior = without_gaps(cohort.prior)
-        odds = logit(propensity(prior, cohort.treated)(prior).clip(1e-12, 1 - 1e-12))
-        pairs = _pairs(odds, cohort.treated, self.caliper * odds.std(), rng)
-        if len(pairs) < 3:
+        chance = propensity(prior, cohort.treated)(prior)
+        log_odds = logit(chance.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE))
+        pairs = _pairs(log_odds, cohort.treated, self.caliper * log_odds.std(), rng)
+        if len(pairs) < _FEWEST_PAIRS:
             raise InputError(
                 f"only {len(pairs)} pairs could be matched: the groups barely overlap."
             )
-        scores = self.scores(cohort, pairs.ravel(), rng)
-        if cohort.cluster is not None:
-            matched = cohort.take(pairs.ravel())
-            estimate = compare_means(scores, matched.treated, matched.cluster)
+        matched = pairs.ravel()
+        scores = self.scores(cohort, matched, rng)
+        if cohort.cluster is None:
+            estimate = _paired_t(scores[::2] - scores[1::2])
         else:
-            gaps = scores[::2] - scores[1::2]
-            estimate = Estimate(gaps.mean(), gaps.std(ddof=1) / math.sqrt(len(gaps)), len(gaps) - 1)
+            estimate = compare_means(scores, cohort.treated[matched], cohort.cluster[matched])
         note = f"matched {len(pairs)} of {cohort.treated.sum()} treated students."
         return replace(estimate, target="treated", notes=(note,))
 
     def scores(self, cohort: Cohort, matched: Codes, rng: Generator) -> Floats:
+        """What the `matched` students of a `cohort` are compared on. A model may use `rng`."""
         return cohort.outcome[matched]
 
 
@@ -59,24 +64,37 @@ class RebarMatched(Matching):
     predictor: AnyPredictor = named("ridge", "Model fitted to the unmatched controls.")
 
     def scores(self, cohort: Cohort, matched: Codes, rng: Generator) -> Floats:
-        unused = ~cohort.treated
-        unused[matched] = False
-        if unused.sum() < 10:
-            raise InputError(f"only {unused.sum()} controls are unmatched; a model needs 10.")
-        predicted = predict_from(cohort.take(unused), cohort.prior[matched], self.predictor, rng)
+        unmatched = ~cohort.treated
+        unmatched[matched] = False
+        if unmatched.sum() < _FEWEST_UNMATCHED:
+            raise InputError(
+                f"only {unmatched.sum()} controls are unmatched; a model needs {_FEWEST_UNMATCHED}."
+            )
+        predicted = predict_from(cohort.take(unmatched), cohort.prior[matched], self.predictor, rng)
         return cohort.outcome[matched] - predicted
 
 
-def _pairs(odds: Floats, treated: Flags, widest: float, rng: Generator) -> Codes:
+def _paired_t(differences: Floats) -> Estimate:
+    pairs = len(differences)
+    se = differences.std(ddof=1) / math.sqrt(pairs)
+    return Estimate(differences.mean(), se, df=pairs - 1)
+
+
+def _pairs(log_odds: Floats, treated: Flags, widest: float, rng: Generator) -> Codes:
     """Rows of (treated, control). The treated choose in random order, the nearest that is left."""
-    controls = rng.permutation(np.flatnonzero(~treated))
-    controls = controls[np.argsort(odds[controls], kind="stable")]
-    free, places, pairs = controls.tolist(), odds[controls].tolist(), []
+    controls = rng.permutation(np.flatnonzero(~treated))  # so that ties fall at random
+    controls = controls[np.argsort(log_odds[controls], kind="stable")]
+    free = controls.tolist()
+    free_odds = log_odds[controls].tolist()
+    pairs = []
     for student in rng.permutation(np.flatnonzero(treated)).tolist():
-        own = odds.item(student)
-        above = bisect(places, own)
-        near = [(abs(places[k] - own), k) for k in (above - 1, above) if 0 <= k < len(places)]
-        if near and min(near)[0] <= widest:
-            places.pop(min(near)[1])
-            pairs.append((student, free.pop(min(near)[1])))
+        if not free:
+            break
+        own = log_odds.item(student)
+        above = bisect(free_odds, own)
+        neighbours = [k for k in (above - 1, above) if 0 <= k < len(free)]
+        gap, nearest = min([(abs(free_odds[k] - own), k) for k in neighbours])
+        if gap <= widest:
+            del free_odds[nearest]
+            pairs.append((student, free.pop(nearest)))
     return np.array(pairs, np.intp)

@@ -1,7 +1,7 @@
 """Any estimator, applied to each experiment of a family and then pooled."""
 
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -14,15 +14,8 @@ from edusim.core.specs import named
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Answer, Estimate, only_estimate
 from edusim.effects.estimator import AnyEstimator, Estimator, Traits
-from edusim.effects.estimators.pooling import Pooling
-
-
-class InExperiment(InputError):
-    """A fault in one experiment, which an analysis can then name as the user does."""
-
-    def __init__(self, number: int, cause: object) -> None:
-        super().__init__(f"experiment {number}: {cause}")
-        self.number, self.cause = number, cause
+from edusim.effects.estimators.base import is_yes_or_no
+from edusim.effects.estimators.pooling import Pool, Pooling
 
 
 class Pooled(Estimator, Pooling):
@@ -40,83 +33,105 @@ class Pooled(Estimator, Pooling):
     )
 
     def __call__(self, cohort: Cohort, rng: Generator) -> Answer:
-        found = self._estimates(cohort, rng)
-        return (
-            found
-            if self.report == "each"
-            else max(found["experiment"], key=lambda each: each.value)
-        )
+        parts = self._split(cohort, rng)
+        alone = [self._estimate_in(part, number, rng) for number, part in parts.items()]
+        if self.pooling == "none":
+            return _best(alone) if self.report == "best" else {"experiment": alone}
+        values = np.array([each.value for each in alone])
+        pool = self.pool(values, _errors(alone, list(parts.values())), cohort.alpha)
+        shrunk = [_in_place_of(old, new) for old, new in zip(alone, pool.studies, strict=True)]
+        if self.report == "best":
+            return _best(shrunk)
+        return {"overall": _overall(pool, like=alone[0]), "experiment": shrunk}
 
-    def _estimates(self, cohort: Cohort, rng: Generator) -> dict[str, Any]:
-        if (experiment := cohort.experiment) is None:
-            raise InputError("pooling needs several experiments (--experiment).")
+    def _split(self, cohort: Cohort, rng: Generator) -> dict[int, Cohort]:
+        """Each experiment's students, by its number."""
+        experiment = cohort.experiment
+        if experiment is None:
+            raise InputError(
+                "pooling needs several experiments.", "needs option", option="experiment"
+            )
         cohort = self.of.before_splitting(cohort, rng)
         order = np.argsort(experiment, kind="stable")
         numbers, starts = np.unique(experiment[order], return_index=True)
         parts = [cohort.take(rows) for rows in np.split(order, starts[1:])]
-        own = [
-            self._alone(part, number, rng)
-            for part, number in zip(parts, numbers.tolist(), strict=True)
-        ]
-        if self.pooling == "none":
-            return {"experiment": own}
-        pool = self.pool(np.array([each.value for each in own]), _errors(own, parts), cohort.alpha)
-        return {
-            "overall": replace(
-                pool.overall,
-                target=own[0].target,
-                overall=True,
-                outcome=own[0].outcome,
-                notes=pool.notes,
-            ),
-            "experiment": [
-                replace(
-                    new,
-                    target=old.target,
-                    outcome=old.outcome,
-                    experiment=old.experiment,
-                    notes=old.notes,
-                )
-                for old, new in zip(own, pool.studies, strict=True)
-            ],
-        }
+        return dict(zip(numbers.tolist(), parts, strict=True))
 
-    def _alone(self, cohort: Cohort, number: int, rng: Generator) -> Estimate:
+    def _estimate_in(self, part: Cohort, number: int, rng: Generator) -> Estimate:
         try:
-            estimate = only_estimate(self.of(cohort, rng))
+            estimate = only_estimate(self.of(part, rng))
         except InputError as error:
-            raise InExperiment(number, error) from error
+            raise _in_experiment(number, error) from error
         if estimate.groups is not None or estimate.weights is not None:
             raise InputError("pooling needs given groups, not ones formed from activities.")
         return replace(estimate, experiment=number)
 
 
+def _in_experiment(number: int, cause: InputError) -> InputError:
+    """A fault in one experiment, which an analysis can then name as the user does."""
+    error = InputError(
+        f"experiment {number}: {cause}", "in experiment", number=number, cause=str(cause)
+    )
+    if cause.kind == "needs option":
+        error.fields["option"] = cause.fields["option"]
+    return error
+
+
+def _best(estimates: list[Estimate]) -> Estimate:
+    return max(estimates, key=lambda each: each.value)
+
+
+def _in_place_of(old: Estimate, new: Estimate) -> Estimate:
+    """The new numbers, as an answer to the old one's question."""
+    return replace(
+        new, target=old.target, outcome=old.outcome, experiment=old.experiment, notes=old.notes
+    )
+
+
+def _overall(pool: Pool, like: Estimate) -> Estimate:
+    return replace(
+        pool.overall, target=like.target, outcome=like.outcome, overall=True, notes=pool.notes
+    )
+
+
 def _errors(estimates: list[Estimate], parts: list[Cohort]) -> Floats:
     """Pooling takes errors as known, so each is as wide as the interval that allows for doubt."""
-    alpha, arms = parts[0].alpha, []
-    low, high = np.array([each.inference(alpha)[2:4] for each in estimates]).T
-    errors = (high - low) / 2 / ndtri(1 - alpha / 2)
-    for part in parts:
-        scores = part.outcomes.get(estimates[0].outcome or "", part.outcome)
-        arms += [scores[arm & ~np.isnan(scores)] for arm in (part.treated, ~part.treated)]
-    if all(len(arm) and np.count_nonzero(arm) == np.count_nonzero(arm == 1) for arm in arms):
-        rates, sizes = np.array([(arm.mean(), len(arm)) for arm in arms]).T.reshape(2, -1, 2)
-        errors *= _steadied(rates, sizes)
-    for number in np.flatnonzero(~(errors > 0)):
-        raise InExperiment(estimates[number].experiment or 0, "its standard error is not positive.")
+    alpha = parts[0].alpha
+    intervals = [each.inference(alpha) for each in estimates]
+    widths = np.array([each.high - each.low for each in intervals])
+    errors = widths / 2 / ndtri(1 - alpha / 2)
+    arms = [arm for part in parts for arm in _scores_by_arm(part, estimates[0].outcome)]
+    if all(len(arm) and is_yes_or_no(arm) for arm in arms):
+        rates = np.reshape([arm.mean() for arm in arms], (-1, 2))
+        sizes = np.reshape([float(len(arm)) for arm in arms], (-1, 2))
+        errors *= _steadying_factors(rates, sizes)
+    if not (errors > 0).all():
+        number = estimates[int((errors > 0).argmin())].experiment or 0
+        raise _in_experiment(number, InputError("its standard error is not positive."))
     return errors
 
 
-def _steadied(rates: Floats, sizes: Floats) -> Floats:
+def _scores_by_arm(part: Cohort, outcome: str | None) -> tuple[Floats, Floats]:
+    scores = part.outcomes.get(outcome or "", part.outcome)
+    seen = ~np.isnan(scores)
+    return scores[seen & part.treated], scores[seen & ~part.treated]
+
+
+def _steadying_factors(rates: Floats, sizes: Floats) -> Floats:
     """What takes each error from its arms' own rates to those that the common effect implies.
 
     A rate's variance moves with the rate, so weights from each arm's own would bias the mean.
+    Both arrays are experiments × (treated, control).
     """
+
+    def variance(arm_rates: Floats) -> Floats:
+        return (arm_rates * (1 - arm_rates) / sizes).sum(axis=1)
+
     shares = sizes / sizes.sum(axis=1, keepdims=True)
-    common = np.average(rates[:, 0] - rates[:, 1], weights=1 / (1 / sizes).sum(axis=1))
-    smooth = (rates * shares).sum(axis=1, keepdims=True) + common * shares[:, ::-1] * [1, -1]
-    own, steady = (
-        (each * (1 - each) / sizes).sum(axis=1)
-        for each in (rates, smooth.clip(0.5 / sizes, 1 - 0.5 / sizes))
-    )
+    common_effect = np.average(rates[:, 0] - rates[:, 1], weights=1 / (1 / sizes).sum(axis=1))
+    level = (rates * shares).sum(axis=1, keepdims=True)
+    # Each arm lies as far from the level as the other arm's share of the effect.
+    implied = level + common_effect * shares[:, ::-1] * [1, -1]
+    steady = variance(implied.clip(0.5 / sizes, 1 - 0.5 / sizes))
+    own = variance(rates)
     return np.sqrt(np.divide(steady, own, out=np.ones(len(own)), where=own > 0))

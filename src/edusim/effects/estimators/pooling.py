@@ -1,39 +1,63 @@
-"""Partial pooling of estimates y with variances v, whose true effects are normal with SD τ."""
+"""Partial pooling of estimates whose true effects are normal with SD τ."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal, Self
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
-from scipy.special import ndtr, ndtri
 
 from edusim.core.arrays import Floats
 from edusim.core.components import Parameters
 from edusim.core.errors import InputError
 from edusim.effects.estimate import Estimate
+from edusim.effects.estimators import random_effects
 
 _ZERO = "τ is estimated as zero: the estimates differ no more than their errors explain."
 _FEW = "So few studies say little of all such studies, so the overall interval is wide."
 _PRIOR_REACH = {2: 6.0, 3: 3.5, 4: 2.2}
-"""For so few studies, the prior's scale over their spread: enough to cover μ however large τ is."""
+"""For so few studies, the prior's scale over their spread: enough to cover μ however large τ is.
+
+A flat prior would leave μ without a finite variance.
+"""
+_TAU_ESTIMATORS = {"reml": random_effects.reml, "dl": random_effects.dersimonian_laird}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Pool:
+    """Each study after pooling, and their mean."""
+
     studies: list[Estimate]
     overall: Estimate
     tau: float
     """The SD of true effects: its estimate, or its posterior median."""
+    effects_vary: bool
+    """Whether the likeliest τ is above zero."""
 
     @property
     def notes(self) -> tuple[str, ...]:
-        if any(note.startswith(_ZERO) for note in self.overall.notes) or not self.tau:
+        """What a reader should know of τ and of the overall mean."""
+        if not self.effects_vary:
             return self.overall.notes
         return (f"True effects vary with an SD, τ, of about {self.tau:.3g}.", *self.overall.notes)
 
 
+class _Scaled(NamedTuple):
+    """Estimates y and variances v in units of a typical error, so that no tolerance has units."""
+
+    y: Floats
+    v: Floats
+    unit: float
+
+    @classmethod
+    def of(cls, estimates: Floats, errors: Floats) -> "_Scaled":
+        unit = float(np.median(errors))
+        return cls(estimates / unit, (errors / unit) ** 2, unit)
+
+
 class Pooling(Parameters):
+    """A way to pool estimates."""
+
     pooling: Literal["bayes", "reml", "dl", "complete", "none"] = Field(
         "bayes",
         description="Integrate over τ; plug in its REML or DerSimonian–Laird estimate; take τ = 0; "
@@ -53,109 +77,69 @@ class Pooling(Parameters):
         return self
 
     def pool(self, estimates: Floats, errors: Floats, alpha: float) -> Pool:
+        """Pool `estimates` whose standard `errors` are known, at the level 1 − `alpha`."""
         if len(estimates) < 2:
             raise InputError("pooling needs at least two studies, and this has one.")
-        # In units of a typical error, so that no tolerance depends on the user's units.
-        unit = float(np.median(errors))
-        y, v = estimates / unit, (errors / unit) ** 2
+        scaled = _Scaled.of(estimates, errors)
         if self.pooling == "bayes":
-            return _bayes(y, v, unit, self.tau_scale, alpha)
-        spread = {"reml": _reml, "dl": _dersimonian_laird}.get(self.pooling, lambda *_: 0.0)(y, v)
-        means, variances, _ = _given(y, v, np.array([spread]))
-        found = [
-            Estimate(unit * m, unit * s) for m, s in zip(means[0], variances[0] ** 0.5, strict=True)
-        ]
+            return _integrated(scaled, self._prior_scale(scaled), alpha)
+        if self.pooling in _TAU_ESTIMATORS:
+            tau_squared = _TAU_ESTIMATORS[self.pooling](scaled.y, scaled.v)
+            return _with_knapp_hartung(scaled, tau_squared)
+        complete = _plugged_in(scaled, tau_squared=0.0)
         if self.pooling == "none":
-            found[:-1] = map(Estimate, estimates, errors)
-        elif self.pooling != "complete":
-            # Knapp and Hartung's correction, truncated so that it never narrows the interval.
-            excess = max(1.0, ((y - means[0, -1]) ** 2 / (v + spread)).sum() / (len(y) - 1))
-            se, notes = unit * math.sqrt(excess * variances[0, -1]), (_ZERO,) * int(spread == 0)
-            found[-1] = Estimate(found[-1].value, se, len(y) - 1, notes=notes)
-        return Pool(found[:-1], found[-1], unit * math.sqrt(spread))
+            return replace(complete, studies=list(map(Estimate, estimates, errors)))
+        return complete
+
+    def _prior_scale(self, scaled: _Scaled) -> float:
+        if self.tau_scale:
+            return self.tau_scale / scaled.unit
+        reach = _PRIOR_REACH.get(len(scaled.y), math.inf)
+        return random_effects.total_spread(scaled.y, scaled.v) * reach
 
 
-def _given(y: Floats, v: Floats, spreads: Floats) -> tuple[Floats, Floats, Floats]:
-    """For each τ²: the means and variances of each effect, μ last, and the log-likelihood."""
-    weights = 1 / (v + spreads[:, None])
-    variance = 1 / weights.sum(axis=1, keepdims=True)
-    mean, shrink = weights @ y[:, None] * variance, v * weights
-    misfit = (weights * (y - mean) ** 2 - np.log(weights)).sum(axis=1)
-    means = np.hstack([y + shrink * (mean - y), mean])
-    variances = np.hstack([shrink * (spreads[:, None] + shrink * variance), variance])
-    return means, variances, (np.log(variance[:, 0]) - misfit) / 2
+def _plugged_in(scaled: _Scaled, tau_squared: float) -> Pool:
+    """Pool as if τ were known."""
+    given = random_effects.given_tau(scaled.y, scaled.v, np.array([tau_squared]))
+    values = scaled.unit * given.means[0]
+    errors = scaled.unit * np.sqrt(given.variances[0])
+    *studies, overall = map(Estimate, values, errors)
+    tau = scaled.unit * math.sqrt(tau_squared)
+    return Pool(studies=studies, overall=overall, tau=tau, effects_vary=tau > 0)
 
 
-def _dersimonian_laird(y: Floats, v: Floats) -> float:
-    w = 1 / v
-    q = w @ (y - w @ y / w.sum()) ** 2
-    return max(0.0, float((q - len(y) + 1) / (w.sum() - w @ w / w.sum())))
-
-
-def _reml(y: Floats, v: Floats) -> float:
-    from scipy.optimize import brentq
-
-    def slope(spread: float) -> float:
-        w = 1 / (v + spread)
-        return float(w**2 @ (y - w @ y / w.sum()) ** 2 - w.sum() + w @ w / w.sum())
-
-    # The likelihood can have two peaks, so a grid finds the higher before it is bracketed.
-    grid = np.append(0, np.geomspace(v.min() / 100, 10 * (np.ptp(y) ** 2 + v.max()), 80))
-    best = int(_given(y, v, grid)[2].argmax())
-    low, high = grid[max(best - 1, 0)], grid[best + 1]
-    return (
-        float(brentq(slope, low, high, xtol=1e-14)) if slope(low) > 0 > slope(high) else grid[best]
+def _with_knapp_hartung(scaled: _Scaled, tau_squared: float) -> Pool:
+    """Pool at an estimate of τ. The mean's interval allows for that, and is never narrowed."""
+    pool = _plugged_in(scaled, tau_squared)
+    df = len(scaled.y) - 1
+    residuals = scaled.y - pool.overall.value / scaled.unit
+    excess = max(1.0, (residuals**2 / (scaled.v + tau_squared)).sum() / df)
+    overall = Estimate(
+        value=pool.overall.value,
+        se=(pool.overall.se or 0) * math.sqrt(excess),
+        df=df,
+        notes=() if pool.effects_vary else (_ZERO,),
     )
+    return replace(pool, overall=overall)
 
 
-def _bayes(y: Floats, v: Floats, unit: float, tau_scale: float | None, alpha: float) -> Pool:
-    count, reach = len(y), math.sqrt(y.var(ddof=1) + v.mean())
-    # With a flat prior, fewer than five studies leave μ without a finite variance.
-    scale = (
-        tau_scale / unit if tau_scale else reach * _PRIOR_REACH[count] if count < 5 else math.inf
+def _integrated(scaled: _Scaled, prior_scale: float, alpha: float) -> Pool:
+    """Pool over every τ, each weighted by its posterior."""
+    posterior = random_effects.Posterior(scaled.y, scaled.v, prior_scale)
+    limits = posterior.quantiles(np.array([alpha / 2, 1 - alpha / 2]))
+    numbers = scaled.unit * np.vstack([posterior.mean, posterior.sd, limits])
+    rows = np.vstack([numbers, posterior.two_sided_p()]).T.tolist()
+    *studies, overall = (
+        Estimate(value=value, se=se, low=low, high=high, p=p) for value, se, low, high, p in rows
     )
-    # The midpoint rule in t, with τ = a·sinh t, converges exponentially and reaches far tails.
-    a, step = min(math.sqrt(v.min()), scale) / 2, min(0.2, 0.6 / math.sqrt(count))
-    t = np.arange(step / 2, math.asinh(min(8 * scale, reach * 10 ** (1 + 20 / count)) / a), step)
-    taus = a * np.sinh(t)
-    means, variances, likelihood = _given(y, v, taus**2)
-    density = likelihood - (taus / scale) ** 2 / 2
-    weights = np.exp(density - density.max()) * np.cosh(t)
-    weights /= weights.sum()
-    median = np.interp(0.5, np.cumsum(np.append(0, weights)), np.append(0, t + step / 2))
-
-    centre = weights @ means
-    sd = np.sqrt(weights @ (variances + (means - centre) ** 2))
-    matters = weights > 1e-9
-    mixture = weights[matters], means[matters], np.sqrt(variances[matters])
-    low, high = _quantiles(*mixture, np.array([alpha / 2, 1 - alpha / 2]), centre, sd)
-    below = mixture[0] @ ndtr(-mixture[1] / mixture[2])
-    p = np.clip(2 * np.minimum(below, mixture[0].sum() - below), 0, 1)
-    rows = np.column_stack([unit * centre, unit * sd, unit * low, unit * high, p]).tolist()
-    zero = (f"{_ZERO} The intervals allow for a larger one.",) * int(density.argmax() == 0)
-    notes = [()] * count + [zero + (_FEW,) * (count < 5)]
-    found = [
-        Estimate(value, se, low=low, high=high, p=p, notes=note)
-        for (value, se, low, high, p), note in zip(rows, notes, strict=True)
-    ]
-    return Pool(found[:-1], found[-1], unit * a * math.sinh(median))
-
-
-def _quantiles(
-    weights: Floats, means: Floats, sds: Floats, levels: Floats, centre: Floats, sd: Floats
-) -> Floats:
-    """Of each column's mixture of normals: Newton's method, which bisects when it would stray."""
-    levels = levels[:, None]
-    # By Chebyshev's inequality the quantiles lie within these.
-    low, high = centre - sd / np.sqrt(levels), centre + sd / np.sqrt(1 - levels)
-    at = centre + sd * ndtri(levels)
-    for _ in range(60):
-        z = (at[:, None] - means) / sds
-        excess = weights @ ndtr(z) - levels
-        slope = weights @ (np.exp(-z * z / 2) / sds) / math.sqrt(2 * math.pi) + 1e-100
-        if (np.abs(excess) < 1e-7 * slope * sd).all():
-            break
-        low, high = np.where(excess < 0, at, low), np.where(excess < 0, high, at)
-        newton = at - excess / slope
-        at = np.where((low <= newton) & (newton <= high), newton, (low + high) / 2)
-    return at
+    notes = []
+    if posterior.peaks_at_zero:
+        notes.append(f"{_ZERO} The intervals allow for a larger one.")
+    if len(studies) in _PRIOR_REACH:
+        notes.append(_FEW)
+    return Pool(
+        studies=studies,
+        overall=replace(overall, notes=tuple(notes)),
+        tau=scaled.unit * posterior.median_tau,
+        effects_vary=not posterior.peaks_at_zero,
+    )

@@ -14,6 +14,8 @@ from edusim.effects.estimators.base import Comparison, compared
 from edusim.effects.estimators.robust import compare_means
 
 _PAIRS_IN_MEMORY = 250_000
+_BISECTIONS = 52
+"""As many as a float has bits."""
 
 
 class Rank(Comparison):
@@ -24,36 +26,52 @@ class Rank(Comparison):
 
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
         cohort = compared(cohort)
-        if np.ptp(scores := cohort.outcome) and np.isin(scores, (scores.min(), scores.max())).all():
+        scores = cohort.outcome
+        low, high = scores.min(), scores.max()
+        if low < high and np.isin(scores, (low, high)).all():
             raise InputError("a median difference says nothing of an outcome with two values.")
-        return compare_ranks(cohort.outcome, cohort.treated, cohort.cluster, cohort.alpha)
+        return compare_ranks(scores, cohort.treated, cohort.cluster, cohort.alpha)
 
 
 def compare_ranks(scores: Floats, treated: Flags, cluster: Codes | None, alpha: float) -> Estimate:
+    """The median difference in `scores` between the `treated` and the others, with the U-test.
+
+    The interval has the level 1 − `alpha`. Both allow for each student's `cluster`, if given.
+    """
     first, second = scores[treated], scores[~treated]
-    pairs, ranks = len(first) * len(second), _ranks(scores)
+    pairs = len(first) * len(second)
+    ranks = _ranks(scores)
     if np.ptp(ranks) == 0:
         raise InputError("the outcome is constant.")
     shift = float(np.mean(_differences(first, second, [(pairs - 1) // 2, pairs // 2])))
     if cluster is None:
-        # The variance of the ranks themselves allows for ties.
-        spread = math.sqrt(pairs * ranks.var(ddof=1) / len(scores))
-        excess = abs(ranks[treated].sum() - len(first) * (len(scores) + 1) / 2)
-        p = min(1.0, 2 * ndtr((0.5 - excess) / spread))
-        reach = ndtri(1 - alpha / 2) * spread
-        if reach + 0.5 > pairs / 2:
-            raise InputError(f"the groups are too small for a {1 - alpha:.0%} rank interval.")
+        p, margin = _u_test(ranks, treated, alpha)
     else:
         # U is linear in the difference of mean ranks, whose cluster-robust error we have.
-        p = compare_means(ranks, treated, cluster).inference(alpha)[-1]
+        p = compare_means(ranks, treated, cluster).inference(alpha).p
         aligned = compare_means(_ranks(scores - shift * treated), treated, cluster)
-        reach = stdtrit(aligned.df, 1 - alpha / 2) * (aligned.se or 0) * pairs / len(scores)
-    outside = max(0, math.floor(pairs / 2 - reach - 0.5))
+        margin = stdtrit(aligned.df, 1 - alpha / 2) * (aligned.se or 0) * pairs / len(scores)
+    outside = max(0, math.floor(pairs / 2 - margin - 0.5))
     low, high = _differences(first, second, [outside, pairs - 1 - outside])
-    return Estimate(shift, low=low, high=high, p=p)
+    return Estimate(value=shift, low=low, high=high, p=p)
+
+
+def _u_test(ranks: Floats, treated: Flags, alpha: float) -> tuple[float, float]:
+    """The p-value, and how far U may lie from its mean. The halves correct for continuity."""
+    students = len(ranks)
+    size = np.count_nonzero(treated)
+    pairs = size * (students - size)
+    # The variance of the ranks themselves allows for ties.
+    sd = math.sqrt(pairs * ranks.var(ddof=1) / students)
+    excess = abs(ranks[treated].sum() - size * (students + 1) / 2)
+    margin = ndtri(1 - alpha / 2) * sd
+    if margin + 0.5 > pairs / 2:
+        raise InputError(f"the groups are too small for a {1 - alpha:.0%} rank interval.")
+    return min(1.0, 2 * ndtr((0.5 - excess) / sd)), margin
 
 
 def _ranks(scores: Floats) -> Floats:
+    """Ranks from 1, where tied scores share their mean rank."""
     _, position, counts = np.unique(scores, return_inverse=True, return_counts=True)
     return (np.cumsum(counts) - (counts - 1) / 2)[position]
 
@@ -67,11 +85,16 @@ def _differences(first: Floats, second: Floats, places: list[int]) -> list[float
 
 
 def _bisect_difference(first: Floats, second: Floats, place: int) -> float:
-    low, high = 2 * first[0] - first[-1] - second[-1] - np.ptp(second), first[-1] - second[0]
-    for _ in range(52):
+    """One such difference between two sorted groups, without forming them all."""
+    low = 2 * first[0] - first[-1] - second[-1] - np.ptp(second)  # well below the least
+    high = first[-1] - second[0]
+    for _ in range(_BISECTIONS):
         middle = (low + high) / 2
         at_most = len(first) * len(second) - np.searchsorted(second, first - middle).sum()
-        low, high = (low, middle) if at_most > place else (middle, high)
+        if at_most > place:
+            high = middle
+        else:
+            low = middle
     # Return a real difference, so that tied scores give an exact answer.
     nearest = np.searchsorted(second, first - high) + np.array([[-1], [0]])
     candidates = (first - second[nearest.clip(0, len(second) - 1)]).ravel()

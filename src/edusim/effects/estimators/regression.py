@@ -6,7 +6,7 @@ from numpy.random import Generator
 from edusim.core.errors import InputError
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
-from edusim.effects.estimators.base import Adjusted, compared, without_gaps
+from edusim.effects.estimators.base import Adjusted, compared, smaller_group, without_gaps
 from edusim.effects.estimators.robust import independent_columns, regress
 
 
@@ -25,9 +25,11 @@ class Lin(Adjusted):
 
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
         cohort = compared(cohort)
-        prior, treated = without_gaps(cohort.prior), cohort.treated
+        prior = without_gaps(cohort.prior)
+        treated = cohort.treated
         centred = (prior - prior.mean(axis=0))[:, independent_columns(prior)]
-        covariates, smaller = centred.shape[1], min(treated.sum(), (~treated).sum())
+        covariates = centred.shape[1]
+        smaller = smaller_group(treated)
         if smaller <= covariates + 1:
             raise InputError(
                 f"{covariates} covariates are too many for a group of {smaller} students."
@@ -35,5 +37,6 @@ class Lin(Adjusted):
         products = centred * treated[:, None]
         # A category found in one group only keeps a common slope.
         kept = independent_columns(np.column_stack([centred, treated, products]))
-        controls = np.column_stack([centred, products[:, kept[covariates + 1 :]]])
+        has_own_slope = kept[covariates + 1 :]
+        controls = np.column_stack([centred, products[:, has_own_slope]])
         return regress(cohort.outcome, treated, controls, cohort.cluster)

@@ -2,19 +2,32 @@
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
 from edusim.core.arrays import Floats
-from edusim.core.errors import InputError, listing, unknown
+from edusim.core.errors import InputError, listing, require_known
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimators.base import ADJUSTING, Adjusted, compared, without_gaps
 from edusim.effects.estimators.robust import regress
 
 _LEAST_AGREEMENT = 0.5
+"""The least reliability of the mean grade, where it comes from the grades' agreement."""
+_LEAST_ABILITY = 0.1
+"""The least share of the mean grade's variance within the groups that must be ability."""
+_LEAST_CORRELATION = 0.1
+"""Priors whose mean correlation is less, beyond chance, are unrelated."""
+
+
+class _MeanGrade(NamedTuple):
+    """Each student's mean standardised grade, and an estimate of its error variance."""
+
+    value: Floats
+    error_variance: Floats
 
 
 class AncovaReliability(Adjusted):
@@ -41,57 +54,68 @@ class AncovaReliability(Adjusted):
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
         cohort = compared(cohort)
         names = self.grades or _agreeing(cohort)
-        for name in set(names) - set(cohort.prior_names):
-            raise InputError(unknown("grade", name, cohort.prior_names))
-        chosen = np.isin(cohort.prior_names, names)
-        mean, error = self._mean_and_error(cohort.prior[:, chosen])
-        controls, treated = without_gaps(cohort.prior[:, ~chosen]), cohort.treated
+        require_known("grade", names, cohort.prior_names)
+        is_grade = np.isin(cohort.prior_names, names)
+        grade = self._mean_grade(cohort.prior[:, is_grade])
+        controls = without_gaps(cohort.prior[:, ~is_grade])
 
-        design = np.column_stack([np.ones(len(cohort)), treated, controls])
-        both = np.column_stack([mean, cohort.outcome])
-        fit = np.linalg.lstsq(design, both, rcond=1e-9)[0]
-        grade, exam = (both - design @ fit).T
-        error = error * (1 - design.shape[1] / len(cohort))  # the share that the fit left in
-        ability = grade @ grade - error.sum()
-        if ability < 0.1 * (grade @ grade):
-            raise InputError(
-                "within the groups the grades are nearly all error at this reliability."
-            )
-        slope = grade @ exam / ability
-        pull = grade * (exam - slope * grade) + slope * error
-        if cohort.cluster is not None:
-            pull = np.bincount(cohort.cluster, pull)
-        # The slope's own uncertainty counts in proportion to the groups' gap in grades.
-        extra = (fit[1, 0] / ability) ** 2 * (pull @ pull)
-        estimate = regress(cohort.outcome - slope * mean, treated, controls, cohort.cluster)
+        slope, added_variance = _slope_on_ability(cohort, grade, controls)
+        rest = cohort.outcome - slope * grade.value
+        estimate = regress(rest, cohort.treated, controls, cohort.cluster)
+        se = math.sqrt((estimate.se or 0) ** 2 + added_variance)
+        reliability = 1 - grade.error_variance.mean() / grade.value.var()
         note = (
             f"takes {listing(names, 6)} as measures of one ability; their mean has reliability "
-            f"{1 - error.mean() / mean.var():.2f}."
+            f"{reliability:.2f}."
         )
-        return replace(estimate, se=math.sqrt((estimate.se or 0) ** 2 + extra), notes=(note,))
+        return replace(estimate, se=se, notes=(note,))
 
-    def _mean_and_error(self, grades: Floats) -> tuple[Floats, Floats]:
-        """Each student's mean standardised grade, and an estimate of its error variance."""
+    def _mean_grade(self, grades: Floats) -> _MeanGrade:
         if grades.shape[1] < (1 if self.reliability else 2):
             raise InputError("it needs two prior grades, or one with its reliability stated.")
-        seen = ~np.isnan(grades)
-        if not seen.any(axis=1).all():
+        count = (~np.isnan(grades)).sum(axis=1)
+        if not count.all():
             raise InputError("it needs at least one grade of every student.")
         standard, loadings = _standardised(grades)
         standard *= np.where(loadings < 0, -1, 1)  # a count of failures measures it in reverse
-        count = seen.sum(axis=1)
-        mean, square = standard.sum(axis=1) / count, (standard**2).sum(axis=1) / count
+        mean = standard.sum(axis=1) / count
+        mean_square = (standard**2).sum(axis=1) / count
         if self.reliability:
-            return mean, (1 - self.reliability) * square / count
-        several = count > 1
-        within = (square - mean**2) * count / np.maximum(count - 1, 1)
-        error = np.where(several, within, within.sum() / max(several.sum(), 1)) / count
-        if not several.any() or error.mean() > (1 - _LEAST_AGREEMENT) * mean.var():
+            return _MeanGrade(mean, (1 - self.reliability) * mean_square / count)
+
+        # A student's own grades differ by error alone. One with a single grade gets the usual.
+        has_several = count > 1
+        within = (mean_square - mean**2) * count / np.maximum(count - 1, 1)
+        usual = within.sum() / max(has_several.sum(), 1)
+        error_variance = np.where(has_several, within, usual) / count
+        if not has_several.any() or error_variance.mean() > (1 - _LEAST_AGREEMENT) * mean.var():
             raise InputError(
                 "the priors agree too little to be measures of one ability. Name those that are "
                 "in `grades`, or state a reliability."
             )
-        return mean, error
+        return _MeanGrade(mean, error_variance)
+
+
+def _slope_on_ability(cohort: Cohort, grade: _MeanGrade, controls: Floats) -> tuple[float, float]:
+    """The outcome's slope on ability, and the variance that its uncertainty adds to the effect."""
+    design = np.column_stack([np.ones(len(cohort)), cohort.treated, controls])
+    both = np.column_stack([grade.value, cohort.outcome])
+    coefficients = np.linalg.lstsq(design, both, rcond=1e-9)[0]
+    grade_left, outcome_left = (both - design @ coefficients).T
+    error_left = grade.error_variance * (1 - design.shape[1] / len(cohort))
+
+    grade_squares = grade_left @ grade_left
+    ability_squares = grade_squares - error_left.sum()
+    if ability_squares < _LEAST_ABILITY * grade_squares:
+        raise InputError("within the groups the grades are nearly all error at this reliability.")
+    slope = grade_left @ outcome_left / ability_squares
+
+    influence = grade_left * (outcome_left - slope * grade_left) + slope * error_left
+    if cohort.cluster is not None:
+        influence = np.bincount(cohort.cluster, influence)
+    # The slope's own uncertainty counts in proportion to the groups' gap in grades.
+    gap_in_grades = coefficients[1, 0]
+    return slope, (gap_in_grades / ability_squares) ** 2 * (influence @ influence)
 
 
 def _standardised(grades: Floats) -> tuple[Floats, Floats]:
@@ -99,8 +123,10 @@ def _standardised(grades: Floats) -> tuple[Floats, Floats]:
     seen = ~np.isnan(grades)
     counts = np.maximum(seen.sum(axis=0), 1)
     centred = np.where(seen, grades - np.nansum(grades, axis=0) / counts, 0)
-    standard = centred / (np.sqrt((centred**2).sum(axis=0) / counts) + 1e-150)
-    return standard, np.linalg.svd(standard, full_matrices=False)[2][0]
+    sd = np.sqrt((centred**2).sum(axis=0) / counts)
+    standard = centred / (sd + 1e-150)
+    _, _, components = np.linalg.svd(standard, full_matrices=False)
+    return standard, components[0]
 
 
 def _agreeing(cohort: Cohort) -> list[str]:
@@ -108,10 +134,18 @@ def _agreeing(cohort: Cohort) -> list[str]:
     numeric = ~np.isin(cohort.prior_names, cohort.indicators)
     if not numeric.any():
         return []
+    names = np.array(cohort.prior_names)[numeric]
     standard, loadings = _standardised(cohort.prior[:, numeric])
     chosen = np.abs(loadings) >= np.abs(loadings).max() / 2
     # Unrelated columns have a first component too. Then only the best predictor is a grade.
-    count, together = chosen.sum(), (standard[:, chosen] @ np.sign(loadings[chosen])).var()
-    if together - count < (0.1 + len(cohort) ** -0.5 / count * 2) * count * (count - 1):
-        chosen = np.arange(len(chosen)) == np.abs(cohort.outcome @ standard).argmax()
-    return np.array(cohort.prior_names)[numeric][chosen].tolist()
+    if _are_unrelated(standard[:, chosen], np.sign(loadings[chosen])):
+        best = np.abs(cohort.outcome @ standard).argmax()
+        return [str(names[best])]
+    return names[chosen].tolist()
+
+
+def _are_unrelated(standard: Floats, signs: Floats) -> bool:
+    students, columns = standard.shape
+    summed_correlations = (standard @ signs).var() - columns
+    by_chance = students**-0.5 / columns * 2
+    return bool(summed_correlations < (_LEAST_CORRELATION + by_chance) * columns * (columns - 1))

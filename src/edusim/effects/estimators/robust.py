@@ -14,17 +14,22 @@ from edusim.core.errors import InputError
 from edusim.effects.estimate import Estimate
 
 _DEPENDENT = 1e-7
+"""A column adds nothing if the earlier ones leave less than this share of its length."""
 _FULL_LEVERAGE = 1e-9
+"""A leverage this close to 1 is an exact fit."""
+_ROUNDED_MEANS = 1e-26
+_ROUNDED_FIT = 1e-20
+"""A smaller share of a sum of squares is only rounding."""
 
 
 def compare_means(scores: Floats, treated: Flags, cluster: Codes | None = None) -> Estimate:
-    """Welch's comparison of two means, or its cluster-robust form."""
+    """Welch's comparison of the `treated` with the rest on `scores`, or CR2's with a `cluster`."""
     if cluster is not None:
         return regress(scores, treated, np.empty((len(scores), 0)), cluster)
     mean_1, variance_1, df_1 = _mean_and_its_variance(scores[treated])
     mean_0, variance_0, df_0 = _mean_and_its_variance(scores[~treated])
     variance = variance_1 + variance_0
-    if variance <= 1e-26 * (mean_1**2 + mean_0**2):
+    if variance <= _ROUNDED_MEANS * (mean_1**2 + mean_0**2):
         raise InputError("the scores are constant within each group.")
     df = variance**2 / (variance_1**2 / df_1 + variance_0**2 / df_0)
     return Estimate(mean_1 - mean_0, math.sqrt(variance), df)
@@ -40,11 +45,11 @@ def _mean_and_its_variance(scores: Floats) -> tuple[float, float, int]:
 def regress(
     scores: Floats, focus: Floats | Flags, controls: Floats, cluster: Codes | None = None
 ) -> Estimate:
-    """The slope of the scores on `focus`, given an intercept and the controls."""
+    """The slope of `scores` on `focus`, given an intercept, the `controls` and any `cluster`."""
     basis, weights = _basis_and_weights(focus, controls)
     centred = scores - scores.sum() / len(scores)
     residuals = centred - basis @ (centred @ basis)
-    if residuals @ residuals <= 1e-20 * (centred @ centred):
+    if residuals @ residuals <= _ROUNDED_FIT * (centred @ centred):
         raise InputError("the outcome is constant, or an exact function of the other columns.")
     if cluster is None:
         variance, df = _hc2(basis, weights, residuals)
@@ -54,13 +59,14 @@ def regress(
 
 
 def independent_columns(columns: Floats) -> Flags:
-    """Which columns add something to an intercept and the columns before them."""
+    """Which `columns` add something to an intercept and the columns before them."""
     reduced = np.asarray(np.linalg.qr(columns - columns.mean(axis=0), mode="r"))
     floor = np.maximum(
         _DEPENDENT * np.linalg.norm(reduced, axis=0), 1e-12 * np.linalg.norm(columns, axis=0)
     )
     if len(columns) > len(floor) and (np.abs(reduced.diagonal()) > floor).all():
         return np.ones(len(floor), bool)
+    # Gram–Schmidt, which passes over each column that has nothing left.
     kept = np.zeros(len(floor), bool)
     for k in range(len(floor)):
         length = np.linalg.norm(reduced[:, k])
@@ -75,14 +81,24 @@ def _basis_and_weights(focus: Floats | Flags, controls: Floats) -> tuple[Floats,
     """An orthonormal basis of the design, and the weights that turn scores into the slope."""
     students, covariates = controls.shape
     design = np.empty((students, covariates + 2), order="F")
-    design[:, 0], design[:, 1:-1], design[:, -1] = 1, controls, focus
+    design[:, 0] = 1
+    design[:, 1:-1] = controls
+    design[:, -1] = focus
     if students > covariates + 2:
         # LAPACK's own QR: at this size, NumPy's wrapping costs as much as the sums.
         packed, reflectors, *_ = dgeqrf(design)
         pivots = packed.diagonal()
-        if (pivots**2 - _DEPENDENT**2 * np.einsum("ij,ij->j", design, design)).min() > 0:
+        squared_lengths = np.einsum("ij,ij->j", design, design)
+        if (pivots**2 - _DEPENDENT**2 * squared_lengths).min() > 0:
             basis = dorgqr(packed, reflectors)[0]
             return basis, basis[:, -1] / pivots[-1]
+    return _without_dependent_columns(design)
+
+
+def _without_dependent_columns(design: Floats) -> tuple[Floats, Floats]:
+    """The same by a slower way, for a design in which some controls may add nothing."""
+    students = len(design)
+    covariates = design.shape[1] - 2
     kept = independent_columns(design[:, 1:])
     if students <= kept[:-1].sum() + 2:
         raise InputError(f"{covariates} covariates are too many for {students} students.")
@@ -94,39 +110,56 @@ def _basis_and_weights(focus: Floats | Flags, controls: Floats) -> tuple[Floats,
 
 
 def _hc2(basis: Floats, weights: Floats, residuals: Floats) -> tuple[float, float]:
+    """The slope's variance and its degrees of freedom, for independent students."""
     leverage = np.einsum("ij,ij->i", basis, basis)
-    room, squares, borrowed = 1 - leverage, weights * weights, 0.0
+    room = 1 - leverage
+    squares = weights * weights
+    borrowed = 0.0
     if room.min() < _FULL_LEVERAGE:
         # A student fitted exactly has no residual, and borrows the others' variance.
         exact = room < _FULL_LEVERAGE
         borrowed = squares[exact].sum() * (residuals @ residuals) / room.sum()
-        squares[exact], room[exact] = 0, 1
+        squares[exact] = 0
+        room[exact] = 1
         if squares.sum() <= 1e-12 * (weights @ weights):
             raise InputError("the comparison rests only on students who are alone in a category.")
     scaled = squares / room
+    variance = scaled @ (residuals * residuals) + borrowed
+    # The variance is a quadratic form G in the errors, and df = tr(G)² / tr(G²).
     projected = (basis.T * scaled) @ basis
-    spread = (scaled * scaled) @ (room - leverage) + np.vdot(projected, projected)
-    return float(scaled @ (residuals * residuals) + borrowed), float(squares.sum() ** 2 / spread)
+    trace_of_square = (scaled * scaled) @ (room - leverage) + np.vdot(projected, projected)
+    return float(variance), float(squares.sum() ** 2 / trace_of_square)
 
 
 def _cr2(basis: Floats, weights: Floats, residuals: Floats, cluster: Codes) -> tuple[float, float]:
+    """The slope's variance and its degrees of freedom, for independent clusters."""
     order = np.argsort(cluster, kind="stable")
     _, starts, sizes = np.unique(cluster[order], return_index=True, return_counts=True)
     adjusted = np.empty(len(weights))
-    for size in np.unique(sizes):
-        # (I − H)^(−1/2) of each cluster, from the SVD of its rows; equal sizes go in one call.
+    for size in np.unique(sizes):  # clusters of equal size go in one call
         rows = order[starts[sizes == size, None] + np.arange(size)]
-        left, singular, _ = np.linalg.svd(basis[rows], full_matrices=False)
-        room = 1 - singular**2
-        stretch = (room > _FULL_LEVERAGE) / np.sqrt(np.maximum(room, _FULL_LEVERAGE))
-        along = np.einsum("gik,gi->gk", left, weights[rows])
-        adjusted[rows] = weights[rows] + np.einsum("gik,gk->gi", left, (stretch - 1) * along)
-    totals = np.add.reduceat((adjusted * residuals)[order], starts)
-    own = np.add.reduceat(adjusted[order] ** 2, starts)
-    projected = np.add.reduceat((basis * adjusted[:, None])[order], starts)
-    shared = np.einsum("gk,gk->g", projected, projected)
-    trace = (own - shared).sum()
-    if trace <= 1e-9 * (weights @ weights):
+        adjusted[rows] = _stretched(basis[rows], weights[rows])
+
+    def by_cluster(values: Floats) -> Floats:
+        return np.add.reduceat(values[order], starts)
+
+    totals = by_cluster(adjusted * residuals)
+    # The variance is a quadratic form G in the errors, and df = tr(G)² / tr(G²).
+    squares = by_cluster(adjusted**2)
+    projected = by_cluster(basis * adjusted[:, None])
+    fitted_squares = np.einsum("gk,gk->g", projected, projected)
+    trace = (squares - fitted_squares).sum()
+    if trace <= _FULL_LEVERAGE * (weights @ weights):
         raise InputError("there are too few clusters to estimate an error.")
-    spread = own @ (own - 2 * shared) + ((projected.T @ projected) ** 2).sum()
-    return float(totals @ totals), float(trace**2 / spread)
+    cross = projected.T @ projected
+    trace_of_square = squares @ (squares - 2 * fitted_squares) + (cross**2).sum()
+    return float(totals @ totals), float(trace**2 / trace_of_square)
+
+
+def _stretched(bases: Floats, weights: Floats) -> Floats:
+    """Each cluster's weights times its (I − H)^(−1/2), from the SVD of its rows of the basis."""
+    left, singular, _ = np.linalg.svd(bases, full_matrices=False)
+    room = 1 - singular**2
+    stretch = (room > _FULL_LEVERAGE) / np.sqrt(np.maximum(room, _FULL_LEVERAGE))
+    along = np.einsum("gik,gi->gk", left, weights)
+    return weights + np.einsum("gik,gk->gi", left, (stretch - 1) * along)

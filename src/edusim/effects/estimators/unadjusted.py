@@ -28,7 +28,9 @@ class Gain(Raw):
     """
 
     def usable(self, cohort: Cohort) -> Cohort:
+        """The `cohort` with each student's gain as the outcome."""
         require_prior(cohort)
         if cohort.prior_names[0] in cohort.indicators:
             raise InputError("the first prior is a category, which cannot be subtracted.")
-        return super().usable(replace(cohort, outcome=cohort.outcome - cohort.prior[:, 0]))
+        gain = cohort.outcome - cohort.prior[:, 0]
+        return super().usable(replace(cohort, outcome=gain))

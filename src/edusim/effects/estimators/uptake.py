@@ -16,12 +16,12 @@ class AsTreated(Comparison):
     """Compare those who received the treatment with all who did not, which undoes randomisation."""
 
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
-        users = replace(compared(cohort), treated=_received(compared(cohort)))
-        require_two_groups(users)
-        estimate = compare_means(users.outcome, users.treated, users.cluster)
-        return replace(
-            estimate, target="compliers", notes=("is biased where users differ from others.",)
-        )
+        cohort = compared(cohort)
+        by_uptake = replace(cohort, treated=_received(cohort))
+        require_two_groups(by_uptake)
+        estimate = compare_means(by_uptake.outcome, by_uptake.treated, by_uptake.cluster)
+        note = "is biased where users differ from others."
+        return replace(estimate, target="compliers", notes=(note,))
 
 
 class Complier(Comparison):
@@ -32,16 +32,22 @@ class Complier(Comparison):
 
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
         cohort = compared(cohort)
-        received, treated = _received(cohort), cohort.treated
-        if (uptake := received[treated].mean() - received[~treated].mean()) <= 0:
+        received = _received(cohort)
+        assigned = cohort.treated
+        uptake = received[assigned].mean() - received[~assigned].mean()
+        if uptake <= 0:
             raise InputError("assignment did not raise uptake, so it says nothing of the effect.")
-        assigned = compare_means(cohort.outcome, treated, cohort.cluster)
-        effect = assigned.value / uptake
-        rest = compare_means(cohort.outcome - effect * received, treated, cohort.cluster)
-        return Estimate(effect, (rest.se or 0) / uptake, rest.df, target="compliers")
+        effect = compare_means(cohort.outcome, assigned, cohort.cluster).value / uptake
+        # By the delta method, the error is that of the outcomes with the effect taken out.
+        rest = compare_means(cohort.outcome - effect * received, assigned, cohort.cluster)
+        return Estimate(value=effect, se=(rest.se or 0) / uptake, df=rest.df, target="compliers")
 
 
 def _received(cohort: Cohort) -> Flags:
     if cohort.received is None:
-        raise InputError("this method needs to know who received the treatment (--received).")
+        raise InputError(
+            "this method needs to know who received the treatment.",
+            "needs option",
+            option="received",
+        )
     return cohort.received

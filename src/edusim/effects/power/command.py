@@ -13,19 +13,23 @@ from edusim.core import limits
 from edusim.core.disk import require_empty
 from edusim.core.errors import InputError
 from edusim.core.options import Flag, Out, command
-from edusim.effects.power.planner import Planner
+from edusim.effects.power.planner import NULL_SHARE, Question, Solution
+from edusim.effects.power.search import USUAL_COST
+from edusim.study.evaluation import Workshop
 from edusim.study.plan import make_plan
 from edusim.study.remote import connected
 from edusim.study.repeatable import require_repeatable
 from edusim.study.runner import count_workers
+from edusim.study.scenario import Scenario
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_FEWEST, _REPLICATIONS = 100, 8000
+_FEWEST_REPLICATIONS = 100
+_USUAL_REPLICATIONS = 8000
 
 
-@dataclass(repr=False)
+@dataclass(repr=False, kw_only=True)
 class Power(PagedResult):
     """Each method's value and 95% interval in `table`, and every run of the search in `curve`."""
 
@@ -36,33 +40,33 @@ class Power(PagedResult):
     target: float
 
     def plot(self) -> "Figure":
+        """The power curve of each method."""
         from edusim.effects.power.plot import plot_power
 
         return plot_power(self.curve, self.table, self.key, self.target)
 
     def files(self) -> dict[str, str]:
+        """The page, its figure, and the curve as a table."""
         from edusim.reports.page import Picture, answer_page
         from edusim.reports.text import to_csv
 
         title = f"The value of {self.key} that gives a power of {self.target:g}"
-        figures = [
-            Picture(
-                "Power curve",
-                self.plot(),
-                "Every run of the search, with 95% Monte Carlo intervals.",
-            )
-        ]
+        caption = "Every run of the search, with 95% Monte Carlo intervals."
+        figures = [Picture("Power curve", self.plot(), caption)]
         page = answer_page(title, self.notes, {"With 95% intervals": self.table}, figures)
         return page | {"curve.csv": to_csv(self.curve)}
 
 
 class PowerOptions(o.Workers, o.FromScenario):
+    """The options of `power`."""
+
     solve: Annotated[str, Flag("KEY")] = Field(
         description="The number of the world to solve for, such as students."
     )
     target: Annotated[float, Flag("P")] = Field(0.8, description="The power to reach.")
     replications: Annotated[int, Flag("N", "reps")] = Field(
-        _REPLICATIONS, description="Replicates that confirm each answer. The search takes as many."
+        _USUAL_REPLICATIONS,
+        description="Replicates that confirm each answer. The search takes as many.",
     )
     methods: o.Methods = Field({})
     out: Out = None
@@ -74,50 +78,64 @@ def power(options: PowerOptions) -> Power:
 
     A method gets no value where its test is not valid, or the target cannot be reached.
     """
-    solve, target, replications, out = (
-        options.solve,
-        options.target,
-        options.replications,
-        options.out,
-    )
-    scheduler, send_data, jobs = options.scheduler, options.send_data, options.jobs
-    given, context = options.opened(options.methods)
-    given, notes = o.first_cell(given.changed(replications=replications), solve)
-    if not given.alpha < target < 1:
-        raise InputError(f"the target must lie between alpha and 1, not {target}.")
-    if replications < _FEWEST:
-        raise InputError(f"a search needs at least {_FEWEST} replicates, not {replications}.")
-    limits.require_within(replications, limits.RESULT_ROWS // 10, "replicates")
-    o.require_methods(given)
-    if out is not None:
-        require_empty(out)
-    key, plan = solve.removeprefix("world."), make_plan(given, context)
-    with connected(plan, scheduler, send_data), progress_bar(plan.cells) as update:
-        require_repeatable(plan.cells, count_workers(jobs))
-        update(total=round(1.7 * replications * len(given.methods)))
-        planner = Planner(
-            given,
-            context,
-            key,
-            target,
-            plan.scenario.replications,
-            count_workers(jobs),
-            lambda piece: update(advance=len(piece.replicates)),
+    scenario, context = options.opened(options.methods)
+    scenario = scenario.changed(replications=options.replications)
+    scenario, notes = o.first_cell(scenario, quiet=options.solve)
+    _require_answerable(scenario, options)
+    key = options.solve.removeprefix("world.")
+    plan = make_plan(scenario, context)
+    budget = plan.scenario.replications
+    with connected(plan, options.scheduler, options.send_data), progress_bar(plan.cells) as update:
+        workers = count_workers(options.jobs)
+        require_repeatable(plan.cells, workers)
+        update(total=round((USUAL_COST + NULL_SHARE) * budget * len(scenario.methods)))
+        workshop = Workshop(
+            context=context,
+            workers=workers,
+            on_piece=lambda piece: update(advance=len(piece.replicates)),
         )
-        solutions = list(planner.solutions())
-    table = pd.DataFrame(
-        [(each.title, *each.answer) for each in solutions],
-        columns=["method", "value", "low", "high"],
-    )
-    runs = [
-        (each.title, p.value, p.power, p.mcse, p.replications - p.failed, p.failed)
-        for each in solutions
-        for p in sorted(each.points)
-    ]
-    curve = pd.DataFrame(runs, columns=["method", "value", "power", "mcse", "used", "failed"])
+        question = Question(
+            scenario=scenario, key=key, target=options.target, budget=budget, workshop=workshop
+        )
+        solutions = list(question.solutions())
     result = Power(
-        table, curve, [*notes, *(f"{each.title}: {each.note}" for each in solutions)], key, target
+        table=pd.DataFrame({"method": each.title, **each.answer._asdict()} for each in solutions),
+        curve=_curve(solutions),
+        notes=[*notes, *(f"{each.title}: {each.note}" for each in solutions)],
+        key=key,
+        target=options.target,
     )
-    if out is not None:
-        result.save(out)
+    if options.out is not None:
+        result.save(options.out)
     return result
+
+
+def _require_answerable(scenario: Scenario, options: PowerOptions) -> None:
+    if not scenario.alpha < options.target < 1:
+        raise InputError(f"the target must lie between alpha and 1, not {options.target}.")
+    if options.replications < _FEWEST_REPLICATIONS:
+        raise InputError(
+            f"a search needs at least {_FEWEST_REPLICATIONS} replicates, "
+            f"not {options.replications}."
+        )
+    limits.require_within(options.replications, limits.RESULT_ROWS // 10, "replicates")
+    o.require_methods(scenario)
+    if options.out is not None:
+        require_empty(options.out)
+
+
+def _curve(solutions: list[Solution]) -> pd.DataFrame:
+    """Every run of every search, in the order of their values."""
+    runs = [
+        {
+            "method": solution.title,
+            "value": point.value,
+            "power": point.power,
+            "mcse": point.mcse,
+            "used": point.replications - point.failed,
+            "failed": point.failed,
+        }
+        for solution in solutions
+        for point in sorted(solution.points, key=lambda each: each.value)
+    ]
+    return pd.DataFrame(runs, columns=["method", "value", "power", "mcse", "used", "failed"])

@@ -1,159 +1,245 @@
 """Each method's answer to a question of power, and a check of its test with no effect."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
+from edusim.core.components import Parameters, Settings, World
 from edusim.core.errors import InputError
-from edusim.core.specs import Context
+from edusim.core.keys import value_at
+from edusim.core.measure import Measure
 from edusim.core.streams import world_stream
-from edusim.effects.power.search import OutOfReach, Point, Search
-from edusim.study.ledger import Ledger, Piece
-from edusim.study.plan import Cell, make_plan
-from edusim.study.runner import run_missing
+from edusim.core.wording import option
+from edusim.effects.power.search import Interval, OutOfReach, Point, Search, TooFlat
+from edusim.reports.numbers import with_error
+from edusim.study.evaluation import Workshop, evaluate_all
+from edusim.study.ledger import run_here
+from edusim.study.plan import Cell, make_cells
 from edusim.study.scenario import Scenario
-from edusim.study.worker import run_chunk
 
-_NONE = "With no effect it rejects"
-_MEAN = "With effects that differ around a mean of 0, its interval misses the truth in"
+NULL_SHARE = 1 / 3
+"""A run with no effect takes this share of the confirming run's replicates."""
+_TOLERATED_EXCESS = 0.3
+"""A valid test errs in at most alpha, and this share of alpha more."""
+_PILOT_REPLICATES = 20
+_SEED_STRIDE = 2**40
+_NO_VALUE = Interval(math.nan, math.nan, math.nan)
+
+_REJECTS = Measure("rejects", "Share of p-values below alpha.", lambda rows: rows.p < rows.alpha)
+_MISSES = Measure(
+    "misses",
+    "Share of intervals that leave out the truth.",
+    lambda rows: (rows.truth < rows.low) | (rows.high < rows.truth),
+)
+_SIGNAL = Measure(
+    "signal",
+    "Mean |z| that the p-values stand for.",
+    lambda rows: -ndtri(np.maximum(rows.p, 1e-300) / 2),
+)
 
 
-class Solution(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class Solution:
+    """What the search found for one method and estimand."""
+
     title: str
-    answer: tuple[float, float, float]
+    answer: Interval
+    """NaN throughout where there is none."""
     note: str
     points: list[Point]
 
 
-@dataclass
-class Planner:
+class _Null(NamedTuple):
+    """A world in which a valid test errs in only a share alpha of the replicates."""
+
+    settings: Settings
+    errs: Measure
+    words: str
+    """These come before that share in a note."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """At which value of a `key` does each method of a one-cell scenario reach a `target` power?"""
+
     scenario: Scenario
-    """With one cell."""
-    context: Context
     key: str
     target: float
     budget: int
-    workers: int
-    on_piece: Callable[[Piece], None]
-    _start: float = field(init=False)
+    """The replicates that confirm each answer."""
+    workshop: Workshop
 
-    def __post_init__(self) -> None:
+    def solutions(self) -> Iterator[Solution]:
+        """A solution for each method, or for each of its estimands where it has several."""
+        start = self._start()
+        for label, spec in self.scenario.methods.items():
+            alone = self.scenario.model_copy(update={"methods": {label: spec}})
+            (cell,) = make_cells(alone.pinned({self.key: start}), self.workshop.context)
+            pilot = run_here(cell, range(min(_PILOT_REPLICATES, self.budget))).rows.to_pylist()
+            estimands = dict.fromkeys(row["estimand"] for row in pilot if not row["error"])
+            if not estimands:
+                note = f"it failed: {pilot[0]['error']}"
+                yield Solution(title=label, answer=_NO_VALUE, note=note, points=[])
+            for estimand in estimands:
+                title = label if len(estimands) == 1 else f"{label}: {estimand}"
+                yield _Solver(self, alone, estimand).solution(title, start)
+
+    def world(self, settings: Settings) -> World:
+        """The scenario's world with some settings."""
+        return self._cell(settings).world
+
+    def allows(self, value: float) -> bool:
+        """Whether the world takes a value for the key."""
+        try:
+            self.world({self.key: value})
+        except InputError:
+            return False
+        return True
+
+    def _cell(self, settings: Settings) -> Cell:
+        return make_cells(self.scenario.pinned(settings), self.workshop.context)[0]
+
+    def _start(self) -> float:
+        """The scenario's own value of the key, or a small one in place of zero."""
         cell = self._cell({})
         if cell.world.task != "effect":
             raise InputError(
                 "power is that of a test of an effect. For policies, use the drill-trial world."
             )
-        start: Any = cell.world
-        for step in self.key.split("."):
-            if start is not None and step not in getattr(type(start), "model_fields", ()):
-                self._cell({self.key: 1})  # says what is wrong with the key
-                raise InputError(f"--solve takes a parameter of the world, not '{self.key}'.")
-            start = getattr(start, step, None)
+        start = value_at(cell.world, self.key.split("."))
+        if start is None:
+            self._require_key(cell.world)
         if start is None and self.key == "students":
-            start = len(cell.task.draw(cell.world, world_stream(0, 0))[0])
+            cohort, _ = cell.task.draw(cell.world, world_stream(0, 0))
+            start = len(cohort)
         if isinstance(start, bool) or not isinstance(start, int | float):
             raise InputError(
-                f"'{self.key}' must be a number to start from. Give it one with --set."
+                f"'{self.key}' must be a number to start from. Give it one with {option('set')}."
             )
-        tries = (2, 4, 8) if isinstance(start, int) else (0.25, 1.0)
-        self._start = start or next(filter(self._allows, tries), start)
+        if start:
+            return start
+        small = (2, 4, 8) if isinstance(start, int) else (0.25, 1.0)
+        return next(filter(self.allows, small), start)
 
-    def solutions(self) -> Iterator[Solution]:
-        for label in self.scenario.methods:
-            keys = run_chunk(
-                self._cell({self.key: self._start}, label), range(min(20, self.budget))
-            ).keys
-            names = list(dict.fromkeys(estimand for _, estimand, _, error in keys if not error))
-            if not names:
-                yield Solution(label, (math.nan,) * 3, f"it failed: {keys[0][3]}", [])
-            for name in names:
-                yield self._solve(label, name, label if len(names) == 1 else f"{label}: {name}")
+    def _require_key(self, world: World) -> None:
+        """Refuse a key that the world lacks. One that is merely unset passes."""
+        path = self.key.split(".")
+        for depth, step in enumerate(path):
+            table = value_at(world, path[:depth])
+            if table is None:
+                return
+            if not (isinstance(table, Mapping | Parameters) and step in dict(table)):
+                self.world({self.key: 1})  # the world's own refusal suggests a spelling
+                raise InputError(
+                    f"{option('solve')} takes a parameter of the world, not '{self.key}'."
+                )
 
-    def _solve(self, label: str, estimand: str, title: str) -> Solution:
-        stages, key, none = count(1), self.key, (math.nan,) * 3
 
-        def measure(value: float, replications: int) -> Point:
-            cell = self._cell({key: value}, label, next(stages))
-            return self._power(cell, estimand, value, replications)
+class _Solver:
+    """Answers a question for one estimand of a scenario's only method."""
 
+    def __init__(self, question: Question, scenario: Scenario, estimand: str) -> None:
+        self._question = question
+        self._scenario = scenario
+        self._estimand = estimand
+        self._seeds = ((scenario.seed + run * _SEED_STRIDE) % 2**63 for run in count(1))
+
+    def solution(self, title: str, start: float) -> Solution:
+        """Search from `start`, and keep the answer only if the test is valid there."""
         search = Search(
-            measure, self._allows, isinstance(self._start, int), self.target, self.budget
+            run=lambda value, replications: self._run(value, replications, _REJECTS, {}),
+            allows=self._question.allows,
+            is_whole=isinstance(start, int),
+            target=self._question.target,
+            budget=self._question.budget,
         )
+        answer, note = self._answer(search, start)
+        return Solution(title=title, answer=answer, note=note, points=search.points)
+
+    def _answer(self, search: Search, start: float) -> tuple[Interval, str]:
         try:
-            answer = search.solve(self._start)
-            checked = [(last := search.points[-1]).value]
-            note = f"on fresh seeds, power was {_share(last)} at {key} = {last.value:g}."
+            answer = search.solve(start)
+        except TooFlat as stop:
+            return _NO_VALUE, (
+                "no answer, because power changes too little for these replicates to place the "
+                f"target: it is {self._words(stop.point)}."
+            )
         except OutOfReach as stop:
-            answer, last, checked = none, stop.point, [self._start, stop.point.value]
-            end = f"power is {_share(last)} at {key} = {last.value:g}, where the search ends."
-            if last.power < self.target:
-                return Solution(title, none, f"the target cannot be reached: {end}", search.points)
+            end = f"power is {self._words(stop.point)}, where the search ends."
+            if stop.point.power < search.target:
+                return _NO_VALUE, f"the target cannot be reached: {end}"
             note = f"the target is met at every value: {end}"
-        rate = "The world has no no_effect(), so the test is unchecked."
-        for value in dict.fromkeys(checked):
-            for settings, what in self._nulls(value):
-                cell = self._cell({key: value, **settings}, label, next(stages))
-                null = self._power(cell, estimand, value, max(self.budget // 3, 1), what is _MEAN)
-                rate = f"{what} {_share(null)}."
-                if self._too_often(null):
-                    why = f"no answer, because its test is not valid at {key} = {value:g}."
-                    return Solution(title, none, f"{why} {rate}", search.points)
-        return Solution(title, answer, f"{note} {rate}", search.points)
+            return self._if_valid(_NO_VALUE, note, [start, stop.point.value])
+        confirming = search.points[-1]
+        note = f"on fresh seeds, power was {self._words(confirming)}."
+        return self._if_valid(answer, note, [confirming.value])
 
-    def _nulls(self, value: float) -> Iterator[tuple[dict[str, Any], str]]:
+    def _if_valid(self, answer: Interval, note: str, values: list[float]) -> tuple[Interval, str]:
+        """The answer and its note, unless the test errs too often at one of some values."""
+        replications = max(int(self._question.budget * NULL_SHARE), 1)
+        verdict = "The world has no no_effect(), so the test is unchecked."
+        for value in dict.fromkeys(values):
+            for null in self._nulls(value):
+                errors = self._run(value, replications, null.errs, null.settings)
+                verdict = f"{null.words} {_share(errors)}."
+                if self._is_too_often(errors):
+                    why = f"no answer, because its test is not valid at {self._place(value)}."
+                    return _NO_VALUE, f"{why} {verdict}"
+        return answer, f"{note} {verdict}"
+
+    def _nulls(self, value: float) -> Iterator[_Null]:
         """Effects that differ can themselves spoil a test, so they are also left in place."""
-        settings = self._cell({self.key: value}).world.no_effect()
-        if "effect" in settings:
-            mean = {"effect": settings["effect"]}
-            one, other = (self._cell({self.key: value, **each}).world for each in (mean, settings))
-            if dict(one) != dict(other):
-                yield mean, _MEAN
-        if settings:
-            yield settings, _NONE
+        world = self._question.world
+        here = {self._question.key: value}
+        no_effect = world(here).no_effect()
+        if "effect" in no_effect:
+            zero_mean = {"effect": no_effect["effect"]}
+            if dict(world(here | zero_mean)) != dict(world(here | no_effect)):
+                words = "With effects that differ around a mean of 0, its interval misses the truth"
+                yield _Null(zero_mean, _MISSES, f"{words} in")
+        if no_effect:
+            yield _Null(no_effect, _REJECTS, "With no effect it rejects")
 
-    def _too_often(self, null: Point) -> bool:
-        alpha = self.scenario.alpha
-        error = math.sqrt(alpha * (1 - alpha) / null.replications)
-        return null.power > alpha + max(0.3 * alpha, 3 * error)
+    def _is_too_often(self, errors: Point) -> bool:
+        alpha = self._scenario.alpha
+        mcse = math.sqrt(alpha * (1 - alpha) / errors.replications)
+        return errors.power > alpha + max(_TOLERATED_EXCESS * alpha, 3 * mcse)
 
-    def _cell(self, settings: dict[str, Any], label: str | None = None, stage: int = 0) -> Cell:
-        methods = {label: self.scenario.methods[label]} if label else {}
-        seed = (self.scenario.seed + stage * 2**40) % 2**63
-        scenario = self.scenario.pinned(settings).changed(methods=methods, seed=seed)
-        return make_plan(scenario, self.context).cells[0]
-
-    def _allows(self, value: float) -> bool:
-        try:
-            self._cell({self.key: value})
-        except InputError:
-            return False
-        return True
-
-    def _power(
-        self, cell: Cell, estimand: str, value: float, replications: int, misses: bool = False
-    ) -> Point:
-        """The share of rejections, or with `misses`, of intervals that miss the truth."""
-        ledger = Ledger()
-        run_missing([cell], lambda _: replications, ledger, self.workers, self.on_piece)
-        rows = ledger.rows(0).to_pandas()
-        rows = rows[rows["estimand"] == estimand]
-        missed = ~rows["truth"].between(rows["low"], rows["high"])
-        found = (
-            (missed if misses else rows["p"] < self.scenario.alpha)
-            .groupby(rows["replicate"])
-            .mean()
+    def _run(self, value: float, replications: int, event: Measure, settings: Settings) -> Point:
+        """The share of all replicates, failed ones too, that have an event. Seeds are fresh."""
+        shares, signals = evaluate_all(
+            self._scenario,
+            {self._question.key: value, **settings},
+            [event, _SIGNAL],
+            replications,
+            next(self._seeds),
+            self._question.workshop,
         )
-        signal = -ndtri(np.maximum(rows["p"].to_numpy(), 1e-300) / 2).sum() / max(len(rows), 1)
-        return Point(
-            value, found.sum() / replications, replications, replications - len(found), signal
-        )
+        for share, signal in zip(shares, signals, strict=True):
+            if share.estimand == self._estimand and share.used:
+                return Point(
+                    value=value,
+                    power=share.value * share.used / replications,
+                    replications=replications,
+                    failed=replications - share.used,
+                    signal=signal.value,
+                )
+        return Point(value=value, power=0, replications=replications, failed=replications, signal=0)
+
+    def _place(self, value: float) -> str:
+        return f"{self._question.key} = {value:g}"
+
+    def _words(self, point: Point) -> str:
+        return f"{_share(point)} at {self._place(point.value)}"
 
 
 def _share(point: Point) -> str:
-    failed = f" ({point.failed} of {point.replications} replicates failed)" * bool(point.failed)
-    return f"{point.power:.3f} ± {point.mcse:.3f}{failed}"
+    text = with_error(point.power, point.mcse)
+    if point.failed:
+        return f"{text} ({point.failed} of {point.replications} replicates failed)"
+    return text

@@ -1,7 +1,9 @@
 """The value of a parameter at which a test reaches a target power.
 
-Small runs bracket the answer, two more give the slope of the probit of power, and most replicates
-go to one run at the estimate, on fresh seeds. That run's miss, over the slope, corrects it.
+1. A ladder of small runs doubles or halves the value, until power crosses the target.
+2. Near the crossing, a straight line is fitted to the probit of power.
+3. One large run, where the line meets the target, confirms it. What that run misses by, over the
+   line's slope, is the last step to the answer.
 """
 
 import math
@@ -12,158 +14,257 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+_RUNG_SHARE = 1 / 40
+"""Each kind of run takes a share of the confirming run's replicates."""
+_CLOSE_RUNG_SHARE = 1 / 8
+_FIT_SHARE = 1 / 16
+_FEWEST_REPLICATES = 100
+USUAL_COST = 1.6
+"""About how many replicates a search takes, as a multiple of the confirming run's."""
+
 _MOST_DOUBLINGS = 8
-_REACH = 0.45
-"""The two runs for the slope lie this far to each side, in probits."""
+_WIDEST_STEP = 2.0
+"""In probits. Between rungs that differ by more, another rung is put."""
+_FIT_REACH = 0.5
+"""In probits. The runs for the line lie up to this far on each side of the crossing."""
+_FIT_PLACES = (-1, -0.6, 0.6, 1)
+_NOISE_SIGNAL = 1.1
+"""Safely above 0.8, the mean |z| of a test that sees nothing."""
+_Z_95 = 1.96
 
 
-class Point(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class Point:
+    """The power that one run found at one value. A failed replicate finds nothing."""
+
     value: float
     power: float
-    """A failed replicate finds nothing."""
     replications: int
     failed: int
     signal: float
-    """The mean z-score, which still shows a direction where power is flat."""
+    """The mean |z|, which still shows a direction where power is flat."""
 
     @property
     def mcse(self) -> float:
+        """The Monte Carlo standard error of the power."""
         return math.sqrt(self.power * (1 - self.power) / self.replications)
 
     @property
-    def probit(self) -> tuple[float, float]:
-        """With its variance."""
-        share = (self.power * self.replications + 0.5) / (self.replications + 1)
-        z = float(ndtri(share))
-        return z, share * (1 - share) / self.replications * 2 * math.pi * math.exp(z * z)
+    def probit(self) -> float:
+        """The power as a normal quantile, on which scale it is nearly a straight line."""
+        return float(ndtri(self._inner_power))
+
+    @property
+    def probit_se(self) -> float:
+        """The standard error of the probit, by the delta method."""
+        power = self._inner_power
+        density = math.exp(-(self.probit**2) / 2) / math.sqrt(2 * math.pi)
+        return math.sqrt(power * (1 - power) / self.replications) / density
+
+    @property
+    def _inner_power(self) -> float:
+        """Half a replicate on each side keeps the probit of 0 and of 1 finite."""
+        return (self.power * self.replications + 0.5) / (self.replications + 1)
 
 
-class OutOfReach(Exception):
-    """Power stays on one side of the target up to this point, the last that was tried."""
+class Interval(NamedTuple):
+    """A value, with its 95% Monte Carlo interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+class NoValue(Exception):
+    """The search ended without an answer, at a point."""
 
     def __init__(self, point: Point) -> None:
         self.point = point
 
 
-@dataclass
+class OutOfReach(NoValue):
+    """Power stays on one side of the target as far as the search can go."""
+
+
+class TooFlat(NoValue):
+    """Power is near the target, but changes too little to say where it crosses."""
+
+
+class _Line(NamedTuple):
+    """The probit of power, as a straight line in the value."""
+
+    root: float
+    """Where it meets the target."""
+    slope: float
+    slope_se: float
+
+
+@dataclass(kw_only=True)
 class Search:
-    measure: Callable[[float, int], Point]
-    """Each call takes fresh seeds."""
-    allowed: Callable[[float], bool]
-    whole: bool
+    """One search, which keeps all of its runs in `points`."""
+
+    run: Callable[[float, int], Point]
+    """From a value and a number of replicates to the power. Each call takes fresh seeds."""
+    allows: Callable[[float], bool]
+    """Whether the world takes a value."""
+    is_whole: bool
+    """Whether the parameter is a whole number."""
     target: float
     budget: int
+    """The replicates of the confirming run."""
     points: list[Point] = field(default_factory=list)
 
-    def solve(self, start: float) -> tuple[float, float, float]:
-        """The value and its 95% interval. The last of `points` is the confirming run."""
-        guess, slope, slope_variance = self._locate(*self._bracket(start))
-        for _ in range(3):
-            last = self._try(guess, 1)
-            answer = self._corrected(last, slope)
-            guess = self._towards(last.value, answer)
-            if abs(last.power - self.target) < 3 * last.mcse or guess == last.value:
+    def solve(self, start: float) -> Interval:
+        """Search from `start`. The last of `points` is then the confirming run."""
+        weak, strong = self._narrowed(*self._climb(start))
+        centre, reach = self._window(weak, strong)
+        places = [self._nearest_allowed(centre + k * reach, weak.value) for k in _FIT_PLACES]
+        line = self._fit([self._try(place, _FIT_SHARE) for place in places])
+        guess = float(np.clip(line.root, min(places), max(places)))
+        confirming = self._try(self._nearest_allowed(guess, weak.value), 1)
+        found = self._crossing(confirming, line)
+        if abs(found.value - confirming.value) > reach:
+            raise TooFlat(confirming)  # the line is not to be trusted so far from its runs
+        return self._in_the_world(found, confirming, rises=line.slope > 0)
+
+    # The ladder
+
+    def _climb(self, start: float) -> tuple[Point, Point]:
+        """Two neighbouring rungs: one that falls short of the target, and one that meets it."""
+        first = self._rung(start)
+        factor, second = self._first_step(first)
+        ladder = [first, second]
+        while self._meets(ladder[-1]) == self._meets(first):
+            last = ladder[-1]
+            wanted = last.value * factor
+            if len(ladder) > _MOST_DOUBLINGS:
+                wanted = 0 if factor < 1 else last.value  # after the halvings comes zero itself
+            value = self._nearest_allowed(wanted, last.value)
+            if value == last.value or (not self._meets(last) and _has_levelled_off(ladder)):
+                raise OutOfReach(last)
+            ladder.append(self._rung(value))
+        weak, strong = sorted(ladder[-2:], key=self._meets)
+        return weak, strong
+
+    def _first_step(self, first: Point) -> tuple[float, Point]:
+        """Whether doubling or halving leads towards the target, and the rung that it leads to."""
+        rungs = {}
+        for factor in (2.0, 0.5):
+            value = self._nearest_allowed(first.value * factor, first.value)
+            # Where the world allows no step, the start stands in: the other way may be worse.
+            rungs[factor] = first if value == first.value else self._rung(value)
+        weaker, stronger = sorted((0.5, 2.0), key=lambda each: rungs[each].signal)
+        factor = weaker if self._meets(first) else stronger
+        return factor, rungs[factor]
+
+    def _narrowed(self, weak: Point, strong: Point) -> tuple[Point, Point]:
+        """Put rungs between two, until power no longer leaps from one to the other."""
+        for _ in range(_MOST_DOUBLINGS):
+            middle = self._nearest_allowed((weak.value + strong.value) / 2, weak.value)
+            if strong.probit - weak.probit <= _WIDEST_STEP or middle in (weak.value, strong.value):
                 break
-        variance = (last.probit[1] + (answer - last.value) ** 2 * slope_variance) / slope**2
-        reach = 1.96 * math.sqrt(variance)
-        # A whole number is rounded to the side of more power.
-        rounded = (math.ceil if slope > 0 else math.floor) if self.whole else float
-        value = self._towards(last.value, rounded(answer))
-        if value != self._snap(rounded(answer)) and not self._enough(last):
-            raise OutOfReach(last)
-        low = self._towards(value, rounded(answer - reach))
-        return value, low, max(value, rounded(answer + reach))
+            rung = self._rung(middle)
+            if self._meets(rung):
+                strong = rung
+            else:
+                weak = rung
+        return weak, strong
 
-    def _locate(self, first: Point, second: Point) -> tuple[float, float, float]:
-        """From runs on either side of the target: a guess, the slope there, and its variance."""
-        for _ in range(2):
-            middle = self._snap((first.value + second.value) / 2)
-            if middle not in (first.value, second.value):
-                point = self._try(middle, 1 / 40)
-                same = self._enough(point) == self._enough(first)
-                first, second = (point, second) if same else (first, point)
-        centre, gap = (first.value + second.value) / 2, second.value - first.value
-        rough, wide = (second.probit[0] - first.probit[0]) / gap or gap, max(abs(gap), self.whole)
-        step = min(max(_REACH / abs(rough), wide), max(abs(centre) / 2, wide))
-        for side in (-1, 1):
-            self._try(self._towards(first.value, centre + side * step), 1 / 10)
-        slope, variance, root = self._line(centre, 1.5 * step, rough)
-        guess = self._towards(first.value, np.clip(root, centre - step, centre + step))
-        return guess, slope, variance
+    def _rung(self, value: float) -> Point:
+        """A small run, or a larger one where chance could put it on the wrong side."""
+        point = self._try(value, _RUNG_SHARE)
+        error = math.sqrt(self.target * (1 - self.target) / point.replications)
+        is_close = abs(point.power - self.target) < 3 * error
+        if is_close and self._replicates(_CLOSE_RUNG_SHARE) > point.replications:
+            return self._try(value, _CLOSE_RUNG_SHARE)
+        return point
 
-    def _bracket(self, start: float) -> tuple[Point, Point]:
-        here = self._try(start, 1 / 40)
-        ways = {
-            factor: self._try(to, 1 / 40)
-            for factor in (2.0, 0.5)
-            if (to := self._scaled(start, factor)) != start
-        }
-        if not ways:
-            raise OutOfReach(here)
-        towards = -1 if self._enough(here) else 1
-        # Where a way is closed, the start stands for it: there may be no better one.
-        factor = max((2.0, 0.5)[::towards], key=lambda each: towards * ways.get(each, here).signal)
-        path = [here, ways.get(factor, here)]
-        while self._enough(path[-1]) == self._enough(path[-2]):
-            # After enough halvings, zero itself is the last try.
-            further = self._scaled(
-                path[-1].value, factor if len(path) <= _MOST_DOUBLINGS else factor > 1
-            )
-            level = len(path) > 4 and towards > 0 and 1.1 < path[-1].signal < 1.1 * path[-4].signal
-            if further == path[-1].value or level:
-                break
-            path.append(self._try(further, 1 / 40))
-        # A small run can fall short by chance, so an end that is close is measured again.
-        if (
-            self._enough(path[-1]) == self._enough(path[-2])
-            and abs(path[-1].power - self.target) < 4 * path[-1].mcse
-        ):
-            path[-1] = self._try(path[-1].value, 1 / 4)
-        for point in sorted(self.points, key=lambda each: abs(each.value - path[-1].value)):
-            if (
-                self._enough(path[-1]) != self._enough(here) == self._enough(point)
-                and point.value != path[-1].value
-            ):
-                return point, path[-1]
-        raise OutOfReach(path[-1])
+    # The line
 
-    def _line(self, centre: float, reach: float, rough: float) -> tuple[float, float, float]:
-        """Of probits on the runs near a value: the slope, its variance, and the answer."""
-        near = np.array(
-            [(p.value - centre, *p.probit) for p in self.points if abs(p.value - centre) <= reach]
+    def _window(self, weak: Point, strong: Point) -> tuple[float, float]:
+        """About where power crosses the target, and how far to each side to fit the line."""
+        centre = float(
+            np.interp(ndtri(self.target), [weak.probit, strong.probit], [weak.value, strong.value])
         )
-        x, z, weights = near[:, 0], near[:, 1], 1 / near[:, 2]
-        middle, level = np.average(x, weights=weights), np.average(z, weights=weights)
-        information = weights @ (x - middle) ** 2
-        slope, variance = weights @ ((x - middle) * z) / information, 1 / information
-        if slope * rough <= 0:
-            slope, variance = rough, rough**2
-        return slope, variance, centre + middle + (ndtri(self.target) - level) / slope
+        gap = abs(strong.value - weak.value)
+        rise = max(strong.probit - weak.probit, 1e-9)
+        reach = min(_FIT_REACH * gap / rise, max(abs(centre) / 2, gap / 2))
+        return centre, max(reach, 1) if self.is_whole else reach
+
+    def _fit(self, points: list[Point]) -> _Line:
+        """Weighted least squares on the probits of some runs."""
+        values = np.array([point.value for point in points])
+        if not np.ptp(values):
+            raise TooFlat(points[-1])
+        (slope, level), covariance = np.polyfit(
+            values - values.mean(),
+            [point.probit for point in points],
+            deg=1,
+            w=[1 / point.probit_se for point in points],
+            cov="unscaled",
+        )
+        slope_se = math.sqrt(covariance[0, 0])
+        if abs(slope) <= _Z_95 * slope_se:
+            raise TooFlat(min(points, key=lambda point: abs(point.power - self.target)))
+        root = values.mean() + (ndtri(self.target) - level) / slope
+        return _Line(float(root), float(slope), slope_se)
+
+    # The answer
+
+    def _crossing(self, confirming: Point, line: _Line) -> Interval:
+        """Where a line of this slope through the confirming run meets the target.
+
+        The step there is a ratio of two uncertain numbers, so its interval is Fieller's.
+        """
+        miss = float(ndtri(self.target)) - confirming.probit
+        sure_slope = line.slope**2 - (_Z_95 * line.slope_se) ** 2
+        middle = confirming.value + miss * line.slope / sure_slope
+        variance = (miss * line.slope_se) ** 2 + sure_slope * confirming.probit_se**2
+        margin = _Z_95 * math.sqrt(variance) / sure_slope
+        return Interval(confirming.value + miss / line.slope, middle - margin, middle + margin)
+
+    def _in_the_world(self, found: Interval, confirming: Point, rises: bool) -> Interval:
+        """The answer in values that the world takes. Whole ones go to the side of more power."""
+        if self.is_whole:
+            found = Interval(*(math.ceil(each) if rises else math.floor(each) for each in found))
+        value = self._nearest_allowed(found.value, confirming.value)
+        if value != self._rounded(found.value) and not self._meets(confirming):
+            raise OutOfReach(confirming)
+        low = self._nearest_allowed(found.low, value)
+        return Interval(value, min(low, value), max(found.high, value))
+
+    # Runs and values
 
     def _try(self, value: float, share: float) -> Point:
-        self.points.append(
-            self.measure(value, max(round(share * self.budget), min(self.budget, 100)))
-        )
-        return self.points[-1]
+        point = self.run(value, self._replicates(share))
+        self.points.append(point)
+        return point
 
-    def _enough(self, point: Point) -> bool:
+    def _replicates(self, share: float) -> int:
+        return max(round(share * self.budget), min(self.budget, _FEWEST_REPLICATES))
+
+    def _meets(self, point: Point) -> bool:
         return point.power >= self.target
 
-    def _corrected(self, point: Point, slope: float) -> float:
-        return point.value + (float(ndtri(self.target)) - point.probit[0]) / slope
+    def _rounded(self, value: float) -> float:
+        return round(value) if self.is_whole else float(f"{value:.6g}")
 
-    def _snap(self, value: float) -> float:
-        return round(value) if self.whole else float(f"{value:.6g}")
-
-    def _scaled(self, value: float, factor: float) -> float:
-        return self._towards(value, value * factor)
-
-    def _towards(self, good: float, wanted: float) -> float:
-        """The wanted value or, if the world refuses it, the nearest one that it takes."""
-        if self.allowed(wanted := self._snap(wanted)):
-            return wanted
-        for _ in range(24 if self.whole else 10):
-            if (middle := self._snap((good + wanted) / 2)) in (good, wanted):
+    def _nearest_allowed(self, wanted: float, allowed: float) -> float:
+        """The wanted value or else the world's limit, found by bisection from an allowed value."""
+        refused = self._rounded(wanted)
+        if self.allows(refused):
+            return refused
+        for _ in range(24 if self.is_whole else 10):
+            middle = self._rounded((allowed + refused) / 2)
+            if middle in (allowed, refused):
                 break
-            good, wanted = (middle, wanted) if self.allowed(middle) else (good, middle)
-        return good
+            if self.allows(middle):
+                allowed = middle
+            else:
+                refused = middle
+        return allowed
+
+
+def _has_levelled_off(ladder: list[Point]) -> bool:
+    """Whether the test sees something, but three more rungs have added under a tenth to it."""
+    return len(ladder) > 4 and _NOISE_SIGNAL < ladder[-1].signal < 1.1 * ladder[-4].signal

@@ -5,7 +5,7 @@ estimate is scored against the same contrast of those true values.
 """
 
 import math
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -14,10 +14,24 @@ from scipy.special import ndtr
 
 from edusim.core import limits
 from edusim.core.arrays import Floats
-from edusim.core.components import Parameters, World
+from edusim.core.components import Parameters, Settings, World
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimators.designs import highest, preference_groups
 from edusim.effects.truth import Truth
+from edusim.effects.worlds.exam import ON_ABILITY, ON_MOTIVATION
+from edusim.effects.worlds.selection import correlated
+
+_GROUP_FRACTION = 0.1
+_LEAST_SCORE = 8
+"""A student who would score less on an activity does not bother with it."""
+
+_ITEM_DIFFICULTIES = np.linspace(-1.0, 0.6, 11)
+_LOGIC_CUTS = (-1.0, 0.5)
+_LEADER_MEAN = 3.5
+_LEADER_SD = 1.6
+_PEER_SD = 2
+_READINESS_MEAN = 75
+_READINESS_SD = 10
 
 
 class Leaning(Parameters):
@@ -29,24 +43,31 @@ class Leaning(Parameters):
     strength: float = Field(0.4, ge=-1, le=1, description="Correlation of leaning and driver.")
 
     def of(self, traits: dict[str, Floats], prior: Floats, noise: Floats) -> Floats:
+        """Each student's leaning, from their `traits` or `prior` grades, and from `noise`."""
         if self.on == "random":
             return noise
-        mean = prior.mean(axis=1)
-        driver = (mean - mean.mean()) / (mean.std() or 1) if self.on == "prior" else traits[self.on]
-        return self.strength * driver + math.sqrt(1 - self.strength**2) * noise
+        if self.on == "prior":
+            mean = prior.mean(axis=1)
+            driver = (mean - mean.mean()) / (mean.std() or 1)
+        else:
+            driver = traits[self.on]
+        return correlated(driver, noise, self.strength)
 
 
 class _Activities(World):
+    """What the two courses share."""
+
     selection: Leaning = Field(Leaning(), description="What draws students to the activities.")
     other_effect: float = Field(0.0, description="Like effect, for the other activities.")
 
-    def no_effect(self) -> dict[str, Any]:
+    def no_effect(self) -> Settings:
         return {"effect": 0.0, "other_effect": 0.0}
 
     def _students(self, rng: Generator, count: int) -> tuple[dict[str, Floats], Floats]:
         """Their traits, and the exam with no activity, as in the course world."""
         ability, motivation, luck = rng.standard_normal((3, count))
-        untreated = 0.78 * ability + 0.3 * motivation + math.sqrt(1 - 0.78**2 - 0.3**2) * luck
+        noise_sd = math.sqrt(1 - ON_ABILITY**2 - ON_MOTIVATION**2)
+        untreated = ON_ABILITY * ability + ON_MOTIVATION * motivation + noise_sd * luck
         return {"ability": ability, "motivation": motivation}, untreated
 
 
@@ -67,16 +88,21 @@ class TwoActivities(_Activities):
         whim, zeal = rng.standard_normal((2, self.students))
         noise = math.sqrt(1 - self.reliability) * rng.standard_normal((self.grades, self.students))
         prior = (math.sqrt(self.reliability) * traits["ability"] + noise).T
-        share, effort = ndtr(self.selection.of(traits, prior, whim)), 50 + 50 * ndtr(zeal)
+        share = ndtr(self.selection.of(traits, prior, whim))  # of the effort, spent on clickers
+        effort = 50 + 50 * ndtr(zeal)
         scores = np.round([effort * share, effort * (1 - share)])
-        clickers, homework = np.where(scores < 8, 0.0, scores)
+        clickers, homework = np.where(scores < _LEAST_SCORE, 0.0, scores)
         exam = untreated + (self.effect * clickers + self.other_effect * homework) / 100
-        top, bottom = preference_groups(clickers, homework, 0.1)
-        activities = {"clickers": clickers, "homework": homework}
+        top, bottom = preference_groups(clickers, homework, _GROUP_FRACTION)
         cohort = Cohort(
-            exam, top, prior, outcome_name="exam", compared=top | bottom, activities=activities
+            outcome=exam,
+            treated=top,
+            prior=prior,
+            outcome_name="exam",
+            compared=top | bottom,
+            activities={"clickers": clickers, "homework": homework},
         )
-        return cohort, Truth(untreated, exam, traits=traits, dosed=True)
+        return cohort, Truth(untreated=untreated, treated=exam, traits=traits, dosed=True)
 
 
 class TeamActivities(_Activities):
@@ -92,20 +118,28 @@ class TeamActivities(_Activities):
 
     def draw(self, rng: Generator) -> tuple[Cohort, Truth]:
         traits, untreated = self._students(rng, self.students)
-        skill = 0.6 * traits["ability"] + 0.8 * rng.standard_normal((12, self.students))
-        passed = skill[1:] > np.linspace(-1.0, 0.6, 11)[:, None]
-        prior = np.vstack([np.digitize(skill[0], [-1.0, 0.5]) / 2, passed]).T
-        lead, peer, ready = self.selection.of(
-            traits, prior, rng.standard_normal((3, self.students))
+        prior = self._prior_tests(traits["ability"], rng)
+        whims = rng.standard_normal((3, self.students))
+        to_lead, to_help, to_prepare = self.selection.of(traits, prior, whims)
+        leader = np.clip(np.round(_LEADER_MEAN + _LEADER_SD * to_lead), 0, None)
+        peer = np.round(2 * _PEER_SD * to_help) / 2  # in half points
+        readiness = np.round(_READINESS_MEAN + _READINESS_SD * to_prepare, 1)
+        others = peer / _PEER_SD + (readiness - _READINESS_MEAN) / _READINESS_SD
+        exam = untreated + self.effect * leader / _LEADER_SD + self.other_effect * others
+        cohort = Cohort(
+            outcome=exam,
+            treated=highest(_GROUP_FRACTION, leader),
+            prior=prior,
+            prior_names=("logic", *(f"item_{k + 1}" for k in range(len(_ITEM_DIFFICULTIES)))),
+            outcome_name="exam",
+            activities={"leader": leader, "peer": peer, "readiness": readiness},
         )
-        activities = {
-            "leader": np.clip(np.round(3.5 + 1.6 * lead), 0, None),
-            "peer": np.round(4 * peer) / 2,
-            "readiness": np.round(75 + 10 * ready, 1),
-        }
-        others = activities["peer"] / 2 + (activities["readiness"] - 75) / 10
-        exam = untreated + self.effect * activities["leader"] / 1.6 + self.other_effect * others
-        names = ("logic", *(f"item_{k}" for k in range(1, 12)))
-        top = highest(0.1, activities["leader"])
-        cohort = Cohort(exam, top, prior, names, "exam", activities=activities)
-        return cohort, Truth(untreated, exam, traits=traits, dosed=True)
+        return cohort, Truth(untreated=untreated, treated=exam, traits=traits, dosed=True)
+
+    def _prior_tests(self, ability: Floats, rng: Generator) -> Floats:
+        """A column for the logic test, and one for each item."""
+        luck = rng.standard_normal((1 + len(_ITEM_DIFFICULTIES), self.students))
+        skill = correlated(ability, luck, 0.6)
+        logic = np.digitize(skill[0], _LOGIC_CUTS) / 2
+        passed = skill[1:] > _ITEM_DIFFICULTIES[:, None]
+        return np.vstack([logic, passed]).T

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -12,47 +12,28 @@ from scipy.special import ndtri
 
 from edusim.core import limits
 from edusim.core.arrays import Codes, Flags, Floats
-from edusim.core.components import Parameters
+from edusim.core.components import Settings
 from edusim.core.errors import InputError
 from edusim.effects.cohort import Cohort
 from edusim.effects.truth import Truth
+from edusim.effects.worlds.exam import ON_ABILITY, ON_MOTIVATION, Dropout, Points
 from edusim.effects.worlds.family import Family, joined
-from edusim.effects.worlds.selection import Selection, curve
+from edusim.effects.worlds.selection import Selection, correlated, curve, normal_quantiles
 
 _LETTER_CUTS = ndtri([0.05, 0.15, 0.45, 0.8])
+"""The standard scores at which D, C, B and A begin."""
 _PASS_CUT = ndtri(0.3)
-_MOTIVATION = 0.3
+_CURVED_ON_ABILITY = 0.6
+_CURVED_ON_SQUARE = 0.35
+_REFERENCE_TERMS = 500
+_REFERENCE_STUDENTS = 2000
 
 
-class Points(Parameters):
-    """A scale from 0 to a ceiling, for the exam and the prior grades."""
+class _Potential(NamedTuple):
+    """Each student's score on one exam, without the treatment and with it."""
 
-    mean: float = Field(70.0, description="Mean untreated score, before the ceiling.")
-    sd: float = Field(15.0, gt=0, description="Its SD, before the ceiling.")
-    ceiling: float = Field(100.0, gt=0, description="Highest possible score.")
-    step: float = Field(1.0, ge=0, description="Scores are rounded to this; 0 for no rounding.")
-
-    def score(self, standard: Floats) -> Floats:
-        points = self.mean + self.sd * standard
-        rounded = np.round(points / self.step) * self.step if self.step else points
-        return np.clip(rounded, 0, self.ceiling)
-
-
-class Dropout(Parameters):
-    """Who misses the exam."""
-
-    share: float = Field(0.0, ge=0, lt=1, description="Share of the control group that leaves.")
-    treated_share: float | None = Field(
-        None, ge=0, lt=1, description="Share of the treated that leaves. Default: the same."
-    )
-    ability: float = Field(
-        -0.5, ge=-1, le=1, description="Correlation of ability and the urge to leave."
-    )
-
-    def leavers(self, ability: Floats, treated: Flags, noise: Floats) -> Flags:
-        urge = self.ability * ability + math.sqrt(1 - self.ability**2) * noise
-        treated_share = self.share if self.treated_share is None else self.treated_share
-        return urge > np.where(treated, -ndtri(treated_share), -ndtri(self.share))
+    untreated: Floats
+    treated: Floats
 
 
 class Course(Family):
@@ -112,62 +93,77 @@ class Course(Family):
             raise InputError("selection by section needs sections.")
         return self
 
-    def no_effect(self) -> dict[str, Any]:
-        at_random = {"selection.on": "random"} if self.selection.on == "gain" else {}
-        return {"effect": 0.0, "effect_sd": 0.0, "effect_between": 0.0, "outlier": 0.0} | at_random
+    def no_effect(self) -> Settings:
+        settings: Settings = {
+            "effect": 0.0,
+            "effect_sd": 0.0,
+            "effect_between": 0.0,
+            "outlier": 0.0,
+        }
+        if self.selection.on == "gain":
+            settings["selection.on"] = "random"
+        return settings
 
     def notes(self) -> list[str]:
-        unused = self.selection.on == "random" and self.selection.strength != Selection().strength
-        return ["Where selection.on is random, selection.strength does nothing."] * unused
+        if self.selection.on == "random" and self.selection.strength != Selection().strength:
+            return ["Where selection.on is random, selection.strength does nothing."]
+        return []
 
     def draw(self, rng: Generator) -> tuple[Cohort, Truth]:
-        if self.experiments == 1 and not (
-            self.outlier or self.remnant.students or self.sizes or self.effect_between
-        ):
-            return self.term(rng)
+        has_own_sizes = self.experiments > 1 or self.sizes
+        if not (has_own_sizes or self.effect_between or self.outlier or self.remnant.students):
+            return self._term(rng)
         own, outside = rng.spawn(2)
-        effects = self.each_effect(own)
+        effects = self.each_effect(own).tolist()
         # A single term has the same students as above, where nothing else is drawn.
-        students = own if self.experiments > 1 or self.sizes else rng
+        students_rng = own if has_own_sizes else rng
         terms = [
-            self.model_copy(update={"students": size, "effect": effect}).term(students)
-            for size, effect in zip(self.each_size(), effects.tolist(), strict=True)
+            self._with(students=size, effect=effect)._term(students_rng)
+            for size, effect in zip(self.each_size(), effects, strict=True)
         ]
         cohort, truth = joined(terms) if len(terms) > 1 else terms[0]
-        if size := self.remnant.students:
-            untreated = {"students": size, "effect": 0.0, "effect_sd": 0.0, "sections": 0}
-            past, _ = self.model_copy(update=untreated | {"selection": Selection()}).term(outside)
-            cohort = replace(cohort, remnant=self.remnant.differing(past, outside))
+        if self.remnant.students:
+            cohort = replace(cohort, remnant=self._past_students(outside))
         population = dict.fromkeys([None, *truth.outcomes], _mean_effect(self))
         return cohort, replace(truth, population=population)
 
-    def term(self, rng: Generator) -> tuple[Cohort, Truth]:
-        # These come first and in a fixed order, so that cells share the same students.
-        ability, motivation, luck, whim, response = rng.standard_normal((5, self.students))
-        grades = rng.standard_normal((self.grades, self.students))
-        grades *= math.sqrt(1 - self.reliability)
-        grades += math.sqrt(self.reliability) * ability
-        mean_variance = self.reliability + (1 - self.reliability) / self.grades
-        mean_grade = grades.sum(axis=0) / (self.grades * math.sqrt(mean_variance))
+    def _with(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
 
+    def _past_students(self, rng: Generator) -> Cohort:
+        untreated = self._with(
+            students=self.remnant.students,
+            effect=0.0,
+            effect_sd=0.0,
+            sections=0,
+            selection=Selection(),
+        )
+        past, _ = untreated._term(rng)
+        return self.remnant.differing(past, rng)
+
+    def _term(self, rng: Generator) -> tuple[Cohort, Truth]:
+        """One class, with the mean effect `effect`."""
+        # These come first and in a fixed order, so that cells share the same students.
+        ability, motivation, luck, whim, quirk = rng.standard_normal((5, self.students))
+        grades, mean_grade = self._grades(ability, rng)
         traits = {"ability": ability, "motivation": motivation}
         gain: Floats | float = self.effect
         if self.effect_sd:
-            link = self.effect_ability
-            traits["response"] = link * ability + math.sqrt(1 - link**2) * response
+            traits["response"] = correlated(ability, quirk, self.effect_ability)
             gain = self.effect + self.effect_sd * traits["response"]
         section = self._sections()
-        treated, chance = self._assign(traits, mean_grade, mean_variance, whim, section)
+        treated, chance = self._assign(traits, mean_grade, whim, section)
 
         expected, noise_sd = self._expected_exam(ability, motivation, mean_grade)
         if section is not None:
-            own = math.sqrt(1 - self.section_icc)
+            within = math.sqrt(1 - self.section_icc)
             shift = math.sqrt(self.section_icc) * rng.standard_normal(self.sections)[section]
-            expected, noise_sd = own * expected + shift, own * noise_sd
+            expected = within * expected + shift
+            noise_sd *= within
 
-        def exam(noise: Floats) -> tuple[Floats, Floats]:
+        def exam(noise: Floats) -> _Potential:
             untreated = expected + noise_sd * noise
-            return self._score(untreated), self._score(untreated + gain)
+            return _Potential(self._score(untreated), self._score(untreated + gain))
 
         main = exam(luck)
         further = {
@@ -175,68 +171,89 @@ class Course(Family):
             for k in range(2, self.outcomes + 1)
         }
         midterm = {"midterm": exam(rng.standard_normal(self.students))} if self.midterm else {}
-        left = None
+        leavers = None
         if self.dropout.share or self.dropout.treated_share:
-            left = self.dropout.leavers(ability, treated, rng.standard_normal(self.students))
+            leavers = self.dropout.leavers(ability, treated, rng.standard_normal(self.students))
 
-        def observed(potential: tuple[Floats, Floats]) -> Floats:
-            score = np.where(treated, potential[1], potential[0])
-            return score if left is None else np.where(left, np.nan, score)
+        def observed(potential: _Potential) -> Floats:
+            score = np.where(treated, potential.treated, potential.untreated)
+            return score if leavers is None else np.where(leavers, np.nan, score)
 
         cohort = Cohort(
-            observed(main),
-            treated,
-            self._recorded(grades.T, rng),
+            outcome=observed(main),
+            treated=treated,
+            prior=self._recorded(grades.T, rng),
             outcome_name="exam",
             cluster=section,
             activities={name: observed(each) for name, each in midterm.items()},
             outcomes={name: observed(each) for name, each in further.items()},
         )
-        return cohort, Truth(*main, chance, traits, further)
+        truth = Truth(
+            untreated=main.untreated,
+            treated=main.treated,
+            chance=chance,
+            traits=traits,
+            outcomes=further,
+        )
+        return cohort, truth
+
+    def _grades(self, ability: Floats, rng: Generator) -> tuple[Floats, Floats]:
+        """The exact prior grades, a row for each, and their standardised mean."""
+        grades = rng.standard_normal((self.grades, self.students))
+        grades *= math.sqrt(1 - self.reliability)
+        grades += math.sqrt(self.reliability) * ability
+        return grades, grades.sum(axis=0) / (self.grades * math.sqrt(self._variance_of_mean()))
+
+    def _variance_of_mean(self) -> float:
+        """The variance of a student's mean grade, before it is standardised."""
+        return self.reliability + (1 - self.reliability) / self.grades
 
     def _assign(
-        self,
-        traits: dict[str, Floats],
-        mean_grade: Floats,
-        mean_variance: float,
-        whim: Floats,
-        section: Codes | None,
+        self, traits: dict[str, Floats], mean_grade: Floats, whim: Floats, section: Codes | None
     ) -> tuple[Flags, Floats]:
         """Who is treated, and each student's chance of it given the prior grades."""
-        selection, on = self.selection, self.selection.on
-        if on == "random":
+        selection = self.selection
+        if selection.on == "random":
             treated = selection.assign(whim, whim, section)
             return treated, np.full(self.students, selection.share)
-        if on == "prior":
+        if selection.on == "prior":
             driver = curve(mean_grade) if self.curved else mean_grade
             treated = selection.assign(driver, whim, section, self.curved)
             return treated, selection.chance(driver, 1.0, section, self.curved)
-        loading = {"ability": 1.0, "motivation": 0.0, "gain": self.effect_ability}[on]
-        link = loading * math.sqrt(self.reliability / mean_variance)
-        treated = selection.assign(traits["response" if on == "gain" else on], whim, section)
-        return treated, selection.chance(link * mean_grade, link**2, section)
+        # The grades tell of a hidden driver only so far as it goes with ability.
+        driver = traits["response" if selection.on == "gain" else selection.on]
+        with_ability = {"ability": 1.0, "motivation": 0.0, "gain": self.effect_ability}
+        grade_with_ability = math.sqrt(self.reliability / self._variance_of_mean())
+        with_grade = with_ability[selection.on] * grade_with_ability
+        treated = selection.assign(driver, whim, section)
+        return treated, selection.chance(with_grade * mean_grade, with_grade**2, section)
 
     def _expected_exam(
         self, ability: Floats, motivation: Floats, mean_grade: Floats
     ) -> tuple[Floats, float]:
         """The untreated exam without its noise, and the SD of that noise."""
         if self.curved:
-            signal, variance = 0.6 * ability + 0.35 * (mean_grade**2 - 1), 0.6**2 + 2 * 0.35**2
+            signal = _CURVED_ON_ABILITY * ability + _CURVED_ON_SQUARE * (mean_grade**2 - 1)
+            variance = _CURVED_ON_ABILITY**2 + 2 * _CURVED_ON_SQUARE**2
         else:
-            signal, variance = 0.78 * ability, 0.78**2
-        return signal + _MOTIVATION * motivation, math.sqrt(1 - variance - _MOTIVATION**2)
+            signal = ON_ABILITY * ability
+            variance = ON_ABILITY**2
+        return signal + ON_MOTIVATION * motivation, math.sqrt(1 - variance - ON_MOTIVATION**2)
 
     def _sections(self) -> Codes | None:
+        """Each student's section. Each gets one student, and a rising share of the others."""
         if not self.sections:
             return None
-        shares = np.cumsum(np.geomspace(1, self.section_imbalance, self.sections))
-        spare = np.round(shares / shares[-1] * (self.students - self.sections)).astype(int)
-        return np.repeat(np.arange(self.sections), 1 + np.diff(spare, prepend=0))
+        cumulative = np.cumsum(np.geomspace(1, self.section_imbalance, self.sections))
+        others = self.students - self.sections
+        ends = np.round(cumulative / cumulative[-1] * others).astype(int)
+        return np.repeat(np.arange(self.sections), 1 + np.diff(ends, prepend=0))
 
     def _score(self, standard: Floats) -> Floats:
         return self.points.score(standard) if self.points else standard
 
     def _recorded(self, grades: Floats, rng: Generator) -> Floats:
+        """The prior grades as the gradebook has them."""
         if self.grading == "letter":
             grades = np.searchsorted(_LETTER_CUTS, grades).astype(float)
         elif self.grading == "pass-fail":
@@ -250,11 +267,14 @@ class Course(Family):
 
 @lru_cache(maxsize=64)
 def _mean_effect(course: Course) -> float:
-    """Over all terms. With a ceiling there is no closed form, so take a million students."""
+    """The mean effect over all terms. A ceiling leaves no closed form, so it is then simulated."""
     if not course.points:
         return course.effect
     rng = np.random.default_rng(0)
-    large = {"students": 2000, "sections": course.sections and 2000, "outcomes": 1}
-    effects = course.effect + course.effect_between * ndtri((np.arange(500) + 0.5) / 500)
-    truths = (course.model_copy(update=large | {"effect": each}).term(rng)[1] for each in effects)
-    return float(np.mean([np.mean(each.treated - each.untreated) for each in truths]))
+    sections = _REFERENCE_STUDENTS if course.sections else 0
+    large = course._with(students=_REFERENCE_STUDENTS, sections=sections, outcomes=1)
+    gains = []
+    for effect in course.effect + course.effect_between * normal_quantiles(_REFERENCE_TERMS):
+        _, truth = large._with(effect=effect)._term(rng)
+        gains.append(truth.gain().mean())
+    return float(np.mean(gains))

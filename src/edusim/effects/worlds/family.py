@@ -1,6 +1,5 @@
 """What worlds of several experiments, and with a remnant, share."""
 
-import math
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +13,9 @@ from edusim.core.components import Parameters, World
 from edusim.core.errors import InputError
 from edusim.effects.cohort import Cohort
 from edusim.effects.truth import Truth
+from edusim.effects.worlds.selection import correlated
+
+_FEWEST_STUDENTS = 4
 
 
 class Remnant(Parameters):
@@ -30,11 +32,12 @@ class Remnant(Parameters):
     shift: float = Field(0.0, description="How much higher its priors stand, in their SDs.")
 
     def differing(self, cohort: Cohort, rng: Generator) -> Cohort:
+        """An untreated `cohort` as a remnant, with its priors changed by the use of `rng`."""
         prior = cohort.prior
         if self.agreement != 1 or self.shift:
             centre = np.nanmean(prior, axis=0)
-            own, strangers = prior - centre, rng.permutation(prior - centre)
-            mixed = self.agreement * own + math.sqrt(1 - self.agreement**2) * strangers
+            own = prior - centre
+            mixed = correlated(own, rng.permutation(own), self.agreement)
             prior = centre + mixed + self.shift * np.nanstd(prior, axis=0)
         return replace(cohort, prior=prior, treated=np.zeros(len(cohort), bool), probability=None)
 
@@ -51,18 +54,21 @@ class Family(World):
     remnant: Remnant = Field(Remnant(), description="Outside students, such as past years.")
 
     def each_size(self) -> list[int]:
+        """How many students each experiment has."""
         sizes = self.sizes or (self.students,)
         return [sizes[k % len(sizes)] for k in range(self.experiments)]
 
     def each_effect(self, rng: Generator) -> Floats:
+        """Each experiment's mean effect, drawn with `rng`."""
         effects = self.effect + self.effect_between * rng.standard_normal(self.experiments)
         effects[0] += self.outlier
         return effects
 
     def require_room(self, columns: int) -> None:
-        if min(self.each_size()) < 4:
-            raise InputError("sizes: an experiment needs at least 4 students.")
-        if len(self.sizes) > 1 == self.experiments:
+        """Refuse sizes that are too small, or too large with so many `columns` a student."""
+        if min(self.each_size()) < _FEWEST_STUDENTS:
+            raise InputError(f"sizes: an experiment needs at least {_FEWEST_STUDENTS} students.")
+        if len(self.sizes) > 1 and self.experiments == 1:
             raise InputError("sizes: say how many experiments there are, in experiments.")
         total = sum(self.each_size()) + self.remnant.students
         limits.require_within(total, limits.STUDENTS, "students in a draw")
@@ -70,11 +76,10 @@ class Family(World):
 
 
 def joined(draws: list[tuple[Cohort, Truth]]) -> tuple[Cohort, Truth]:
-    """Several experiments as one cohort, each with clusters of its own."""
+    """The `draws` of several experiments as one cohort, each with clusters of its own."""
     cohorts, truths = zip(*draws, strict=True)
-    cohort, truth = (
-        replace(parts[0], **_stacked([vars(each) for each in parts])) for parts in (cohorts, truths)
-    )
+    cohort = replace(cohorts[0], **_stacked([vars(each) for each in cohorts]))
+    truth = replace(truths[0], **_stacked([vars(each) for each in truths]))
     experiment = np.repeat(np.arange(len(draws)), [len(each) for each in cohorts])
     cluster = cohort.cluster
     if cluster is not None:
@@ -83,13 +88,12 @@ def joined(draws: list[tuple[Cohort, Truth]]) -> tuple[Cohort, Truth]:
 
 
 def _stacked(parts: list[Any]) -> Any:
+    """Like values as one: arrays end to end, also within dicts and tuples, and else the first."""
     first = parts[0]
     if isinstance(first, np.ndarray):
         return np.concatenate(parts)
     if isinstance(first, dict):
         return {key: _stacked([part[key] for part in parts]) for key in first}
-    return (
-        tuple(map(_stacked, map(list, zip(*parts, strict=True))))
-        if isinstance(first, tuple)
-        else first
-    )
+    if isinstance(first, tuple):
+        return tuple(_stacked(list(items)) for items in zip(*parts, strict=True))
+    return first

@@ -11,6 +11,9 @@ from scipy.special import ndtr, ndtri
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.components import Parameters
 
+_QUANTILES = 20_000
+"""So many evenly spread students stand for a whole population."""
+
 
 class Selection(Parameters):
     """A student is treated when strength·driver + √(1 − strength²)·noise passes a cut."""
@@ -30,41 +33,65 @@ class Selection(Parameters):
     def assign(
         self, driver: Floats, noise: Floats, section: Codes | None, curved: bool = False
     ) -> Flags:
+        """Who is treated.
+
+        Args:
+            driver: What each student's choice follows, with mean 0 and variance 1.
+            noise: A standard normal for each student.
+            section: Each student's section, if there are any.
+            curved: Whether the driver comes from `curve`, and so is not normal.
+        """
         if self.by == "section" and section is not None:
             urge = self._urge(_by_section(driver, section), _by_section(noise, section))
-            return top_share(urge, self.share)[section]
+            return _top_share(urge, self.share)[section]
         urge = self._urge(driver, noise)
-        return top_share(urge, self.share) if self.fixed else urge > self._cut(curved)
+        return (
+            _top_share(urge, self.share)
+            if self.fixed
+            else urge > _cut(self.share, self.strength, curved)
+        )
 
     def chance(
         self, expected: Floats, explained: float, section: Codes | None, curved: bool = False
     ) -> Floats:
-        """The chance of treatment, given the driver's expectation and the variance it explains.
+        """The chance of treatment, from the driver's `expected` value and the variance `explained`.
 
-        With a fixed share this is the chance in a large class.
+        With a fixed share this is the chance in a large class. `section` and `curved` are as in
+        `assign`.
         """
         if self.by == "section" and section is not None:
-            expected, curved = _by_section(expected, section)[section], False
+            expected = _by_section(expected, section)[section]
+            curved = False  # a section's mean is about normal
         unexplained = math.sqrt(max(1 - self.strength**2 * explained, 1e-24))
-        return ndtr((self.strength * expected - self._cut(curved)) / unexplained)
+        return ndtr(
+            (self.strength * expected - _cut(self.share, self.strength, curved)) / unexplained
+        )
 
     def _urge(self, driver: Floats, noise: Floats) -> Floats:
         if self.on == "random":
             return noise
-        return self.strength * driver + math.sqrt(1 - self.strength**2) * noise
+        return correlated(driver, noise, self.strength)
 
-    def _cut(self, curved: bool) -> float:
-        return _cut(self.share, self.strength, curved)
+
+def correlated(driver: Floats, noise: Floats, correlation: float) -> Floats:
+    """A standard score that has a `correlation` with a `driver`, and is otherwise `noise`."""
+    return correlation * driver + math.sqrt(1 - correlation**2) * noise
+
+
+def normal_quantiles(count: int) -> Floats:
+    """A `count` of values that are spread exactly like a standard normal."""
+    return ndtri((np.arange(count) + 0.5) / count)
 
 
 def curve(grade: Floats) -> Floats:
-    """The curved driver g + (g² − 1)/2 of a standard normal g, scaled to variance 1."""
+    """The curved driver g + (g² − 1)/2 of a standard normal `grade` g, scaled to variance 1."""
     return (grade + 0.5 * (grade**2 - 1)) / math.sqrt(1.5)
 
 
-def top_share(urge: Floats, share: float) -> Flags:
+def _top_share(urge: Floats, share: float) -> Flags:
     chosen = np.zeros(len(urge), bool)
-    chosen[np.argsort(-urge, kind="stable")[: math.floor(share * len(urge) + 0.5)]] = True
+    size = math.floor(share * len(urge) + 0.5)
+    chosen[np.argsort(-urge, kind="stable")[:size]] = True
     return chosen
 
 
@@ -75,10 +102,11 @@ def _by_section(values: Floats, section: Codes) -> Floats:
 
 @lru_cache(maxsize=1024)
 def _cut(share: float, strength: float, curved: bool) -> float:
+    """The urge that a share of students exceeds."""
     if not curved:
         return float(-ndtri(share))
     from scipy.optimize import brentq  # slow to import, and only this option needs it
 
-    pull = strength * curve(ndtri((np.arange(20_000) + 0.5) / 20_000))
-    noise = math.sqrt(max(1 - strength**2, 1e-12))
-    return float(brentq(lambda cut: ndtr((pull - cut) / noise).mean() - share, -60, 60))
+    pull = strength * curve(normal_quantiles(_QUANTILES))
+    noise_sd = math.sqrt(max(1 - strength**2, 1e-12))
+    return float(brentq(lambda cut: ndtr((pull - cut) / noise_sd).mean() - share, -60, 60))

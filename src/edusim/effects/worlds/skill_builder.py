@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -12,6 +12,7 @@ from scipy.special import expit, ndtr, ndtri
 
 from edusim.core import limits
 from edusim.core.arrays import Floats
+from edusim.core.components import Settings
 from edusim.core.errors import InputError
 from edusim.effects.cohort import Cohort
 from edusim.effects.truth import Truth
@@ -20,9 +21,15 @@ from edusim.effects.worlds.family import Family, Remnant
 _OUTCOMES = ("completion", "speed")
 _PRIORS = ("prior_correct", "prior_completion", "prior_speed", "prior_hints")
 _LOADINGS = np.array([[0.66, 0.0], [0.35, 0.55], [0.5, 0.1], [-0.4, -0.2]])
-"""Of each prior on ability and persistence."""
+"""The loadings of each prior on ability and on persistence."""
 _ABILITY_AND_VIDEO = 0.3
+"""The correlation of ability with being able to see video."""
+_PERSISTENCE_ON_QUITTING = -1.2
+"""What one SD of persistence adds to the log-odds of quitting."""
 _BOOSTS = np.sinh(np.linspace(-1.2, 2.2, 120)) / 2
+"""The boosts whose effects are worked out exactly. They lie closest near zero."""
+_USUAL_REMNANT = 2000
+_NODES = 21
 
 
 class SkillBuilder(Family):
@@ -50,15 +57,15 @@ class SkillBuilder(Family):
     streak: int = Field(3, ge=1, le=10, description="Right answers in a row for mastery.")
     problems: int = Field(10, ge=2, le=50, description="Most problems.")
     remnant: Remnant = Field(
-        Remnant(students=2000), description="Students outside the experiments."
+        Remnant(students=_USUAL_REMNANT), description="Students outside the experiments."
     )
 
     @model_validator(mode="before")
     @classmethod
-    def _keep_the_remnant(cls, given: Any) -> Any:
+    def _keep_the_remnant(cls, given: object) -> object:
         """Setting how the remnant differs must not make it empty."""
-        if isinstance(given, dict) and isinstance(table := given.get("remnant"), dict):
-            return given | {"remnant": {"students": 2000} | table}
+        if isinstance(given, dict) and isinstance(given.get("remnant"), dict):
+            return given | {"remnant": {"students": _USUAL_REMNANT} | given["remnant"]}
         return given
 
     @model_validator(mode="after")
@@ -66,110 +73,137 @@ class SkillBuilder(Family):
         self.require_room(columns=20)
         if self.streak >= self.problems:
             raise InputError("streak must be less than problems.")
-        low, high = _expected_effects(self)[0, [0, -1]]
+        low, high = _expected_effects(self)["completion"][[0, -1]]
         if not low < self.effect < high:
             raise InputError(
                 f"effect: learning can change completion by {low:.2f} to {high:.2f} here."
             )
         return self
 
-    def no_effect(self) -> dict[str, Any]:
+    def no_effect(self) -> Settings:
         return {"effect": 0.0, "effect_between": 0.0, "outlier": 0.0}
 
     def draw(self, rng: Generator) -> tuple[Cohort, Truth]:
         own, outside = rng.spawn(2)
         experiment = np.repeat(np.arange(self.experiments), self.each_size())
         effects = self.each_effect(own)
-        traits = own.standard_normal((2, len(experiment)))
+        traits = own.standard_normal((2, len(experiment)))  # ability, and persistence
         eligible = own.random(len(experiment)) < self.chance_of_video(traits[0])
-        traits, experiment = traits[:, eligible], experiment[eligible]
+        traits = traits[:, eligible]
+        experiment = experiment[eligible]
+        students = len(experiment)
 
-        boosts = np.array([np.zeros(len(experiment)), self._boost(effects)[experiment]])
-        potential = dict(zip(_OUTCOMES, self._play(traits, boosts, own), strict=True))
-        treated = own.random(len(experiment)) < self.share
-        seen = {name: np.where(treated, both[1], both[0]) for name, both in potential.items()}
+        boosts = np.array([np.zeros(students), self._boost(effects)[experiment]])
+        played = self._play(traits, boosts, own)
+        treated = own.random(students) < self.share
+        seen = {name: np.where(treated, both[1], both[0]) for name, both in played.items()}
         cohort = replace(
             self._cohort(traits, seen, own),
             treated=treated,
-            probability=np.full(len(treated), self.share),
+            probability=np.full(students, self.share),
             experiment=experiment if self.experiments > 1 else None,
             remnant=self._remnant(outside) if self.remnant.students else None,
         )
-        further = {name: (both[0], both[1]) for name, both in potential.items()}
-        named = dict(zip(("ability", "persistence"), traits, strict=True))
-        main, means = further.pop(self.outcome), self._mean_effects()
-        population = {None if name == self.outcome else name: each for name, each in means.items()}
-        return cohort, Truth(*main, cohort.probability, named, further, population=population)
+        further = {name: (both[0], both[1]) for name, both in played.items()}
+        if_untreated, if_treated = further.pop(self.outcome)
+        truth = Truth(
+            untreated=if_untreated,
+            treated=if_treated,
+            chance=cohort.probability,
+            traits={"ability": traits[0], "persistence": traits[1]},
+            outcomes=further,
+            population=self._mean_effects(),
+        )
+        return cohort, truth
 
     def _remnant(self, rng: Generator) -> Cohort:
         traits = rng.standard_normal((2, self.remnant.students))
-        played = self._play(traits, np.zeros((1, self.remnant.students)), rng)[:, 0]
-        cohort = self._cohort(traits, dict(zip(_OUTCOMES, played, strict=True)), rng)
-        return self.remnant.differing(cohort, rng)
+        played = self._play(traits, np.zeros((1, self.remnant.students)), rng)
+        outcomes = {name: rows[0] for name, rows in played.items()}
+        return self.remnant.differing(self._cohort(traits, outcomes, rng), rng)
 
     def _cohort(self, traits: Floats, outcomes: dict[str, Floats], rng: Generator) -> Cohort:
-        unexplained = np.sqrt(1 - (_LOADINGS**2).sum(axis=1, keepdims=True))
-        prior = _LOADINGS @ traits + unexplained * rng.standard_normal(
-            (len(_PRIORS), traits.shape[1])
+        """Students with their outcomes and newly drawn priors, none of them yet treated."""
+        students = traits.shape[1]
+        noise_sd = np.sqrt(1 - (_LOADINGS**2).sum(axis=1, keepdims=True))
+        prior = _LOADINGS @ traits + noise_sd * rng.standard_normal((len(_PRIORS), students))
+        return Cohort(
+            outcome=outcomes[self.outcome],
+            treated=np.zeros(students, bool),
+            prior=prior.T,
+            prior_names=_PRIORS,
+            outcome_name=self.outcome,
+            outcomes={name: each for name, each in outcomes.items() if name != self.outcome},
         )
-        main = outcomes.pop(self.outcome)
-        return Cohort(main, main < 0, prior.T, _PRIORS, self.outcome, outcomes=outcomes)
 
-    def _play(self, traits: Floats, boosts: Floats, rng: Generator) -> Floats:
+    def _play(self, traits: Floats, boosts: Floats, rng: Generator) -> dict[str, Floats]:
         """Completion and speed under each row of boosts, with the same luck in all."""
-        run, speed = np.zeros((2, *boosts.shape))
-        active, quits = np.ones(boosts.shape, bool), self.chance_to_quit(traits[1])
+        ability, persistence = traits
+        chance_to_quit = self.chance_to_quit(persistence)
+        streak = np.zeros(boosts.shape)
+        speed = np.zeros(boosts.shape)
+        active = np.ones(boosts.shape, bool)
         for problem in range(self.problems):
             luck, mood = rng.random(traits.shape)
-            right = luck < self.chance_right(traits[0], boosts, problem)
-            run = (run + 1) * right
-            done = active & (run >= self.streak)
+            right = luck < self.chance_right(ability, boosts, problem)
+            streak = (streak + 1) * right
+            done = active & (streak >= self.streak)
             speed += done / (problem + 1)
-            active &= ~done & (right | (mood >= quits))
-        return np.array([speed > 0, speed])
+            active &= ~done & (right | (mood >= chance_to_quit))
+        return {"completion": (speed > 0).astype(float), "speed": speed}
 
     def chance_right(self, ability: Floats, boost: Floats, problem: int) -> Floats:
+        """The chance of a right answer to a `problem`, from 0, given `ability` and a `boost`."""
         return expit(self.start + ability + (self.learning + boost) * problem)
 
     def chance_to_quit(self, persistence: Floats) -> Floats:
-        odds = self.quitting / (1 - self.quitting) * np.exp(-1.2 * persistence)
+        """The chance of quitting after a wrong answer, given `persistence`."""
+        odds = self.quitting / (1 - self.quitting) * np.exp(_PERSISTENCE_ON_QUITTING * persistence)
         return odds / (1 + odds)
 
     def chance_of_video(self, ability: Floats) -> Floats:
-        pull = ndtri(self.eligible) + _ABILITY_AND_VIDEO * ability
-        return ndtr(pull / math.sqrt(1 - _ABILITY_AND_VIDEO**2))
+        """The chance of being able to see video, given `ability`."""
+        expected = ndtri(self.eligible) + _ABILITY_AND_VIDEO * ability
+        return ndtr(expected / math.sqrt(1 - _ABILITY_AND_VIDEO**2))
 
     def _boost(self, effects: Floats) -> Floats:
-        return np.interp(effects, _expected_effects(self)[0], _BOOSTS) * (effects != 0)
+        """The boost that gives each effect on completion. No effect gets exactly none."""
+        boosts = np.interp(effects, _expected_effects(self)["completion"], _BOOSTS)
+        return np.where(effects == 0, 0.0, boosts)
 
-    def _mean_effects(self) -> dict[str, float]:
-        """Over all such experiments. An effect past what learning can do is cut to that."""
+    def _mean_effects(self) -> dict[str | None, float]:
+        """The effects over all such experiments. One past what learning can do is cut to that."""
         nodes, weights = _normal_nodes()
         boosts = self._boost(self.effect + self.effect_between * nodes)
-        curves = zip(_OUTCOMES, _expected_effects(self), strict=True)
-        return {
-            name: float(weights @ (np.interp(boosts, _BOOSTS, curve) * (boosts != 0)))
-            for name, curve in curves
-        }
+        means: dict[str | None, float] = {}
+        for name, curve in _expected_effects(self).items():
+            effects = np.where(boosts == 0, 0.0, np.interp(boosts, _BOOSTS, curve))
+            means[None if name == self.outcome else name] = float(weights @ effects)
+        return means
 
 
 @lru_cache(maxsize=1)
 def _normal_nodes() -> tuple[Floats, Floats]:
-    nodes, weights = np.polynomial.hermite_e.hermegauss(21)
+    """The places and weights of Gauss–Hermite quadrature, for a mean over a standard normal."""
+    nodes, weights = np.polynomial.hermite_e.hermegauss(_NODES)
     return nodes, weights / weights.sum()
 
 
 @lru_cache(maxsize=256)
-def _expected_effects(world: SkillBuilder) -> Floats:
-    """What each of _BOOSTS adds to completion and speed, exactly, by a chain over streaks."""
+def _expected_effects(world: SkillBuilder) -> dict[str, Floats]:
+    """What each of _BOOSTS adds to each outcome, exactly, by a Markov chain over streaks."""
     nodes, weights = _normal_nodes()
-    boost, ability = np.append(0, _BOOSTS)[:, None, None], nodes[:, None]
-    students = (weights * world.chance_of_video(nodes))[:, None] * weights
-    at_run = np.zeros((world.streak, len(boost), len(nodes), len(nodes)))
-    at_run[0], totals = students / students.sum(), np.zeros((2, len(boost)))
+    boost = np.append(0, _BOOSTS)[:, None, None]
+    ability = nodes[:, None]
+    eligible = (weights * world.chance_of_video(nodes))[:, None] * weights
+    # The share of students who are still at work, by streak × boost × ability × persistence.
+    active = np.zeros((world.streak, len(boost), _NODES, _NODES))
+    active[0] = eligible / eligible.sum()
+    totals = np.zeros((len(_OUTCOMES), len(boost)))
     for problem in range(world.problems):
-        right = at_run * world.chance_right(ability, boost, problem)
-        totals += np.outer([1, 1 / (problem + 1)], right[-1].sum(axis=(1, 2)))
-        at_run[0] = (at_run - right).sum(axis=0) * (1 - world.chance_to_quit(nodes))
-        at_run[1:] = right[:-1]
-    return totals[:, 1:] - totals[:, :1]
+        right = active * world.chance_right(ability, boost, problem)
+        done = right[-1].sum(axis=(1, 2))
+        totals += np.outer([1, 1 / (problem + 1)], done)
+        active[0] = (active - right).sum(axis=0) * (1 - world.chance_to_quit(nodes))
+        active[1:] = right[:-1]
+    return dict(zip(_OUTCOMES, totals[:, 1:] - totals[:, :1], strict=True))

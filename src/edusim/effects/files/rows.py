@@ -1,0 +1,23 @@
+"""Refusing a table at one of its rows."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from edusim.core.errors import InputError
+from edusim.tables.table import Table
+
+
+def refuse_rows(table: Table, wrong: ArrayLike, fault: str) -> None:
+    """Name the `fault` at the first row of a `table` that is marked as `wrong`, if any is."""
+    if np.any(wrong):
+        raise InputError(f"{_place(table, wrong)}: {fault}.")
+
+
+def refuse_lacking(table: Table, lacking: ArrayLike, what: str) -> None:
+    """Say `what` the first row of a `table` that is marked as `lacking` lacks, if any is."""
+    if np.any(lacking):
+        raise InputError(f"{_place(table, lacking)} lacks {what}.")
+
+
+def _place(table: Table, marked: ArrayLike) -> str:
+    return f"{table.source}, row {table.lines[int(np.argmax(marked))]}"
