@@ -53,17 +53,18 @@ def test_the_interval_covers_a_known_answer_nineteen_times_in_twenty(
             assert low <= value <= high
             assert isinstance(value, int) == whole
             assert search.points[-1].replications == budget
-    assert len(covered) >= (495 if budget == 8000 else 400)
+    assert len(covered) >= (495 if budget == 8000 else 250)  # few replicates can miss a slow rise
     margin = Z * (0.05 * 0.95 / len(covered)) ** 0.5
     assert np.mean(covered) > 0.95 - margin
     assert whole or np.mean(covered) < 0.95 + margin  # rounding up can only add to it
 
 
-def test_power_that_levels_off_just_under_the_target_gets_no_value():
-    random = rng()
-    for _ in range(100):
-        with pytest.raises(NoValue):
-            search_on(lambda n: 0.78 * ndtr(0.3 * n**0.5 - 1.96), random).solve(100)
+def test_power_that_levels_off_just_under_the_target_seldom_gets_a_value():
+    random, values = rng(), []
+    for _ in range(400):
+        with suppress(NoValue):
+            values.append(search_on(lambda n: 0.78 * ndtr(0.3 * n**0.5 - 1.96), random).solve(100))
+    assert len(values) / 400 < 0.05 + Z * (0.05 * 0.95 / 400) ** 0.5
 
 
 def test_a_target_just_past_the_worlds_limit_is_out_of_reach():

@@ -19,7 +19,7 @@ _RUNG_SHARE = 1 / 40
 _CLOSE_RUNG_SHARE = 1 / 8
 _FIT_SHARE = 1 / 16
 _FEWEST_REPLICATES = 100
-USUAL_COST = 1.6
+USUAL_COST = 1.5
 """About how many replicates a search takes, as a multiple of the confirming run's."""
 
 _MOST_DOUBLINGS = 8
