@@ -73,7 +73,7 @@ class FromRemnant(Comparison):
         remnant = cohort.remnant
         if remnant is None:
             raise InputError(
-                "this method needs a prediction for each student, or a remnant.",
+                "this method needs a remnant, or a prediction for each student.",
                 "needs option",
                 option="remnant",
             )
