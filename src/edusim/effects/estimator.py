@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, TypeVar
+from typing import Annotated, ClassVar, Literal, TypeVar
 
 from numpy.random import Generator
 
@@ -33,6 +33,20 @@ class Traits:
     """Whether it needs students with like priors in both groups."""
     wraps: str = ""
     """The parameter that holds another estimator, which it applies."""
+    compares: Literal["scores", "gains", "users"] = "scores"
+    """The groups' scores, their gains from the first prior, or users with all others."""
+    one_sided: Literal["greater", "less"] | None = None
+    """The only direction in which its test looks, if it does not look in both."""
+    is_baseline: bool = False
+    """Whether it is the plain difference in means, beside which precision is judged."""
+    selection_on: Literal["grades", "ability"] | None = None
+    """Its side, if it is one of two rivals that differ only in what students chose on."""
+    added_values: Literal["in sample", "out of fold"] | None = None
+    """How it fits its `predictor`, if it works with each student's Added Value."""
+    pools: bool = False
+    """Whether it takes several experiments, and joins their answers as its `pooling` says."""
+    forms_groups: bool = False
+    """Whether it forms its own groups, or doses, from the activities."""
 
     def __call__(self, function: Plain) -> Plain:
         vars(function)["traits"] = self

@@ -33,7 +33,9 @@ class AddedValue(Adjusted):
     with least squares it is ANCOVA × (1 − R² of the group on the prior grades).
     """
 
-    traits = replace(ADJUSTING, caveat="shrinks effects towards zero, as published")
+    traits = replace(
+        ADJUSTING, caveat="shrinks effects towards zero, as published", added_values="in sample"
+    )
 
     predictor: AnyPredictor = named("symbolic", "Model of the exam.")
     test: Literal["t", "rank"] = Field("t", description="Welch's t-test, or the U-test.")
@@ -60,6 +62,8 @@ class CorrectedAddedValue(Adjusted):
     Students in neither group stay in, with an indicator for each group. Where effects differ, it
     gives most weight to students who could have been in either group.
     """
+
+    traits = replace(ADJUSTING, added_values="out of fold")
 
     predictor: AnyPredictor = named("symbolic", "Model of the exam and of the group.")
     folds: int = Field(5, ge=2, le=100, description="Folds of a split.")

@@ -51,7 +51,7 @@ def preference_groups(first: Floats, second: Floats, fraction: float) -> tuple[F
 class Design(Estimator):
     """Turns activity scores into a question for another estimator."""
 
-    traits = Traits(wraps="of")
+    traits = Traits(wraps="of", forms_groups=True)
 
     of: Annotated[Any, slot("estimator")] = named(
         "added-value-corrected", "The estimator to apply."

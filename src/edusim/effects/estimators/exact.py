@@ -15,6 +15,7 @@ from edusim.core.arrays import Floats
 from edusim.core.errors import InputError
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
+from edusim.effects.estimator import Traits
 from edusim.effects.estimators.base import Comparison, compared
 
 _MOST_TABLES = 10_000_000
@@ -25,6 +26,11 @@ class _Exact(Comparison):
     alternative: Literal["two-sided", "greater", "less"] = Field(
         "two-sided", description="With greater, only a higher share of 1s in the treated counts."
     )
+
+    @property
+    def traits(self) -> Traits:  # type: ignore[override]
+        side = None if self.alternative == "two-sided" else self.alternative
+        return Traits(adjusts=False, one_sided=side)
 
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
         cohort = compared(cohort)

@@ -21,8 +21,9 @@ class InExperiment(InputError):
     """A fault in one experiment, which an analysis can then name as the user does."""
 
     def __init__(self, number: int, cause: object) -> None:
-        super().__init__(f"experiment {number}: {cause}")
-        self.number, self.cause = number, cause
+        super().__init__(
+            f"experiment {number}: {cause}", "in experiment", number=number, cause=cause
+        )
 
 
 class Pooled(Estimator, Pooling):
@@ -32,7 +33,7 @@ class Pooled(Estimator, Pooling):
     experiments as "overall". With pooling = "none" it gives only the first, unshrunk.
     """
 
-    traits = Traits(wraps="of")
+    traits = Traits(wraps="of", pools=True)
 
     of: AnyEstimator = named("raw", "The estimator for each experiment.")
     report: Literal["each", "best"] = Field(

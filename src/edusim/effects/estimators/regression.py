@@ -1,12 +1,14 @@
 """Adjustment by least squares."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.random import Generator
 
 from edusim.core.errors import InputError
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
-from edusim.effects.estimators.base import Adjusted, compared, without_gaps
+from edusim.effects.estimators.base import ADJUSTING, Adjusted, compared, without_gaps
 from edusim.effects.estimators.robust import independent_columns, regress
 
 
@@ -14,6 +16,7 @@ class Ancova(Adjusted):
     """The group's coefficient in a regression of the outcome on the group and the prior grades."""
 
     draws_randomly = False
+    traits = replace(ADJUSTING, selection_on="grades")
 
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
         cohort = compared(cohort)

@@ -27,6 +27,7 @@ class AncovaReliability(Adjusted):
 
     traits = replace(
         ADJUSTING,
+        selection_on="ability",
         assumes="students chose on the ability behind their grades, not on the grades "
         "themselves, and on nothing else that matters to the score",
     )

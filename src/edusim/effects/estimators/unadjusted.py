@@ -7,6 +7,7 @@ from numpy.random import Generator
 from edusim.core.errors import InputError
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
+from edusim.effects.estimator import Traits
 from edusim.effects.estimators.base import Comparison, compared, require_prior
 from edusim.effects.estimators.robust import compare_means
 
@@ -15,6 +16,7 @@ class Raw(Comparison):
     """The difference between the groups' mean outcomes, with Welch's error."""
 
     draws_randomly = False
+    traits = Traits(adjusts=False, is_baseline=True)
 
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
         cohort = compared(cohort)
@@ -26,6 +28,8 @@ class Gain(Raw):
 
     It makes sense only when both are on the same scale.
     """
+
+    traits = Traits(adjusts=False, compares="gains")
 
     def usable(self, cohort: Cohort) -> Cohort:
         require_prior(cohort)

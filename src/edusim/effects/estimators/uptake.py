@@ -8,12 +8,15 @@ from edusim.core.arrays import Flags
 from edusim.core.errors import InputError
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
+from edusim.effects.estimator import Traits
 from edusim.effects.estimators.base import Comparison, compared, require_two_groups
 from edusim.effects.estimators.robust import compare_means
 
 
 class AsTreated(Comparison):
     """Compare those who received the treatment with all who did not, which undoes randomisation."""
+
+    traits = Traits(adjusts=False, compares="users")
 
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
         users = replace(compared(cohort), treated=_received(compared(cohort)))
