@@ -30,7 +30,7 @@ from .effects.power.command import power as power
 from .effects.summarize import summarize as summarize
 from .effects.truth import Truth as Truth
 from .forecasts.forecast import forecast as forecast
-from .gradebooks.analyze import Analysis as Analysis
+from .gradebooks.analysis import Analysis as Analysis
 from .gradebooks.analyze import analyze as analyze
 from .gradebooks.audit import audit as audit
 from .predictors.predictor import Predictor as Predictor

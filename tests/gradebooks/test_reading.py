@@ -67,7 +67,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
         (CLEAN.replace("name", "exam"), "columns 1 .* and 4"),
         (CLEAN.replace("D,no", "D,maybe"), "has 3"),
         (CLEAN.replace("no", "yes"), "One group is empty"),
-        (CLEAN.replace("yes", "1").replace("no", "2"), "--treated"),
+        (CLEAN.replace("yes", "1").replace("no", "2"), "with `treated`"),
         ("club,pre,exam\nyes,1,5\nno,2,5\n", "constant"),
         (bytes(range(256)) * 9, "not text"),
     ],
@@ -83,6 +83,11 @@ def test_text_and_named_codes_become_categories():
     assert cohort.prior_names == ("town=York", "room=2", "room=3")
     assert np.array_equal(cohort.prior.T, [[0, 0, 1, 1], [0, 1, 0, 0], [0, 0, 1, 0]])
     assert cohort.treated.tolist() == [False, True, False, True]
+
+
+def test_levels_are_in_alphabetical_order_whatever_the_rows():
+    content = "club,town,exam\nyes,York,1\nno,ely,2\nyes,Hull,4\nno,York,3\n"
+    assert read(content, prior=["town"])[0].prior_names == ("town=Hull", "town=York")
 
 
 def test_a_file_past_the_limit_is_refused():

@@ -1,37 +1,56 @@
-"""What adjusted answers on self-selected groups rest on, in sentences."""
+"""What the answers rest on, in sentences that are made from the methods' traits."""
 
 import math
-from collections.abc import Mapping
 
 from edusim.core.errors import listing
 from edusim.effects.cohort import Cohort
-from edusim.effects.estimators.base import Adjusted
-from edusim.effects.estimators.regression import Ancova
-from edusim.effects.estimators.reliability import AncovaReliability
 from edusim.effects.estimators.sensitivity import Sensitivity
 from edusim.gradebooks.findings import Finding
 
+_MOST_LISTED = 50
+
+
+def caveats(findings: list[Finding]) -> list[str]:
+    """State each method's known weakness, once."""
+    sentences = [f"{each.label} {each.traits.caveat}." for each in findings if each.traits.caveat]
+    return list(dict.fromkeys(sentences))
+
 
 def assumptions(findings: list[Finding]) -> list[str]:
-    """Each assumption with the answers that need it, and what would erase each of them."""
-    sharing: dict[str, list[str]] = {}
-    caveats = []
+    """State each assumption with the answers that need it, and what would erase each of them."""
+    titles_by_assumption: dict[str, list[str]] = {}
+    has_brackets = False
     for finding in findings:
-        if isinstance(method := finding.core, Adjusted) and method.traits.assumes:
-            strength = "" if finding.cohort is None else f" ({erasing_strength(finding):.0%})"
-            sharing.setdefault(method.traits.assumes, []).append(finding.title + strength)
-            caveats += [f"{finding.label} {method.traits.caveat}."] * bool(method.traits.caveat)
-    sentences = [f"{listing(who, 50)}: assuming that {what}." for what, who in sharing.items()]
-    if "%)" in "".join(sentences):
+        if not finding.traits.assumes:
+            continue
+        title = finding.title
+        if cohort := adjusted_cohort(finding):
+            title += f" ({erasing_strength(cohort, finding.value):.0%})"
+            has_brackets = True
+        titles_by_assumption.setdefault(finding.traits.assumes, []).append(title)
+    sentences = [
+        f"{listing(titles, _MOST_LISTED)}: assuming that {assumption}."
+        for assumption, titles in titles_by_assumption.items()
+    ]
+    if has_brackets:
         sentences.append(
             "In brackets: a hidden factor would erase the answer if it explained that share of "
             "what the priors leave unexplained, in both the group and the outcome."
         )
-    return [*dict.fromkeys(caveats), *sentences, *_rivals(findings)]
+    return [*sentences, *_rivals(findings)]
 
 
-def erasing_strength(finding: Finding) -> float:
-    return Sensitivity(finding.core.prepare(finding.cohort)).robustness(finding.value)
+def adjusted_cohort(finding: Finding) -> Cohort | None:
+    """The students and priors behind an adjusted comparison of two groups. Others give None."""
+    if finding.cohort is None or not finding.traits.adjusts:
+        return None
+    cohort = finding.estimator.chosen(finding.cohort)
+    return cohort if cohort.prior_names else None
+
+
+def erasing_strength(cohort: Cohort, effect: float) -> float:
+    """How much of the group and of the outcome a hidden factor must explain to erase an effect."""
+    return Sensitivity(cohort).robustness(effect)
 
 
 def strongest_prior(cohort: Cohort) -> tuple[str, float]:
@@ -42,15 +61,19 @@ def strongest_prior(cohort: Cohort) -> tuple[str, float]:
 
 
 def _rivals(findings: list[Finding]) -> list[str]:
-    by_kind: Mapping[type, Finding] = {type(each.core): each for each in reversed(findings)}
-    first, second = by_kind.get(Ancova), by_kind.get(AncovaReliability)
-    if not (first and second and first.cohort):
+    """The range between the answer for selection on grades and that for selection on ability."""
+    on_grades = next((each for each in findings if each.traits.selection_on == "grades"), None)
+    on_ability = next((each for each in findings if each.traits.selection_on == "ability"), None)
+    if on_grades is None or on_ability is None:
         return []
-    low, high = sorted([first.value, second.value])
-    name, bias = strongest_prior(first.core.prepare(first.cohort))
+    cohort = adjusted_cohort(on_grades)
+    if cohort is None:
+        return []
+    low, high = sorted([on_grades.value, on_ability.value])
+    name, bias = strongest_prior(cohort)
     widened = f"{low - bias:.3g} to {high + bias:.3g}" if math.isfinite(bias) else "any value"
     return [
-        f"{first.title} and {second.title} answer under rival assumptions, which the data cannot "
-        f"tell apart: the effect is {low:.3g} to {high:.3g} if the truth lies between them, or "
-        f"{widened} with a hidden factor as strong as {name}. Sampling error comes on top."
+        f"{on_grades.title} and {on_ability.title} answer under rival assumptions, which the data "
+        f"cannot tell apart: the effect is {low:.3g} to {high:.3g} if the truth lies between them, "
+        f"or {widened} with a hidden factor as strong as {name}. Sampling error comes on top."
     ]

@@ -1,7 +1,8 @@
 """What the Added Value model of a real class looks like."""
 
 from dataclasses import dataclass
-from typing import Any
+from itertools import compress
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -11,43 +12,58 @@ from edusim.core.arrays import Floats
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimators.base import without_gaps
 from edusim.predictors.crossfit import deal_folds, out_of_fold
-from edusim.predictors.predictor import Predictor
+from edusim.predictors.predictor import Fitted, Predictor
 from edusim.predictors.symbolic.ensemble import Ensemble
 
+_FOLDS = 10
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class Explanation:
+    """A model of the outcome from the priors, fitted to the whole class."""
+
     names: list[str]
-    model: Any
+    """The names of the model's columns: the priors, and then those that mark their gaps."""
+    model: Fitted
     predicted: Floats
     added: Floats
+    """Each student's outcome less its prediction."""
     r_squared: float
-    """Out of fold."""
+    """The share of the variance that it explains out of fold."""
 
     @classmethod
-    def of(cls, cohort: Cohort, predictor: Predictor, rng: Generator) -> "Explanation":
-        prior, exam = without_gaps(cohort.prior), cohort.outcome
-        gaps = np.isnan(cohort.prior.sum(axis=0))
-        lacking = [
-            f"lacks {name}" for name, gap in zip(cohort.prior_names, gaps, strict=True) if gap
-        ]
-        model = predictor.fit(prior, exam, rng)
-        fold = deal_folds(cohort.treated, cohort.cluster, 10, rng)
-        missed = exam - out_of_fold(predictor, prior, exam, fold, rng)
-        predicted, r_squared = model.predict(prior), 1 - np.mean(missed**2) / exam.var()
-        return cls([*cohort.prior_names, *lacking], model, predicted, exam - predicted, r_squared)
+    def of(cls, cohort: Cohort, predictor: Predictor, rng: Generator) -> Self:
+        """Fit a `predictor` to a `cohort`, with random numbers from `rng`."""
+        prior = without_gaps(cohort.prior)
+        outcome = cohort.outcome
+        model = predictor.fit(prior, outcome, rng)
+        fold = deal_folds(cohort.treated, cohort.cluster, _FOLDS, rng)
+        errors = outcome - out_of_fold(predictor, prior, outcome, fold, rng)
+        predicted = model.predict(prior)
+        with_gaps = compress(cohort.prior_names, np.isnan(cohort.prior.sum(axis=0)))
+        return cls(
+            names=[*cohort.prior_names, *(f"lacks {name}" for name in with_gaps)],
+            model=model,
+            predicted=predicted,
+            added=outcome - predicted,
+            r_squared=1 - np.mean(errors**2) / outcome.var(),
+        )
 
     @property
     def ensemble(self) -> Ensemble | None:
+        """The model, if it is made of formulas."""
         return self.model if isinstance(self.model, Ensemble) else None
 
     @property
     def formulas(self) -> pd.DataFrame:
         """The members of a symbolic ensemble, the knee first. Other predictors have none."""
-        found = self.ensemble
-        return pd.DataFrame(found.described(found.members, self.names) if found else {})
+        if self.ensemble is None:
+            return pd.DataFrame()
+        return pd.DataFrame(self.ensemble.described(self.ensemble.members, self.names))
 
     @property
     def importance(self) -> pd.Series:
-        shares = pd.Series(self.ensemble.importance(), self.names) if self.ensemble else pd.Series()
-        return shares.sort_values(ascending=False)
+        """Each prior's share in what moves a symbolic ensemble's prediction, the largest first."""
+        if self.ensemble is None:
+            return pd.Series()
+        return pd.Series(self.ensemble.importance(), self.names).sort_values(ascending=False)

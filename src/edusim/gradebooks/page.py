@@ -1,65 +1,83 @@
 """The page of an analysis."""
 
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
+from matplotlib.figure import Figure
 from scipy.special import ndtri
 
 from edusim.core.errors import InputError
 from edusim.gradebooks import plots
-from edusim.gradebooks.analysis import AnalysisRecord
+from edusim.gradebooks.explanation import Explanation
 from edusim.reports.page import render
 from edusim.reports.style import to_svg
 
-_EXTREMES = 5
+if TYPE_CHECKING:
+    from edusim.gradebooks.analysis import Analysis
+
+_MOST_EXTREMES = 5
 
 
-def analysis_report(analysis: AnalysisRecord) -> dict[str, str]:
-    """The page and its figures, by their paths in a folder."""
-    cohort = analysis.reading.cohort
-    scores, figures = {cohort.outcome_name: cohort.outcome}, {}
+class _Extremes(NamedTuple):
+    """The students who are furthest from their prediction, and what chance alone would do."""
+
+    tables: list[tuple[str, pd.DataFrame]]
+    spread: float
+    largest_by_chance: float
+
+
+def analysis_report(analysis: "Analysis") -> dict[str, str]:
+    """Make the page and its figures, by their paths in a folder."""
+    model = None
+    why_no_model = ""
     try:
         model = analysis.model
     except InputError as error:
-        details: dict[str, Any] = {"model": None, "why_no_model": str(error)}
-    else:
-        scores[f"Added Value in {cohort.outcome_name}"] = model.added
-        details = {"model": model, **_extremes(analysis.added_values)}
-        if model.ensemble:
-            figures["front"] = plots.plot_front(model.ensemble)
-            figures["importance"] = plots.plot_importance(model.importance)
-    figures["groups"] = plots.plot_boxes(scores, analysis.groups)
-    if len(cohort.activities) == 2 and cohort.compared is not None:
-        figures["preference"] = plots.plot_preference(cohort.activities, analysis.groups)
-    svgs = {name: to_svg(figure) for name, figure in figures.items()}
+        why_no_model = str(error)
+    svgs = {name: to_svg(figure) for name, figure in _figures(analysis, model).items()}
     page = render(
         "gradebooks/page.html",
         analysis=analysis,
-        cohort=cohort,
+        cohort=analysis.reading.cohort,
         figures=svgs,
-        audit=_audit(analysis.audit),
-        **details,
+        audit=_in_percent(analysis.audit),
+        model=model,
+        why_no_model=why_no_model,
+        extremes=_extremes(analysis.added_values) if model else None,
     )
-    return {f"figures/{name}.svg": svg for name, svg in svgs.items()} | {"report.html": page}
+    files = {f"figures/{name}.svg": svg for name, svg in svgs.items()}
+    return files | {"report.html": page}
 
 
-def _audit(audit: pd.DataFrame) -> pd.DataFrame:
+def _figures(analysis: "Analysis", model: Explanation | None) -> dict[str, Figure]:
+    cohort = analysis.reading.cohort
+    scores = {cohort.outcome_name: cohort.outcome}
+    figures = {}
+    if model:
+        scores[f"Added Value in {cohort.outcome_name}"] = model.added
+    if model and model.ensemble:
+        figures["front"] = plots.plot_front(model.ensemble)
+        figures["importance"] = plots.plot_importance(model.importance)
+    figures["groups"] = plots.plot_boxes(scores, analysis.groups)
+    if analysis.options.design == "preference":
+        figures["preference"] = plots.plot_preference(cohort.activities, analysis.groups)
+    return figures
+
+
+def _in_percent(audit: pd.DataFrame) -> pd.DataFrame:
+    """The audit, with each coverage and its MCSE in one cell."""
     if audit.empty:
         return audit
-    pairs = zip(100 * audit["coverage"], 100 * audit["mcse"], audit["used"], strict=True)
-    held = [f"{share:.0f}% ± {mcse:.0f}" if used else "–" for share, mcse, used in pairs]
-    return audit.assign(coverage=held).drop(columns="mcse")
+    rows = zip(100 * audit["coverage"], 100 * audit["mcse"], audit["used"], strict=True)
+    texts = [f"{coverage:.0f}% ± {mcse:.0f}" if used else "–" for coverage, mcse, used in rows]
+    return audit.assign(coverage=texts).drop(columns="mcse")
 
 
-def _extremes(students: pd.DataFrame) -> dict[str, Any]:
-    ranked, count = students.sort_values("added_value"), min(_EXTREMES, len(students) // 2)
+def _extremes(students: pd.DataFrame) -> _Extremes:
+    ranked = students.sort_values("added_value")
+    count = min(_MOST_EXTREMES, len(students) // 2)
+    tables = [("Furthest above", ranked.tail(count)[::-1]), ("Furthest below", ranked.head(count))]
     spread = students["added_value"].std()
-    return {
-        "extremes": [
-            ("Furthest above", ranked.tail(count)[::-1]),
-            ("Furthest below", ranked.head(count)),
-        ],
-        "spread": spread,
-        # Blom's approximation to the expected largest of n normal values.
-        "largest": spread * ndtri((len(students) - 0.375) / (len(students) + 0.25)),
-    }
+    # Blom's approximation to the expected largest of n normal values.
+    largest = ndtri((len(students) - 0.375) / (len(students) + 0.25))
+    return _Extremes(tables=tables, spread=spread, largest_by_chance=spread * largest)

@@ -1,111 +1,173 @@
 """The answer of an analysis, for an instructor with no training in methods."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import stdtrit
 
 from edusim.effects.cohort import Cohort
-from edusim.effects.estimators.base import Adjusted, compared
-from edusim.effects.estimators.unadjusted import Gain
-from edusim.effects.estimators.uptake import AsTreated
-from edusim.gradebooks.assumptions import erasing_strength, strongest_prior
+from edusim.effects.estimators.base import compared
+from edusim.gradebooks.assumptions import adjusted_cohort, erasing_strength, strongest_prior
 from edusim.gradebooks.findings import Finding
 from edusim.reports.numbers import number
 
+_POWER = 0.8
+_SLIGHT_GAP = 0.1
+_CLEAR_GAP = 0.25
+"""Between the groups' mean priors, in SDs."""
+_USUAL_ASSUMPTION = "nothing but the priors steered both the choice of group and the score"
 
-def unit(cohort: Cohort) -> tuple[float, str]:
-    """What to multiply an effect by, and the name of its unit."""
-    return (100, "percentage points") if np.isin(cohort.outcome, (0, 1)).all() else (1, "points")
+
+class _Unit(NamedTuple):
+    """What effects are told in."""
+
+    factor: float
+    name: str
 
 
-def effect(finding: Finding, cohort: Cohort, who: str) -> str:
-    times, name = unit(cohort)
-    value, _, low, high, p = (times * each for each in finding.numbers)
-    size, start, end = (number(each, high - low) for each in (abs(value), low, high))
-    alike = "with the same priors" if isinstance(finding.core, Adjusted) else "in the other group"
-    verdict = (
-        "That is more than chance explains."
-        if p < times * cohort.alpha
-        else "The data cannot tell this from no effect."
-    )
-    if (side := getattr(finding.core, "alternative", "two-sided")) != "two-sided":
-        sought = "gain" if side == "greater" else "loss"
-        found = "one" if p < times * cohort.alpha else "none"
-        verdict = f"A one-sided test, for a {sought} alone, finds {found}."
-    change = f"{size} {name} {'higher' if value >= 0 else 'lower'} on {cohort.outcome_name}"
-    if finding.cohort is None:
-        lead = f"One SD more of {who} went with a score {change}, all else being equal."
-    elif isinstance(finding.core, Gain):
-        lead = (
-            f"From {cohort.prior_names[0]} to {cohort.outcome_name}, students with {who} gained "
-            f"{size} {name} {'more' if value >= 0 else 'less'} than students {alike}."
-        )
-    elif isinstance(finding.core, AsTreated):
-        lead = f"Students who took the treatment up scored {change} than all others."
-    elif finding.estimate.target == "compliers":
-        lead = f"Students who took the treatment up scored {change} than they would have without."
-    else:
-        lead = f"Students with {who} scored {change} than students {alike}."
+def _unit(cohort: Cohort) -> _Unit:
+    if np.isin(cohort.outcome, (0, 1)).all():
+        return _Unit(100, "percentage points")
+    return _Unit(1, "points")
+
+
+def _told(value: float, finding: Finding, unit: _Unit) -> str:
+    """A value in a unit, with the decimals that a finding's interval allows."""
+    width = unit.factor * finding.inference.high - unit.factor * finding.inference.low
+    return number(unit.factor * value, width)
+
+
+def _interval(finding: Finding, unit: _Unit) -> str:
+    low = _told(finding.inference.low, finding, unit)
+    high = _told(finding.inference.high, finding, unit)
+    return f"from {low} to {high}"
+
+
+def effect(finding: Finding, cohort: Cohort, treatment: str) -> str:
+    """Tell an estimate, its interval and its test. `treatment` follows "students with"."""
+    level = 100 - 100 * cohort.alpha
     return (
-        f"{lead} The {100 - 100 * cohort.alpha:g}% interval runs from {start} to {end}. {verdict}"
+        f"{_comparison(finding, cohort, treatment)} "
+        f"The {level:g}% interval runs {_interval(finding, _unit(cohort))}. "
+        f"{_verdict(finding, cohort.alpha)}"
     )
+
+
+def _comparison(finding: Finding, cohort: Cohort, treatment: str) -> str:
+    """Who did how much better than whom."""
+    traits = finding.traits
+    unit = _unit(cohort)
+    size = f"{_told(abs(finding.value), finding, unit)} {unit.name}"
+    change = f"{size} {'higher' if finding.value >= 0 else 'lower'} on {cohort.outcome_name}"
+    others = "students with the same priors" if traits.adjusts else "students in the other group"
+    if finding.cohort is None:
+        return f"One SD more of {treatment} went with a score {change}, all else being equal."
+    if traits.compares == "gains" and cohort.prior_names:
+        return (
+            f"From {cohort.prior_names[0]} to {cohort.outcome_name}, students with {treatment} "
+            f"gained {size} {'more' if finding.value >= 0 else 'less'} than {others}."
+        )
+    if traits.compares == "users":
+        return f"Students who took the treatment up scored {change} than all others."
+    if finding.estimate.target == "compliers":
+        return f"Students who took the treatment up scored {change} than they would have without."
+    if traits.adjusts is None:
+        return f"By the method {finding.label}, students with {treatment} scored {change}."
+    return f"Students with {treatment} scored {change} than {others}."
+
+
+def _verdict(finding: Finding, alpha: float) -> str:
+    is_significant = finding.inference.p < alpha
+    if side := finding.traits.one_sided:
+        sought = "gain" if side == "greater" else "loss"
+        found = "one" if is_significant else "none"
+        return f"A one-sided test, for a {sought} alone, finds {found}."
+    if is_significant:
+        return "That is more than chance explains."
+    return "The data cannot tell this from no effect."
 
 
 def beyond(finding: Finding, cohort: Cohort) -> str:
-    """A pooled mean, as it holds for terms that were not seen."""
-    times, name = unit(cohort)
-    value, _, low, high, _ = (times * each for each in finding.numbers)
-    mean, start, end = (number(each, high - low) for each in (value, low, high))
+    """Tell a pooled mean, as it holds for terms that were not seen."""
+    unit = _unit(cohort)
     return (
         "That holds for these terms or experiments together. Effects may differ between them, so "
-        f"the mean over all such, future ones too, is less certain: {mean} {name}, from {start} "
-        f"to {end}."
+        "the mean over all such, future ones too, is less certain: "
+        f"{_told(finding.value, finding, unit)} {unit.name}, {_interval(finding, unit)}."
     )
 
 
 def beforehand(cohort: Cohort) -> str:
+    """Say whether the groups differed in their priors, and where most."""
     cohort = compared(cohort)
     if not cohort.prior_names:
         return "No prior grade was given, so there is no telling whether the groups were alike."
+    prior = _comparable_priors(cohort)
+    treated = prior[cohort.treated]
+    control = prior[~cohort.treated]
+    spreads = np.ma.sqrt((treated.var(axis=0) + control.var(axis=0)) / 2)
+    gaps = np.abs((treated.mean(axis=0) - control.mean(axis=0)) / spreads).filled(0)
+    widest = int(gaps.argmax())
+    size = f"{gaps[widest]:.2f} SD"
+    if cohort.experiment is None:
+        scale = 3 * spreads.filled(1)[widest]
+        treated_mean = number(treated[:, widest].mean(), scale)
+        control_mean = number(control[:, widest].mean(), scale)
+        gap = f"{treated_mean} against {control_mean}, or {size}"
+    else:
+        gap = f"{size} within terms"
+    return f"{_how_much(gaps[widest])}. The widest gap was in {cohort.prior_names[widest]}: {gap}."
+
+
+def _comparable_priors(cohort: Cohort) -> np.ma.MaskedArray:
+    """The priors with gaps masked, standardised within terms, whose tests may differ in scale."""
     prior = np.ma.masked_invalid(cohort.prior)
-    for term in () if cohort.experiment is None else np.unique(cohort.experiment):
-        own = prior[cohort.experiment == term]  # its tests may have a scale of their own
-        prior[cohort.experiment == term] = (own - own.mean(axis=0)) / own.std(axis=0)
-    first, second = prior[cohort.treated], prior[~cohort.treated]
-    spread = np.ma.sqrt((first.var(axis=0) + second.var(axis=0)) / 2)
-    gaps = ((first.mean(axis=0) - second.mean(axis=0)) / spread).filled(0)
-    k = int(np.abs(gaps).argmax())
-    verdict = "Hardly" if abs(gaps[k]) < 0.1 else "A little" if abs(gaps[k]) < 0.25 else "Yes"
-    means = " against ".join(
-        number(each[:, k].mean(), spread.filled(1)[k] * 3) for each in (first, second)
-    )
-    name = cohort.prior_names[k]
-    size = f"{abs(gaps[k]):.2f} SD"
-    gap = f"{means}, or {size}" if cohort.experiment is None else f"{size} within terms"
-    return f"{verdict}. The widest gap was in {name}: {gap}."
+    if cohort.experiment is None:
+        return prior
+    for term in np.unique(cohort.experiment):
+        rows = cohort.experiment == term
+        prior[rows] = (prior[rows] - prior[rows].mean(axis=0)) / prior[rows].std(axis=0)
+    return prior
+
+
+def _how_much(gap: float) -> str:
+    if gap < _SLIGHT_GAP:
+        return "Hardly"
+    if gap < _CLEAR_GAP:
+        return "A little"
+    return "Yes"
 
 
 def hidden_selection(finding: Finding) -> str:
-    if not (finding.cohort and isinstance(finding.core, Adjusted)):
-        return "Anything that differs between the groups could account for this answer."
-    cohort = finding.core.prepare(finding.cohort)
-    name, bias = strongest_prior(cohort)
-    twin = "could be enough" if bias >= abs(finding.value) else "would not be enough"
-    return (
-        "The answer assumes that nothing but the priors steered both the choice of group and the "
-        "score. Something unrecorded, such as motivation, would erase it if it explained "
-        f"{erasing_strength(finding):.0%} of what the priors leave unexplained in both. Something "
-        f"as influential as {name} {twin}."
-    )
+    """Say what an answer assumes, and how strong a hidden factor would have to be to erase it."""
+    traits = finding.traits
+    premise = f"The answer assumes that {traits.assumes or _USUAL_ASSUMPTION}."
+    if cohort := adjusted_cohort(finding):
+        name, bias = strongest_prior(cohort)
+        would_do = "could be enough" if bias >= abs(finding.value) else "would not be enough"
+        return (
+            f"{premise} Something unrecorded, such as motivation, would erase it if it explained "
+            f"{erasing_strength(cohort, finding.value):.0%} of what the priors leave unexplained "
+            f"in both the group and the score. Something as influential as {name} {would_do}."
+        )
+    if traits.assumes:
+        return f"{premise} Anything unrecorded that breaks this could account for it."
+    if traits.adjusts is None:
+        return f"There is no telling: the method {finding.label} does not say what it allows for."
+    return "Anything that differs between the groups could account for this answer."
 
 
 def detectable(finding: Finding, cohort: Cohort) -> str:
-    (times, name), (_, se, low, high, _), df = unit(cohort), finding.numbers, finding.estimate.df
+    """Say how large an effect this class would have shown, four times in five."""
+    unit = _unit(cohort)
+    df = finding.estimate.df
     # From the interval, so that a method with no standard error, or a widened one, is served too.
-    half = (high - low) / 2
-    size = times * (
-        half + stdtrit(df, 0.8) * (se if se > 0 else half / stdtrit(df, 1 - cohort.alpha / 2))
-    )
+    margin = (finding.inference.high - finding.inference.low) / 2
+    se = finding.inference.se
+    if not se > 0:
+        se = margin / stdtrit(df, 1 - cohort.alpha / 2)
+    size = unit.factor * (margin + stdtrit(df, _POWER) * se)
     return (
-        f"About {number(size, size)} {name}: an effect of that size would show four times in five. "
-        "A smaller one could well be missed."
+        f"About {number(size, size)} {unit.name}: an effect of that size would show four times in "
+        "five. A smaller one could well be missed."
     )

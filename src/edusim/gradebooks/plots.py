@@ -1,24 +1,27 @@
 """Figures of one real class."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from edusim.core.arrays import Flags, Floats
-from edusim.predictors.symbolic.ensemble import Ensemble
+from edusim.predictors.symbolic.ensemble import Ensemble, Model
 from edusim.reports.style import BLUE, GREY, ORANGE, house_style, panels, short
 
 _MOST_POINTS = 2000
 _MOST_BARS = 12
+_LARGEST_ERROR_SHOWN = 1.1
+"""A model with an error of 1 does no better than the mean."""
 
 
 def plot_boxes(scores: Mapping[str, Floats], groups: Mapping[str, Flags]) -> Figure:
+    """Draw a panel for each kind of score, with a box for each group."""
+    width = max(3.2, 1.1 * len(groups))
+    labels = [f"{short(name, 16)}\n({rows.sum()})" for name, rows in groups.items()]
     with house_style():
-        size = (max(3.2, 1.1 * len(groups)), 2.6)
-        figure, axes = panels(len(scores), 2, size)
-        labels = [f"{short(name, 16)}\n({rows.sum()})" for name, rows in groups.items()]
+        figure, axes = panels(len(scores), 2, (width, 2.6))
         for panel, (name, values) in zip(axes, scores.items(), strict=True):
             panel.boxplot(
                 [values[rows] for rows in groups.values()],
@@ -32,55 +35,62 @@ def plot_boxes(scores: Mapping[str, Floats], groups: Mapping[str, Flags]) -> Fig
 
 
 def plot_preference(activities: Mapping[str, Floats], groups: Mapping[str, Flags]) -> Figure:
-    (up, first), (across, second) = activities.items()
-    neither = ~np.any(list(groups.values()), axis=0)
+    """Draw each student's scores on two activities, marked by which one they prefer."""
+    (y_name, y_scores), (x_name, x_scores) = activities.items()
+    x = x_scores / x_scores.max()
+    y = y_scores / y_scores.max()
+    everyone = {"neither": ~np.any(list(groups.values()), axis=0), **groups}
+    styles = [(GREY, "."), (BLUE, "^"), (ORANGE, "s")]
+    step = 1 + len(x) // _MOST_POINTS
     with house_style():
         figure, (panel,) = panels(1, 1, (4.4, 3.4))
-        styles = zip((GREY, BLUE, ORANGE), ".^s", strict=True)
-        for (name, rows), (colour, marker) in zip(
-            {"neither": neither, **groups}.items(), styles, strict=True
-        ):
-            shown = np.flatnonzero(rows)[:: 1 + len(rows) // _MOST_POINTS]
-            points = second[shown] / second.max(), first[shown] / first.max()
-            panel.plot(*points, marker, color=colour, markersize=4, label=short(name))
-        panel.set(
-            xlabel=f"{short(across)}, over its top score", ylabel=f"{short(up)}, over its top score"
-        )
+        for (name, rows), (colour, marker) in zip(everyone.items(), styles, strict=True):
+            shown = np.flatnonzero(rows)[::step]
+            panel.plot(x[shown], y[shown], marker, color=colour, markersize=4, label=short(name))
+        panel.set_xlabel(f"{short(x_name)}, over its top score")
+        panel.set_ylabel(f"{short(y_name)}, over its top score")
         figure.legend(loc="outside lower center", ncols=3)
     return figure
 
 
 def plot_front(ensemble: Ensemble) -> Figure:
+    """Draw the formulas that were tried, their Pareto front, and those that were chosen."""
+    tried = [model for model in ensemble.models if model.error <= _LARGEST_ERROR_SHOWN]
     with house_style():
         figure, (panel,) = panels(1, 1, (4.4, 2.6))
-        tried = [model for model in ensemble.models if model.error <= 1.1][:_MOST_POINTS]
-        for name, models, style in (
-            ("tried", tried, {"color": GREY, "marker": ".", "ls": ""}),
-            (
-                "Pareto front",
-                ensemble.front,
-                {"color": ORANGE, "marker": "s", "markersize": 4, "drawstyle": "steps-post"},
-            ),
-            (
-                "ensemble",
-                ensemble.members,
-                {"color": BLUE, "marker": "o", "ls": "", "markersize": 9, "fillstyle": "none"},
-            ),
-        ):
-            panel.plot(
-                [m.complexity for m in models], [m.error for m in models], label=name, **style
-            )
+        panel.plot(*_points(tried[:_MOST_POINTS]), ".", label="tried", color=GREY)
+        panel.plot(
+            *_points(ensemble.front),
+            label="Pareto front",
+            color=ORANGE,
+            marker="s",
+            markersize=4,
+            drawstyle="steps-post",
+        )
+        panel.plot(
+            *_points(ensemble.members),
+            "o",
+            label="ensemble",
+            color=BLUE,
+            markersize=9,
+            fillstyle="none",
+        )
         panel.set(xlabel="complexity", ylabel="error, 1 − R²")
         panel.legend()
     return figure
 
 
+def _points(models: Sequence[Model]) -> tuple[list[float], list[float]]:
+    return [model.complexity for model in models], [model.error for model in models]
+
+
 def plot_importance(shares: pd.Series) -> Figure:
+    """Draw a bar for each of the priors that move the prediction most."""
     shown = shares.head(_MOST_BARS)[::-1]
+    labels = [short(name) for name in shown.index]
+    height = 0.3 + 0.3 * max(len(shown), 3)
     with house_style():
-        figure, (panel,) = panels(1, 1, (4.4, 0.3 + 0.3 * max(len(shown), 3)))
-        panel.barh(
-            np.arange(len(shown)), shown, color=BLUE, tick_label=list(map(short, shown.index))
-        )
+        figure, (panel,) = panels(1, 1, (4.4, height))
+        panel.barh(np.arange(len(shown)), shown, color=BLUE, tick_label=labels)
         panel.set_xlabel("share in what moves the prediction")
     return figure

@@ -5,62 +5,78 @@ import re
 import numpy as np
 from scipy.special import bdtr, bdtrc, chdtrc
 
-from edusim.core.arrays import Flags, Floats
+from edusim.core.arrays import Flags
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimators.robust import compare_means
-from edusim.effects.estimators.unadjusted import Raw
 from edusim.gradebooks.findings import Finding
 
+_COMPLETION = re.compile("complet|finish|master", re.I)
+_UNLIKELY_TAIL = 0.0005
 
-def arms(enrolled: Cohort, probability: float | None, alpha: float) -> list[str]:
-    """Arm counts, completion by arm, and Pearson's test of differential attrition."""
-    treated, completed = enrolled.treated, ~np.isnan(enrolled.outcome)
-    meaning = "having an outcome"
-    named = re.search("complet|finish|master", enrolled.outcome_name, re.I)
-    if named and np.isin(enrolled.outcome, (0, 1)).all():
-        completed, meaning = enrolled.outcome == 1, f"{enrolled.outcome_name} = 1"
-    table = np.array(
-        [[(arm & done).sum() for done in (completed, ~completed)] for arm in (treated, ~treated)]
-    )
-    (first, second), (done_1, done_0) = table.sum(axis=1), table[:, 0]
+
+def notes_on_arms(enrolled: Cohort, probability: float | None, alpha: float) -> list[str]:
+    """Give the arms' sizes, their completion, and a test of differential attrition."""
+    treated = enrolled.treated
+    completed, meaning = _completion(enrolled)
     notes = [
-        f"Taken as a randomised experiment, with {first} treated and {second} control students.",
-        f"Completion ({meaning}): {done_1} treated ({done_1 / first:.1%}), {done_0} control "
-        f"({done_0 / second:.1%}). {_attrition(table, completed, enrolled, alpha)}",
+        f"Taken as a randomised experiment, with {treated.sum()} treated and {(~treated).sum()} "
+        "control students.",
+        f"Completion ({meaning}): {_count(completed[treated], 'treated')}, "
+        f"{_count(completed[~treated], 'control')}. {_attrition(completed, enrolled, alpha)}",
     ]
-    if probability and enrolled.cluster is None:
-        total = first + second
-        if min(bdtr(first, total, probability), bdtrc(first - 1, total, probability)) < 0.0005:
-            notes.append(
-                f"This split is very unlikely at a probability of {probability:g}. Check it."
-            )
+    if probability and enrolled.cluster is None and _is_unlikely(treated, probability):
+        notes.append(f"This split is very unlikely at a probability of {probability:g}. Check it.")
     return notes
 
 
-def _attrition(table: Floats, completed: Flags, enrolled: Cohort, alpha: float) -> str:
-    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+def _completion(enrolled: Cohort) -> tuple[Flags, str]:
+    """Who completed, and what that is taken to mean."""
+    if _COMPLETION.search(enrolled.outcome_name) and np.isin(enrolled.outcome, (0, 1)).all():
+        return enrolled.outcome == 1, f"{enrolled.outcome_name} = 1"
+    return ~np.isnan(enrolled.outcome), "having an outcome"
+
+
+def _count(completed: Flags, arm: str) -> str:
+    return f"{completed.sum()} {arm} ({completed.mean():.1%})"
+
+
+def _is_unlikely(treated: Flags, probability: float) -> bool:
+    so_few = bdtr(treated.sum(), len(treated), probability)
+    so_many = bdtrc(treated.sum() - 1, len(treated), probability)
+    return bool(min(so_few, so_many) < _UNLIKELY_TAIL)
+
+
+def _attrition(completed: Flags, enrolled: Cohort, alpha: float) -> str:
+    """Pearson's test, or a cluster-robust one."""
+    arms = (enrolled.treated, ~enrolled.treated)
+    counts = np.array([[(arm & completed).sum(), (arm & ~completed).sum()] for arm in arms])
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
     if not expected.all():
         return "There is no attrition to test."
-    statistic = ((table - expected) ** 2 / expected).sum()
-    p, test = chdtrc(1, statistic), f"χ² = {statistic:.3g}"
-    if enrolled.cluster is not None and table.all():
-        p = compare_means(completed.astype(float), enrolled.treated, enrolled.cluster).inference(
-            alpha
-        )[-1]
+    if enrolled.cluster is not None and counts.all():
+        gap = compare_means(completed.astype(float), enrolled.treated, enrolled.cluster)
+        p = gap.inference(alpha).p
         test = "allowing for clusters"
-    warning = " The arms differ, which can bias any outcome that needs completion." * bool(
-        p < alpha
-    )
-    return f"Differential attrition: {test}, p = {p:.3g}.{warning}"
+    else:
+        statistic = ((counts - expected) ** 2 / expected).sum()
+        p = chdtrc(1, statistic)
+        test = f"χ² = {statistic:.3g}"
+    sentence = f"Differential attrition: {test}, p = {p:.3g}."
+    if p < alpha:
+        sentence += " The arms differ, which can bias any outcome that needs completion."
+    return sentence
 
 
-def precision(findings: list[Finding]) -> list[str]:
-    """What each method's standard error is worth in students, beside the raw difference's."""
-    whole = [each for each in findings if each.estimate.experiment is None]
-    raw = next((each for each in whole if type(each.core) is Raw), None)
-    worth = [
-        f"{each.label} {each.students * ((raw.numbers[1] / each.numbers[1]) ** 2 - 1):+z.0f}"
-        for each in whole
-        if raw and each is not raw and each.numbers[1] > 0 and each.estimate.target != "compliers"
-    ]
-    return [f"Precision over raw, in equivalent extra students: {', '.join(worth)}."] * bool(worth)
+def notes_on_precision(findings: list[Finding]) -> list[str]:
+    """Say what each standard error is worth in students, beside the raw difference's."""
+    raw = next((each for each in findings if each.traits.is_baseline), None)
+    if raw is None:
+        return []
+    worth = []
+    for each in findings:
+        if each is not raw and each.inference.se > 0 and each.estimate.target != "compliers":
+            extra = each.students * ((raw.inference.se / each.inference.se) ** 2 - 1)
+            worth.append(f"{each.label} {extra:+z.0f}")
+    if not worth:
+        return []
+    return [f"Precision over raw, in equivalent extra students: {', '.join(worth)}."]

@@ -1,14 +1,16 @@
 """A real course, with its own groups' effect taken out and a known one put in."""
 
+from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from numpy.random import Generator
-from pydantic import Field, PrivateAttr, ValidationInfo, model_validator
+from pydantic import Field, InstanceOf, PrivateAttr, ValidationInfo, model_validator
 from scipy.special import ndtr, ndtri
 
-from edusim.core.arrays import Flags, Floats
+from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.components import World
 from edusim.core.errors import InputError
 from edusim.core.sources import AnySource
@@ -24,28 +26,58 @@ from edusim.gradebooks.reading.sections import assigned_whole, with_sections
 from edusim.predictors.linear import ridge
 
 
-@dataclass(frozen=True)
-class _Class:
-    """What is worked out once from the real course."""
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RealCourse:
+    """What is worked out once from a real course."""
 
     cohort: Cohort
     untreated: Floats
-    chance: Floats
+    """Each student's score, with the real groups' estimated effect taken out."""
     residual: Floats
-    by_cluster: bool
-    two_valued: bool
+    """What the priors miss of that score."""
+    chance: Floats
+    """Each student's chance of having been treated, given the priors."""
+    unit: Codes
+    """What is assigned as a whole: each student's cluster, or else the student."""
+    is_two_valued: bool
     notes: list[str]
 
+    @classmethod
+    def of(cls, cohort: Cohort, earlier_notes: Sequence[str] = ()) -> Self:
+        """Study a `cohort`. The `earlier_notes` say how it was read."""
+        prior = without_gaps(cohort.prior)
+        require_two_groups(cohort)
+        notes = list(earlier_notes)
+        is_two_valued = len(np.unique(cohort.outcome)) == 2
+        if is_two_valued:
+            untreated = cohort.outcome
+            notes.append("The outcome has two values, so an effect flips some.")
+        else:
+            real_effect = regress(cohort.outcome, cohort.treated, prior).value
+            untreated = cohort.outcome - real_effect * cohort.treated
+            notes.append(f"The real groups' ANCOVA estimate, {real_effect:.3g}, was taken out.")
+        unit: Codes = np.arange(len(cohort))
+        if cohort.cluster is not None and assigned_whole(cohort.cluster, cohort.treated):
+            unit = cohort.cluster
+            notes.append("Whole clusters are assigned together, as the real groups were.")
+        return cls(
+            cohort=cohort,
+            untreated=untreated,
+            residual=untreated - ridge(prior, untreated).predict(prior),
+            chance=propensity(prior, cohort.treated)(prior),
+            unit=unit,
+            is_two_valued=is_two_valued,
+            notes=notes,
+        )
 
-class Gradebook(World, Columns):
-    """A real course's students, assigned anew, with a known effect injected.
+    def by_unit(self, values: Floats | Flags) -> Floats:
+        """Average the students' `values` within each unit."""
+        return np.bincount(self.unit, values) / np.bincount(self.unit)
 
-    ANCOVA's estimate for the real groups is taken out first. This shows what a method does to a
-    known effect on this course. It cannot detect hidden selection in the real groups: `hidden` is
-    a what-if.
-    """
 
-    file: Annotated[AnySource, Field(description="The gradebook.")]
+class Regrouping(World):
+    """Assigns a real course's students anew. A subclass says where the course comes from."""
+
     effect: float = Field(0.3, description="Effect to inject, in SDs of the outcome.")
     assignment: Literal["random", "prior"] = Field(
         "prior", description="At random, or as the real groups depend on the prior grades."
@@ -61,18 +93,16 @@ class Gradebook(World, Columns):
     )
     floor: float | None = Field(None, description="Lowest score. Default: the lowest seen.")
     ceiling: float | None = Field(None, description="Highest score. Default: the highest seen.")
-    _class: _Class = PrivateAttr()
+    _real: RealCourse = PrivateAttr()
+
+    @abstractmethod
+    def real_course(self, context: Context) -> RealCourse:
+        """Get the course. The `context` holds what other cells have read already."""
 
     @model_validator(mode="after")
-    def _read(self, info: ValidationInfo) -> Self:
-        cache = (info.context or Context()).cache
-        parts = (getattr(self, name) for name in ("file", *Columns.model_fields))
-        key = tuple(id(each) if hasattr(each, "columns") else str(each) for each in parts)
-        if key not in cache:
-            reading = with_sections(read_cohort(self.file, self))
-            cache[key] = _study_class(reading.cohort, reading.notes)
-        self._class = cache[key]
-        outcome = self._class.cohort.outcome
+    def _fits_the_course(self, info: ValidationInfo) -> Self:
+        self._real = self.real_course(info.context or Context())
+        outcome = self._real.cohort.outcome
         if self.students and self.students > len(outcome):
             raise InputError(
                 f"students is {self.students}, but the gradebook has {len(outcome)} complete "
@@ -83,18 +113,11 @@ class Gradebook(World, Columns):
             raise InputError("the gradebook has scores outside floor and ceiling.")
         return self
 
-    @classmethod
-    def of(cls, cohort: Cohort, randomised: bool) -> "Gradebook":
-        """For a course that has been read already."""
-        unnamed: Any = dict.fromkeys(("file", "outcome", "group"), "")
-        world = cls.model_construct(assignment="random" if randomised else "prior", **unnamed)
-        world._class = _study_class(cohort, [])
-        return world
-
     def notes(self) -> list[str]:
+        """Say what was done to the course, and what an audit cannot show."""
         floor, ceiling = self._range()
         return [
-            *self._class.notes,
+            *self._real.notes,
             f"Injected scores stay between {floor:g} and {ceiling:g}, so the true effect can be "
             "smaller than the one asked for.",
             "An audit cannot detect hidden selection in the real groups. Judge methods by bias "
@@ -102,65 +125,92 @@ class Gradebook(World, Columns):
         ]
 
     def draw(self, rng: Generator) -> tuple[Cohort, Truth]:
-        real = self._class
+        """Form new groups with `rng`, and give the treated the effect."""
+        real = self._real
         treated, chance = self._assign(rng)
         untreated = np.clip(real.untreated, *self._range())
         boosted, mean_effect = self._inject(untreated, rng)
-        cohort = replace(
-            real.cohort, outcome=np.where(treated, boosted, untreated), treated=treated
-        )
+        outcome = np.where(treated, boosted, untreated)
+        cohort = replace(real.cohort, outcome=outcome, treated=treated)
         rows = np.sort(rng.permutation(len(cohort))[: self.students])
-        traits = {"residual": real.residual[rows]}
-        population: Any = {None: mean_effect}
-        truth = Truth(untreated[rows], boosted[rows], chance[rows], traits, population=population)
+        truth = Truth(
+            untreated=untreated[rows],
+            treated=boosted[rows],
+            chance=chance[rows],
+            traits={"residual": real.residual[rows]},
+            population={None: mean_effect},
+        )
         return cohort.take(rows), truth
+
+    def _assign(self, rng: Generator) -> tuple[Flags, Floats]:
+        """Who is treated, and each student's chance of it."""
+        real = self._real
+        chance = real.by_unit(real.chance)
+        if self.assignment == "random":
+            chance[:] = real.by_unit(real.cohort.treated).mean()
+        # Normal scores keep the share treated the same, however skewed the residuals are.
+        unrecorded = _normal_scores(real.by_unit(real.residual))
+        luck = rng.standard_normal(len(chance))
+        urge = self.hidden * unrecorded + np.sqrt(1 - self.hidden**2) * luck
+        treated = ndtr(urge) > 1 - chance
+        return treated[real.unit], chance[real.unit]
 
     def _inject(self, untreated: Floats, rng: Generator) -> tuple[Floats, float]:
         """Everyone's treated score, and the effect that is expected."""
         shift = self.effect * untreated.std(ddof=1)
-        if not self._class.two_valued:
+        if not self._real.is_two_valued:
             boosted = np.clip(untreated + shift, *self._range())
             return boosted, float(np.mean(boosted - untreated))
         goal = untreated.max() if shift > 0 else untreated.min()
-        chance = min(1.0, shift / (room := goal - untreated.mean()))
-        return np.where(rng.random(len(untreated)) < chance, goal, untreated), float(chance * room)
-
-    def _assign(self, rng: Generator) -> tuple[Flags, Floats]:
-        real, cluster = self._class, self._class.cohort.cluster
-        unit = cluster if real.by_cluster and cluster is not None else np.arange(len(real.cohort))
-        size = np.bincount(unit)
-        chance = np.bincount(unit, real.chance) / size
-        if self.assignment == "random":
-            chance[:] = np.mean(np.bincount(unit, real.cohort.treated) / size)
-        # Normal scores keep the share treated the same, however skewed the residuals are.
-        _, place, ties = np.unique(
-            np.bincount(unit, real.residual) / size, return_inverse=True, return_counts=True
-        )
-        hidden = ndtri((np.cumsum(ties) - ties / 2)[place] / len(size))
-        urge = self.hidden * hidden + np.sqrt(1 - self.hidden**2) * rng.standard_normal(len(size))
-        return (ndtr(urge) > 1 - chance)[unit], chance[unit]
+        room = goal - untreated.mean()
+        chance = min(1.0, shift / room)
+        flipped = rng.random(len(untreated)) < chance
+        return np.where(flipped, goal, untreated), float(chance * room)
 
     def _range(self) -> tuple[float, float]:
-        outcome = self._class.cohort.outcome
-        return (
-            outcome.min() if self.floor is None else self.floor,
-            outcome.max() if self.ceiling is None else self.ceiling,
-        )
+        outcome = self._real.cohort.outcome
+        floor = outcome.min() if self.floor is None else self.floor
+        ceiling = outcome.max() if self.ceiling is None else self.ceiling
+        return floor, ceiling
 
 
-def _study_class(cohort: Cohort, notes: list[str]) -> _Class:
-    prior = without_gaps(cohort.prior)
-    require_two_groups(cohort)
-    if two_valued := len(np.unique(cohort.outcome)) == 2:
-        untreated, note = cohort.outcome, "The outcome has two values, so an effect flips some."
-    else:
-        real_effect = regress(cohort.outcome, cohort.treated, prior).value
-        untreated = cohort.outcome - real_effect * cohort.treated
-        note = f"The real groups' ANCOVA estimate, {real_effect:.3g}, was taken out."
-    residual = untreated - ridge(prior, untreated).predict(prior)
-    by_cluster = cohort.cluster is not None and assigned_whole(cohort.cluster, cohort.treated)
-    notes = [*notes, note]
-    if by_cluster:
-        notes.append("Whole clusters are assigned together, as the real groups were.")
-    chance = propensity(prior, cohort.treated)(prior)
-    return _Class(cohort, untreated, chance, residual, by_cluster, two_valued, notes)
+def _normal_scores(values: Floats) -> Floats:
+    """Each value's rank as a normal quantile. Ties share their middle rank."""
+    _, place, ties = np.unique(values, return_inverse=True, return_counts=True)
+    middle_ranks = np.cumsum(ties) - ties / 2
+    return ndtri(middle_ranks[place] / len(values))
+
+
+class _GradebookFile(Columns):
+    """A gradebook, and which of its columns is what."""
+
+    file: Annotated[AnySource, Field(description="The gradebook.")]
+
+
+class Gradebook(Regrouping, _GradebookFile):
+    """A real course's students, assigned anew, with a known effect injected.
+
+    ANCOVA's estimate for the real groups is taken out first. This shows what a method does to a
+    known effect on this course. It cannot detect hidden selection in the real groups: `hidden` is
+    a what-if.
+    """
+
+    def real_course(self, context: Context) -> RealCourse:
+        """Read the file, once for all the cells that share a `context`."""
+        given = [value for name, value in self if name in _GradebookFile.model_fields]
+        # A DataFrame's text leaves rows out, so it goes by its identity.
+        key = tuple(id(each) if hasattr(each, "columns") else str(each) for each in given)
+        if key not in context.cache:
+            reading = with_sections(read_cohort(self.file, self))
+            context.cache[key] = RealCourse.of(reading.cohort, reading.notes)
+        return context.cache[key]
+
+
+class CourseAtHand(Regrouping):
+    """The gradebook world, for a course that an analysis has read and prepared already."""
+
+    course: InstanceOf[RealCourse]
+
+    def real_course(self, context: Context) -> RealCourse:
+        """Give the course that it holds, whatever the `context`."""
+        return self.course

@@ -1,72 +1,112 @@
 """A pile of zeros, as of students who never sat the exam: the answer with them and without."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from edusim.core.arrays import Flags, Floats
 from edusim.effects.cohort import Cohort
-from edusim.effects.estimators.base import Adjusted
 from edusim.gradebooks.findings import Finding
 from edusim.reports.numbers import number
 
+_FEWEST_DISTINCT = 5
+"""Besides zero. On a coarser scale, zero is a mark like any other."""
+_SDS_TO_MEAN = 4
+_SDS_TO_LOWEST = 1.5
+"""How far above zero the other scores must lie, in their own SDs, for one zero to stand out."""
+_FEWEST_IN_A_PILE = 3
+_LEAST_SHARE_IN_A_PILE = 0.01
+_SLIGHT_SHIFT = 1 / 8
+"""As a share of an interval's width. A test that turns on less was on the edge anyway."""
+
 
 def absentees(cohort: Cohort) -> Flags:
-    """Those with a zero far below the other scores, on the exam or on a prior."""
-    return np.any([_pile(cohort.outcome), *map(_lone, (cohort.outcome, *cohort.prior.T))], axis=0)
+    """Mark the students with a zero far below the other scores, on the exam or on a prior."""
+    absent = np.zeros(len(cohort), bool)
+    if _has_pile(cohort.outcome):
+        absent |= cohort.outcome == 0
+    for scores in (cohort.outcome, *cohort.prior.T):
+        if _zero_stands_out(scores):
+            absent |= scores == 0
+    return absent
 
 
-def _lone(scores: Floats) -> Flags:
+def _zero_stands_out(scores: Floats) -> bool:
     rest = scores[scores > 0]
-    far = len(set(rest)) > 4 and rest.mean() > 4 * rest.std() and rest.min() > 1.5 * rest.std()
-    return (scores == 0) & (far and 3 * len(rest) > 2 * len(scores))
+    if len(np.unique(rest)) < _FEWEST_DISTINCT:
+        return False
+    are_most = 3 * len(rest) > 2 * len(scores)
+    lie_far = rest.mean() > _SDS_TO_MEAN * rest.std()
+    leave_a_gap = rest.min() > _SDS_TO_LOWEST * rest.std()
+    return bool(are_most and lie_far and leave_a_gap)
 
 
-def _pile(outcome: Floats) -> Flags:
-    zeros, low = outcome == 0, (outcome > 0) & (outcome <= outcome.max() / 5)
-    piled = zeros.sum() >= max(3, 0.01 * len(outcome), 2 * low.sum()) and outcome.min() == 0
-    return zeros & (piled and len(np.unique(outcome)) > 5)
+def _has_pile(outcome: Floats) -> bool:
+    """Whether there are twice as many zeros as other scores in the lowest fifth of the scale."""
+    if outcome.min() != 0 or len(np.unique(outcome[outcome > 0])) < _FEWEST_DISTINCT:
+        return False
+    low = np.sum((outcome > 0) & (outcome <= outcome.max() / 5))
+    fewest = max(_FEWEST_IN_A_PILE, _LEAST_SHARE_IN_A_PILE * len(outcome), 2 * low)
+    return bool(np.sum(outcome == 0) >= fewest)
+
+
+class Pair(NamedTuple):
+    """One method's estimate, both ways."""
+
+    with_zeros: Finding
+    without: Finding
+
+    def differs(self, alpha: float) -> bool:
+        """Whether the zeros turn the test, or move the estimate out of the other's interval."""
+        first = self.with_zeros.inference
+        second = self.without.inference
+        turns = (first.p < alpha) != (second.p < alpha)
+        moves = abs(first.value - second.value) > _SLIGHT_SHIFT * (first.high - first.low)
+        return (turns and moves) or not second.low <= first.value <= second.high
 
 
 @dataclass(frozen=True)
 class BothWays:
+    """The answers with the students who scored zero, and without them."""
+
     count: int
-    pairs: list[tuple[Finding, Finding]]
-    """With the zeros, and without."""
+    pairs: list[Pair]
     alpha: float
 
     @property
     def decisive(self) -> bool:
-        adjusted = [pair for pair in self.pairs if isinstance(pair[0].core, Adjusted)]
-        return any(self._differ(*pair) for pair in adjusted or self.pairs)
-
-    def _differ(self, first: Finding, second: Finding) -> bool:
-        (value, _, low, high, p), (other, _, start, end, q) = first.numbers, second.numbers
-        flips = (p < self.alpha) != (q < self.alpha) and abs(value - other) > (high - low) / 8
-        return flips or not start <= value <= end
+        """Whether the zeros change an answer. If any answers are adjusted, only those count."""
+        adjusted = [pair for pair in self.pairs if pair.with_zeros.traits.adjusts]
+        return any(pair.differs(self.alpha) for pair in adjusted or self.pairs)
 
     @property
     def sentence(self) -> str:
-        verdict = (
-            "decide the answer: find out whether they sat it" if self.decisive else "change little"
-        )
+        """How many zeros there are, and whether they matter."""
+        students = "1 student" if self.count == 1 else f"{self.count} students"
+        verdict = "change little"
+        if self.decisive:
+            verdict = "decide the answer: find out whether they sat it"
         return (
-            f"{self.count} student{'s' * (self.count > 1)} scored 0 on the exam or a prior, far "
-            f"below the rest, as if they never sat it. These zeros {verdict}."
+            f"{students} scored 0 on the exam or a prior, far below the rest, as if they never "
+            f"sat it. These zeros {verdict}."
         )
 
     @property
     def table(self) -> pd.DataFrame:
-        rows = [(old.title, _text(old), _text(new)) for old, new in self.pairs]
+        """Each method's two answers, side by side."""
+        rows = [(first.title, _text(first), _text(second)) for first, second in self.pairs]
         return pd.DataFrame(rows, columns=["method", "with the zeros", "without"])
 
     @property
     def note(self) -> str:
-        without = "; ".join(f"{new.title} {_text(new)}" for _, new in self.pairs)
+        """The same in one note, for the terminal."""
+        without = "; ".join(f"{pair.without.title} {_text(pair.without)}" for pair in self.pairs)
         return f"{self.sentence} Without them: {without}."
 
 
 def _text(finding: Finding) -> str:
-    value, _, low, high, _ = finding.numbers
-    return "{} ({} to {})".format(*(number(each, high - low) for each in (value, low, high)))
+    value, _, low, high, _ = finding.inference
+    width = high - low
+    return f"{number(value, width)} ({number(low, width)} to {number(high, width)})"

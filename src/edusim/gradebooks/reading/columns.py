@@ -25,9 +25,14 @@ class Columns(MarksOptions):
         None, description="A file of further columns, matched by identifier."
     )
 
+    @property
+    def has_priors(self) -> bool:
+        """Whether anything from before the course was named."""
+        return bool(self.prior or self.category)
+
 
 class AllColumns(Columns):
-    """Those, and the columns that only an analysis uses."""
+    """An analysis can use further columns, and can do without a column of groups."""
 
     group: MaybeName = Field(  # type: ignore[assignment]
         None, description="Column with two values, which tells the groups apart."

@@ -1,249 +1,236 @@
 """From a table of students to a Cohort."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from itertools import compress
-from typing import Any
+from typing import Self
 
 import numpy as np
 
 from edusim.core import limits
 from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import InputError, listing
+from edusim.core.sources import Source
 from edusim.effects.cohort import Cohort
 from edusim.gradebooks.reading.columns import AllColumns, Columns
-from edusim.gradebooks.reading.groups import codes, read_groups, require_every_row
+from edusim.gradebooks.reading.groups import Groups, read_groups, require_every_row
+from edusim.gradebooks.reading.priors import Column, Labels, covariates, gaps_in, read_priors
+from edusim.gradebooks.reading.screening import ask_about_marks, refuse_totals
+from edusim.tables.categories import coded
 from edusim.tables.identity import identifiers, require_unique, whole_name
 from edusim.tables.join import Joined, join
-from edusim.tables.questions import ask_about_suspects, category_labels
+from edusim.tables.questions import category_labels
 from edusim.tables.reading import read_table
 from edusim.tables.table import Table
-from edusim.tables.totals import Totals
-
-_DATE = re.compile(
-    r"\d{4}-\d\d-\d\d\b.*|\d\d?[- ](jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)", re.I
-)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Reading:
+    """A cohort, with where it came from and what was done on the way."""
+
     cohort: Cohort
     notes: list[str]
+    private: list[str]
+    """Notes that name students."""
     group_names: tuple[str, ...]
-    """The treated group's, then the control group's."""
-    students: dict[str, list[Any]]
+    """The treated group's, then the control group's. It is empty without a column of groups."""
+    experiment_names: list[str]
+    students: dict[str, list[int | str]]
     """Each student's row in the file, and the identifier if one was asked for."""
     enrolled: Cohort
     """The outcome and group of everyone in a group, those left out included."""
-    experiment_names: list[str]
     table: Table
     kept: Flags
     """Which of the table's rows the cohort has."""
     grouped: Flags
-    """And which are enrolled."""
-    private: list[str]
-    """Notes that name students."""
+    """Which of the table's rows are enrolled."""
+
+    def revised(self, cohort: Cohort, *notes: str) -> Self:
+        """A copy with another `cohort`, and with further `notes` that say what was done."""
+        return replace(self, cohort=cohort, notes=[*self.notes, *notes])
 
 
-def read_cohort(source: Any, given: Columns, keep_gaps: bool = False) -> Reading:
-    """The complete cases or, with `keep_gaps`, all who have an outcome."""
-    columns = AllColumns.model_construct(
-        **{key: value for key, value in given if key in AllColumns.model_fields}
-    )
-    named = [columns.outcome, columns.group or "", *columns.prior, *columns.category]
-    table = _read_students(source, columns, [*filter(None, named), *columns.activity])
-    priors = _priors(table, columns)
-    outcome = table.numbers(columns.outcome)
-    activities = {table.title(name): table.numbers(name) for name in columns.activity}
-    treated, grouped, group_names = read_groups(table, columns)
-    units = {
-        role: category_labels(table, name)
-        for role in ("cluster", "experiment")
-        if (name := getattr(columns, role))
-    }
-    for role in units:
-        require_every_row(table, getattr(columns, role))
-    extra = {"prediction": table.numbers(columns.prediction)} if columns.prediction else {}
-    extra |= {"received": table.flags(columns.received)} if columns.received else {}
+@dataclass(frozen=True, kw_only=True)
+class _Values:
+    """What the named columns hold, for every row of the table."""
 
-    kept = grouped & ~np.isnan(outcome)
-    needed = {getattr(columns, role): values for role, values in (units | extra).items()}
-    for name, values in (priors | activities | needed | {columns.outcome: outcome}).items():
-        gaps = np.isnan(values) if isinstance(values, np.ndarray) else codes(values)[0] < 0
-        if gaps.all():
-            raise InputError(f"{table.source}: the column '{name}' is empty.")
-        kept &= (keep_gaps and name in priors and name not in needed) | ~gaps
-    if not kept.any():
-        raise InputError(f"{table.source}: no student has a value in every column that was named.")
-    if kept.sum() > 1 and np.ptp(outcome[kept]) == 0:
-        raise InputError(f"{table.source}: the outcome '{columns.outcome}' is constant.")
+    priors: dict[str, Column]
+    outcome: Floats
+    activities: dict[str, Floats]
+    groups: Groups
+    cluster: Labels | None
+    experiment: Labels | None
+    prediction: Floats | None
+    received: Floats | None
 
-    prior, names, indicators = _design(priors, kept)
-    coded = {role: codes(list(compress(labels, kept))) for role, labels in units.items()}
-    cohort = Cohort(
-        outcome[kept],
-        treated[kept],
-        prior,
-        names,
-        table.title(columns.outcome),
-        indicators,
-        activities={name: scores[kept] for name, scores in activities.items()},
-        cluster=coded.get("cluster", (None,))[0],
-        experiment=coded.get("experiment", (None,))[0],
-        prediction=extra["prediction"][kept] if columns.prediction else None,
-        received=extra["received"][kept] == 1 if columns.received else None,
-    )
-    numeric = {name: values for name, values in priors.items() if isinstance(values, np.ndarray)}
-    numeric |= {columns.outcome: outcome, **activities}
-    if columns.prediction:
-        numeric[columns.prediction] = extra["prediction"]
-    for name, values in numeric.items():
-        ask_about_suspects(
-            table,
-            name,
-            np.where(kept, values, np.nan),
-            matters=lambda rows: _moves_the_estimate(cohort, rows[kept]),
-        )
-    _refuse_totals(table, columns.outcome, [*priors, *activities])
-    notes = [f"Used {kept.sum()} students. Left out for missing values: {(~kept).sum()}."]
-    if group_names:
-        notes = ["Treated: {}; control: {}.".format(*group_names), _losses(treated, grouped, kept)]
-    if categories := [name for name, values in priors.items() if isinstance(values, list)]:
-        notes.append(f"Read as categories: {listing(categories)}.")
-    students: dict[str, Sequence[Any]] = {"row": table.lines}
-    students |= {"id": table.cells(columns.id)} if columns.id else {}
-    listed = {name: list(compress(values, kept)) for name, values in students.items()}
-    cluster = codes(units["cluster"])[0][grouped] if columns.cluster else None
-    enrolled = Cohort(
-        outcome[grouped], treated[grouped], outcome_name=cohort.outcome_name, cluster=cluster
-    )
-    experiments = coded["experiment"][1] if columns.experiment else []
-    private = [table.unmatched] if isinstance(table, Joined) and table.unmatched else []
+
+def read_cohort(source: Source, given: Columns, keep_gaps: bool = False) -> Reading:
+    """Read the complete cases or, with `keep_gaps`, also the students who lack a prior."""
+    named = {key: value for key, value in given if key in AllColumns.model_fields}
+    columns = AllColumns.model_construct(**named)
+    table = _read_students(source, columns)
+    values = _read_values(table, columns)
+    kept = _usable_rows(table, columns, values, keep_gaps)
+    cohort = _cohort(values, kept, table.title(columns.outcome))
+    ask_about_marks(table, _marks(values, columns), cohort, kept)
+    refuse_totals(table, columns.outcome, [*values.priors, *values.activities])
+
+    students: dict[str, list[int | str]] = {"row": _of_kept(table.lines, kept)}
+    if columns.id:
+        students["id"] = _of_kept(table.cells(columns.id), kept)
     return Reading(
-        cohort,
-        notes + table.notes,
-        group_names,
-        listed,
-        enrolled,
-        experiments,
-        table,
-        kept,
-        grouped,
-        private,
+        cohort=cohort,
+        notes=[*_notes(values, kept), *table.notes],
+        private=[table.unmatched] if isinstance(table, Joined) and table.unmatched else [],
+        group_names=values.groups.names,
+        experiment_names=coded(list(compress(values.experiment or [], kept))).levels,
+        students=students,
+        enrolled=_enrolled(values, cohort.outcome_name),
+        table=table,
+        kept=kept,
+        grouped=values.groups.grouped,
     )
 
 
-def _read_students(source: Any, columns: AllColumns, named: list[str]) -> Table:
+def _of_kept(values: Iterable[int | str], kept: Flags) -> list[int | str]:
+    return list(compress(values, kept))
+
+
+def _read_students(source: Source, columns: AllColumns) -> Table:
+    """The table with one row a student, and with any joined file's columns."""
+    roles = [columns.outcome, columns.group, *columns.prior, *columns.category, *columns.activity]
+    named = [name for name in roles if name]
     table = read_table(source, named, columns)
     limits.require_within(len(table.rows), limits.STUDENTS, f"students in {table.source}")
-    titles = identifiers(table) or ([table.title(columns.id)] if columns.id else [])
-    # Where the student is the cluster, several rows of one student are meant.
-    cluster = columns.cluster and table.has(columns.cluster) and table.title(columns.cluster)
-    if cluster not in (*titles, *whole_name(table)):
-        require_unique(table, titles, columns.experiment, is_named=bool(columns.id))
+    _require_one_row_each(table, columns)
     if columns.join is not None:
-        table = join(table, read_table(columns.join, named, columns, is_main=False), columns.id)
+        further = read_table(columns.join, named, columns, is_main=False)
+        table = join(table, further, columns.id)
     for name in columns.as_is:
         table.find(name)  # a misspelt name must not be ignored
     return table
 
 
-def _moves_the_estimate(cohort: Cohort, doubtful: Flags) -> bool:
-    """Whether leaving some students out shifts ANCOVA's estimate by 0.4 of its standard error."""
-    design = np.column_stack([cohort.treated, np.ones(len(cohort)), cohort.prior])
-    complete = ~np.isnan(design).any(axis=1)
-    rest = complete & ~doubtful
-    if cohort.activities or (doubtful & ~complete).any() or rest.sum() <= design.shape[1]:
-        return True
-    with_them = np.linalg.pinv(design[complete])[0] @ cohort.outcome[complete]
-    inverse = np.linalg.pinv(design[rest])
-    slopes = inverse @ cohort.outcome[rest]
-    residuals = cohort.outcome[rest] - design[rest] @ slopes
-    variance = residuals @ residuals / (rest.sum() - design.shape[1])
-    error = np.sqrt(variance * (inverse[0] @ inverse[0]))
-    return bool(abs(with_them - slopes[0]) > 0.4 * error)
+def _require_one_row_each(table: Table, columns: AllColumns) -> None:
+    titles = identifiers(table)
+    if not titles and columns.id:
+        titles = [table.title(columns.id)]
+    cluster = None
+    if columns.cluster and table.has(columns.cluster):
+        cluster = table.title(columns.cluster)
+    # Where the student is the cluster, several rows of one student are meant.
+    if cluster not in (*titles, *whole_name(table)):
+        require_unique(table, titles, columns.experiment, is_named=bool(columns.id))
 
 
-def _refuse_totals(table: Table, outcome: str, priors: list[str]) -> None:
-    for title in filter(Totals(table, outcome).contain_outcome, priors) if priors else ():
-        raise InputError(
-            f"{table.source}: '{title}' is a total that contains the outcome, so it cannot be a "
-            "prior or an activity. If it is from before the treatment, say so with --as-is."
-        )
+def _read_values(table: Table, columns: AllColumns) -> _Values:
+    return _Values(
+        priors=read_priors(table, columns),
+        outcome=table.numbers(columns.outcome),
+        activities={table.title(name): table.numbers(name) for name in columns.activity},
+        groups=read_groups(table, columns),
+        cluster=_read_units(table, columns.cluster),
+        experiment=_read_units(table, columns.experiment),
+        prediction=table.numbers(columns.prediction) if columns.prediction else None,
+        received=table.flags(columns.received) if columns.received else None,
+    )
 
 
-def _priors(table: Table, columns: AllColumns) -> dict[str, Floats | list[str | None]]:
-    """Each prior column by its title: numbers, or the labels of a category."""
-    roles = {table.find(columns.outcome): "outcome"}
-    for role, name in [
-        ("group", columns.group),
-        ("experiment", columns.experiment),
-        *(("activity", each) for each in columns.activity),
-    ]:
-        if name and (taken := roles.get(table.find(name))):
-            raise InputError(f"'{name}' cannot be both the {taken} and the {role}.")
-        roles |= {table.find(name): role} if name else {}
-    if columns.prediction and (taken := roles.get(table.find(columns.prediction))):
-        raise InputError(f"'{columns.prediction}' cannot be both the {taken} and the prediction.")
-    coded = [table.find(name) for name in columns.category]
-    priors: dict[str, Floats | list[str | None]] = {}
-    for position in dict.fromkeys([*map(table.find, columns.prior), *coded]):
-        name = table.header[position]
-        if position in roles:
-            raise InputError(f"'{name}' cannot be both the {roles[position]} and a prior.")
-        priors[name] = category_labels(table, name) if position in coded else _prior(table, name)
-    return priors
+def _read_units(table: Table, name: str | None) -> Labels | None:
+    """Each student's section or term, if such a column was named."""
+    if not name:
+        return None
+    labels = category_labels(table, name)
+    require_every_row(table, name)
+    return labels
 
 
-def _prior(table: Table, name: str) -> Floats | list[str | None]:
-    """Numbers and letter grades are scores, and other words are categories."""
-    if table.has_doubtful_letters(name):
-        raise InputError(
-            f"{table.source}, column '{name}': its letters could be grades or categories. Give a "
-            "scale such as --letters A=4,B=3,C=2,D=1, or name it with --category."
-        )
-    advice = "If these are categories, name it with --category."
-    if table.is_numeric(name):
-        try:
-            return table.numbers(name)
-        except InputError as error:
-            raise InputError(f"{error} {advice}") from None
-    if _DATE.fullmatch(first := next(filter(None, table.column(name)), "")):
-        fault = table.fault(name, first, "is a date. A spreadsheet turns a mark like 7/10 into one")
-        raise InputError(f"{fault} {advice}")
-    return category_labels(table, name)
+def _usable_rows(table: Table, columns: AllColumns, values: _Values, keep_gaps: bool) -> Flags:
+    """The students who are in a group, and have every value that they need."""
+    further = [
+        (columns.cluster, values.cluster),
+        (columns.experiment, values.experiment),
+        (columns.prediction, values.prediction),
+        (columns.received, values.received),
+        (columns.outcome, values.outcome),
+    ]
+    needed: dict[str, Column] = dict(values.activities)
+    needed |= {name: column for name, column in further if name and column is not None}
+
+    kept = values.groups.grouped.copy()
+    for name, column in (values.priors | needed).items():
+        gaps = gaps_in(column)
+        if gaps.all():
+            raise InputError(f"{table.source}: the column '{name}' is empty.")
+        if name in needed or not keep_gaps:
+            kept &= ~gaps
+    if not kept.any():
+        raise InputError(f"{table.source}: no student has a value in every column that was named.")
+    if kept.sum() > 1 and np.ptp(values.outcome[kept]) == 0:
+        raise InputError(f"{table.source}: the outcome '{columns.outcome}' is constant.")
+    return kept
 
 
-def _design(
-    priors: dict[str, Floats | list[str | None]], kept: Flags
-) -> tuple[Floats, tuple[str, ...], tuple[str, ...]]:
-    """The prior columns of the kept students, with an indicator for each level but the first."""
-    columns, indicators, students = {}, [], int(kept.sum())
-    for name, values in priors.items():
-        if isinstance(values, np.ndarray):
-            columns[name] = values[kept]
-            continue
-        coded, levels = codes([label for label, keep in zip(values, kept, strict=True) if keep])
-        if len(levels) == students > 2:
-            raise InputError(f"'{name}' has a category for each student, so it cannot be a prior.")
-        width = len(columns) + len(levels)
-        limits.require_within(
-            width, limits.COLUMNS, f"covariates, with the categories of '{name}',"
-        )
-        limits.require_within(width * students, limits.ARRAY_CELLS, "cells of covariates")
-        for code, level in list(enumerate(levels))[len(levels) > 1 :]:
-            indicators.append(f"{name}={level}")
-            columns[indicators[-1]] = np.where(coded < 0, np.nan, coded == code)
-    matrix = np.column_stack(list(columns.values())) if columns else np.empty((students, 0))
-    return matrix, tuple(columns), tuple(indicators)
+def _cohort(values: _Values, kept: Flags, outcome_name: str) -> Cohort:
+    priors = covariates(values.priors, kept)
+    units = {"cluster": values.cluster, "experiment": values.experiment}
+    codes = {
+        role: coded(list(compress(labels, kept))).codes for role, labels in units.items() if labels
+    }
+    return Cohort(
+        outcome=values.outcome[kept],
+        treated=values.groups.treated[kept],
+        prior=priors.matrix,
+        prior_names=priors.names,
+        outcome_name=outcome_name,
+        indicators=priors.indicators,
+        activities={name: scores[kept] for name, scores in values.activities.items()},
+        cluster=codes.get("cluster"),
+        experiment=codes.get("experiment"),
+        prediction=None if values.prediction is None else values.prediction[kept],
+        received=None if values.received is None else values.received[kept] == 1,
+    )
 
 
-def _losses(treated: Flags, grouped: Flags, kept: Flags) -> str:
-    control = grouped & ~treated
+def _enrolled(values: _Values, outcome_name: str) -> Cohort:
+    grouped = values.groups.grouped
+    return Cohort(
+        outcome=values.outcome[grouped],
+        treated=values.groups.treated[grouped],
+        outcome_name=outcome_name,
+        cluster=coded(values.cluster).codes[grouped] if values.cluster else None,
+    )
+
+
+def _marks(values: _Values, columns: AllColumns) -> dict[str, Floats]:
+    """Every column of scores, by name."""
+    marks = {name: each for name, each in values.priors.items() if isinstance(each, np.ndarray)}
+    marks[columns.outcome] = values.outcome
+    marks |= values.activities
+    if columns.prediction and values.prediction is not None:
+        marks[columns.prediction] = values.prediction
+    return marks
+
+
+def _notes(values: _Values, kept: Flags) -> list[str]:
+    if values.groups.names:
+        treated, control = values.groups.names
+        notes = [f"Treated: {treated}; control: {control}.", _losses(values.groups, kept)]
+    else:
+        notes = [f"Used {kept.sum()} students. Left out for missing values: {(~kept).sum()}."]
+    if categories := [name for name, each in values.priors.items() if isinstance(each, list)]:
+        notes.append(f"Read as categories: {listing(categories)}.")
+    return notes
+
+
+def _losses(groups: Groups, kept: Flags) -> str:
+    treated = groups.treated
+    control = groups.grouped & ~treated
     note = (
         f"Used {(treated & kept).sum()} treated and {(control & kept).sum()} control students. "
         f"Left out for missing values: {(treated & ~kept).sum()} treated, "
         f"{(control & ~kept).sum()} control"
     )
-    return note + ("." if grouped.all() else f", and {(~grouped).sum()} in neither group.")
+    if groups.grouped.all():
+        return f"{note}."
+    return f"{note}, and {(~groups.grouped).sum()} in neither group."

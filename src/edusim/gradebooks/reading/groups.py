@@ -1,50 +1,82 @@
-"""The columns that sort students into groups, sections and terms."""
+"""The column that says who was treated."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from edusim.core.arrays import Codes, Flags
+from edusim.core.arrays import Flags
 from edusim.core.errors import InputError, listing, unknown
+from edusim.core.wording import option
 from edusim.gradebooks.reading.columns import AllColumns
+from edusim.gradebooks.reading.priors import Labels
+from edusim.tables.categories import coded
 from edusim.tables.identity import personal
 from edusim.tables.numbers import NO_MARK, TOOK_NO_PART, any_number
 from edusim.tables.suspects import CODES
-from edusim.tables.table import Table, flag_key, label_key
+from edusim.tables.table import Table, flag_key
 
-_YES, _NO = {"1", "yes", "y", "true"}, {"0", "no", "n", "false"}
+_YES = {"1", "yes", "y", "true"}
+_NO = {"0", "no", "n", "false"}
+_MOST_VALUES_SHOWN = 6
+"""More values than this are likely names or marks, and so are not printed."""
+_LARGEST_GROUP_NUMBER = 9
 
 
-def read_groups(table: Table, columns: AllColumns) -> tuple[Flags, Flags, tuple[str, ...]]:
-    """Who is treated, who is in a group at all, and the groups' names."""
+class Groups(NamedTuple):
+    """The two groups, over every row of a table."""
+
+    treated: Flags
+    grouped: Flags
+    """Who is in a group at all."""
+    names: tuple[str, ...]
+    """The treated group's, then the control group's."""
+
+
+def read_groups(table: Table, columns: AllColumns) -> Groups:
+    """Read the column of groups. Without one, everyone takes part and nobody is treated."""
     if not columns.group:
-        return np.zeros(len(table.rows), bool), np.ones(len(table.rows), bool), ()
-    group, values = codes(_group_labels(table, columns.group, columns.treated))
-    _require_two_values(table, columns.group, values)
+        nobody = np.zeros(len(table.rows), bool)
+        return Groups(treated=nobody, grouped=~nobody, names=())
+    codes, values = coded(_group_labels(table, columns.group, columns.treated))
     place = f"{table.source}, column '{columns.group}'"
-    keys = [_meaning(value) for value in values]
-    if columns.treated is not None:
-        chosen = [key == _meaning(columns.treated) for key in keys]
-        if not any(chosen):
-            raise InputError(f"{place}: {unknown('--treated value', columns.treated, values)}")
-    else:
-        chosen = [key == "yes" for key in keys]
-        # Groups called 1 and 2, or X and Y, are not a yes and a no.
-        if sum(chosen) != 1 or any(key.isdigit() or len(key) == 1 for key in keys):
-            raise InputError(
-                f"{place}: say whether '{values[0]}' or '{values[1]}' is treated, with --treated."
-            )
-    treated = chosen.index(True)
-    names = tuple(f"{table.title(columns.group)} = {values[k]}" for k in (treated, 1 - treated))
-    return group == treated, group >= 0, names
+    _require_two_values(table, columns.group, values, place)
+    if not table.is_as_is(columns.group):
+        _refuse_codes(values, place)
+    treated = _treated_code(values, columns.treated, place)
+    title = table.title(columns.group)
+    names = (f"{title} = {values[treated]}", f"{title} = {values[1 - treated]}")
+    return Groups(treated=codes == treated, grouped=codes >= 0, names=names)
+
+
+def _treated_code(values: list[str], given: str | None, place: str) -> int:
+    """Which of the two values is the treated group's."""
+    meanings = [_meaning(value) for value in values]
+    if given is not None:
+        if _meaning(given) not in meanings:
+            what = f"{option('treated')} value"
+            raise InputError(f"{place}: {unknown(what, given, values)}")
+        return meanings.index(_meaning(given))
+    # Groups called 1 and 2, or X and Y, are not a yes and a no.
+    are_mere_names = any(each.isdigit() or len(each) == 1 for each in meanings)
+    if meanings.count("yes") != 1 or are_mere_names:
+        raise InputError(
+            f"{place}: say whether '{values[0]}' or '{values[1]}' is treated, with "
+            f"{option('treated')}."
+        )
+    return meanings.index("yes")
 
 
 def _meaning(label: str) -> str:
+    """The same text for all the ways to write one value."""
     key = flag_key(label)
-    return "yes" if key in _YES else "no" if key in _NO else key
+    if key in _YES:
+        return "yes"
+    if key in _NO:
+        return "no"
+    return key
 
 
-def _group_labels(table: Table, name: str, treated: str | None) -> list[str | None]:
+def _group_labels(table: Table, name: str, treated: str | None) -> Labels:
     """Each student's group. A word for "unknown", such as n/a or excused, is never a group."""
     labels = _spelt_alike(table.labels(name, NO_MARK))
     groups = set(filter(None, labels))
@@ -62,33 +94,35 @@ def _group_labels(table: Table, name: str, treated: str | None) -> list[str | No
     return labels
 
 
-def _spelt_alike(labels: list[str | None]) -> list[str | None]:
+def _spelt_alike(labels: Labels) -> Labels:
+    """Each label in the first spelling that its meaning had."""
     spelling: dict[str, str] = {}
     return [label and spelling.setdefault(_meaning(label), label) for label in labels]
 
 
-def _require_two_values(table: Table, name: str, values: list[str]) -> None:
-    place = f"{table.source}, column '{name}'"
+def _require_two_values(table: Table, name: str, values: list[str], place: str) -> None:
+    fault = f"{place}: a group column needs two values, but this has {len(values)}"
     if len(values) < 2:
         raise InputError(
-            f"{place}: a group column needs two values, but this has {len(values)}. One group is "
-            "empty. If blank means untreated, name the other with --treated. If a word such as NA "
-            "or - is a group, say so with --as-is."
+            f"{fault}. One group is empty. If blank means untreated, name the other with "
+            f"{option('treated')}. If a word such as NA or - is a group, say so with "
+            f"{option('as_is')}."
         )
     if len(values) > 2:
-        # Many values are more likely names or marks than groups, so they are not printed.
-        is_private = len(values) > 6 or table.title(name) in personal(table)
+        is_private = len(values) > _MOST_VALUES_SHOWN or table.title(name) in personal(table)
         shown = "" if is_private else f" ({listing(values)})"
         raise InputError(
-            f"{place}: a group column needs two values, but this has {len(values)}{shown}. If one "
-            "means unknown, say so with --missing-code."
+            f"{fault}{shown}. If one means unknown, say so with {option('missing_code')}."
         )
+
+
+def _refuse_codes(values: list[str], place: str) -> None:
     for value in values:
-        number = any_number(value)
-        if number in CODES and abs(number or 0) > 9 and not table.is_as_is(name):
+        number = any_number(value) or 0
+        if number in CODES and abs(number) > _LARGEST_GROUP_NUMBER:
             raise InputError(
                 f"{place}: {value} looks like a code for an unknown group. Say so with "
-                f"--missing-code={value}, or that it is a group with --as-is."
+                f"{option('missing_code', value)}, or that it is a group with {option('as_is')}."
             )
 
 
@@ -96,20 +130,12 @@ def require_every_row(table: Table, name: str) -> None:
     """Refuse a column that is filled in only at the top of each block."""
     cells = table.cells(name)
     filled = np.array(cells) != ""
-    if (
-        filled[0]
-        and len(set(cells)) > 2
-        and filled.mean() <= 0.5
-        and np.sum(filled[1:] & filled[:-1]) <= filled.sum() / 3
-    ):
+    has_several_values = len(set(cells) - {""}) > 1
+    is_mostly_empty = filled.mean() <= 1 / 2
+    neighbours = np.sum(filled[1:] & filled[:-1])
+    values_stand_apart = neighbours <= filled.sum() / 3
+    if filled[0] and has_several_values and is_mostly_empty and values_stand_apart:
         raise InputError(
             f"{table.source}: '{name}' is empty in {np.sum(~filled)} of {len(cells)} rows. If a "
             "value stands for the rows below it, as in merged cells, write it in each."
         )
-
-
-def codes(labels: Sequence[str | None]) -> tuple[Codes, list[str]]:
-    """A number for each label, −1 where it is missing, and the labels in that order."""
-    levels = sorted({label for label in labels if label is not None}, key=label_key)
-    code: dict[str | None, int] = {level: k for k, level in enumerate(levels)}
-    return np.array([code.get(label, -1) for label in labels], np.intp), levels

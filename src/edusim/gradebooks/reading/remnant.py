@@ -1,55 +1,68 @@
 """A file of outside students, in the columns of an experiment."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from edusim.core.arrays import Floats
 from edusim.core.errors import InputError
+from edusim.core.sources import Source
+from edusim.core.wording import option
 from edusim.effects.cohort import Cohort
 from edusim.gradebooks.reading.columns import AllColumns
 from edusim.gradebooks.reading.gradebook import Reading
+from edusim.tables.categories import coded
 from edusim.tables.identity import require_strangers
 from edusim.tables.questions import honest_marks, on_other_scales
 from edusim.tables.reading import read_table
 from edusim.tables.table import Table, label_key
 
 
-def read_remnant(source: Any, columns: AllColumns, experiment: Reading) -> Cohort:
-    """Those who have an outcome. A category that only the remnant has counts as the first."""
-    titles = [experiment.table.title(name) for name in (*columns.prior, *columns.category)]
-    if not titles:
-        raise InputError("a remnant needs at least one --prior to learn from.")
-    table = read_table(source, [columns.outcome, *titles], columns, is_main=False)
+def read_remnant(source: Source, columns: AllColumns, experiment: Reading) -> Cohort:
+    """Read the outside students who have an outcome."""
     cohort = experiment.cohort
-    header = list(table.header)
-    for title in (cohort.outcome_name, *titles):
-        if not (theirs := experiment.table.counterpart(title, table)):
-            raise InputError(f"the remnant {table.source} lacks the column '{title}'.")
-        header[table.find(theirs)] = title
-    table = replace(table, header=header)
-    require_strangers(experiment.table, table, columns.id, [cohort.outcome_name, *titles])
-    prior = []
+    prior_titles = [experiment.table.title(name) for name in (*columns.prior, *columns.category)]
+    if not prior_titles:
+        raise InputError(f"a remnant needs at least one {option('prior')} to learn from.")
+    titles = [cohort.outcome_name, *prior_titles]
+    table = read_table(source, [columns.outcome, *prior_titles], columns, is_main=False)
+    table = _titled_like(experiment.table, table, titles)
+    require_strangers(experiment.table, table, columns.id, titles)
+
+    priors = []
     for name, own in zip(cohort.prior_names, cohort.prior.T, strict=True):
-        if name not in cohort.indicators:
-            prior.append(_marks_like(own, table, name))
-            continue
-        title = max((each for each in titles if name.startswith(f"{each}=")), key=len)
-        level = label_key(name[len(title) + 1 :])
-        prior.append(
-            np.array(
-                [
-                    np.nan if each is None else label_key(each) == level
-                    for each in table.labels(title)
-                ]
-            )
-        )
+        if name in cohort.indicators:
+            priors.append(_indicator(table, name, prior_titles))
+        else:
+            priors.append(_marks_like(own, table, name))
     outcome = _marks_like(cohort.outcome, table, cohort.outcome_name)
     remnant = Cohort(
-        outcome, np.zeros(len(outcome), bool), np.column_stack(prior), cohort.prior_names
+        outcome=outcome,
+        treated=np.zeros(len(outcome), bool),
+        prior=np.column_stack(priors),
+        prior_names=cohort.prior_names,
     )
     return remnant.complete(prior=False)
+
+
+def _titled_like(experiment: Table, remnant: Table, titles: list[str]) -> Table:
+    """The remnant, with some of its columns under the experiment's titles."""
+    header = list(remnant.header)
+    for title in titles:
+        counterpart = experiment.counterpart(title, remnant)
+        if not counterpart:
+            raise InputError(f"the remnant {remnant.source} lacks the column '{title}'.")
+        header[remnant.find(counterpart)] = title
+    return replace(remnant, header=header)
+
+
+def _indicator(remnant: Table, name: str, titles: list[str]) -> Floats:
+    """The column called "title=level". A level that only the remnant has counts as the first."""
+    title = max((each for each in titles if name.startswith(f"{each}=")), key=len)
+    wanted = label_key(name.removeprefix(f"{title}="))
+    codes, levels = coded(remnant.labels(title))
+    matching = [code for code, level in enumerate(levels) if label_key(level) == wanted]
+    return np.where(codes < 0, np.nan, np.isin(codes, matching))
 
 
 def _marks_like(own: Floats, remnant: Table, name: str) -> Floats:
@@ -58,6 +71,6 @@ def _marks_like(own: Floats, remnant: Table, name: str) -> Floats:
     if on_other_scales(own[~np.isnan(own)], marks[~np.isnan(marks)]):
         raise InputError(
             f"'{name}' is on another scale in the remnant {remnant.source} than in the experiment. "
-            "Put both on one scale; for letter grades, give theirs with --letters."
+            f"Put both on one scale; for letter grades, give theirs with {option('letters')}."
         )
     return marks

@@ -1,0 +1,50 @@
+"""How the audit on the page is kept to a few seconds.
+
+Work is counted in small regressions, and never timed, so that the machine changes no number.
+"""
+
+from edusim.effects.cohort import Cohort
+from edusim.effects.estimator import Estimator
+from edusim.gradebooks.methods import for_experiments_at_hand
+from edusim.predictors.linear import Linear, Ridge
+from edusim.predictors.symbolic.predictor import Symbolic
+
+_MOST_REPLICATIONS = 200
+_FEWEST_REPLICATIONS = 40
+"""With fewer, a coverage would say nothing."""
+_BUDGET = 8400
+"""The work that each method may do."""
+_WORK_OF_A_SEARCH = 9
+"""What it adds to a regression to choose the model's form or penalty."""
+_PRIORS_THAT_DOUBLE_WORK = 16
+_STUDENTS_PER_BUDGET = 500
+"""A larger course is given longer, in proportion."""
+
+
+def lightened(method: Estimator) -> Estimator:
+    """The method as the page audits it: with one split, and for the experiments at hand."""
+    method = for_experiments_at_hand(method)
+    parameters = dict(method)
+    if inner := method.traits.wraps:
+        return method.model_copy(update={inner: lightened(parameters[inner])})
+    if method.traits.added_values == "out of fold" and "splits" in parameters:
+        return method.model_copy(update={"splits": 1})
+    return method
+
+
+def affordable_replications(method: Estimator, cohort: Cohort) -> int:
+    """How many replicates of a method fit in the budget. It is 0 if too few would."""
+    parameters = dict(method.innermost())
+    work = 1 + (len(cohort.prior_names) / _PRIORS_THAT_DOUBLE_WORK) ** 2
+    if "predictor" in parameters:
+        if not isinstance(parameters["predictor"], Linear | Ridge | Symbolic):
+            return 0  # the models of other libraries take a hundred times as long
+        # Cross-fitting fits two models in each fold.
+        fits = 2 * parameters["folds"] if "folds" in parameters else 1
+        work = fits * (work + _WORK_OF_A_SEARCH)
+    if cohort.experiment is not None:
+        experiments = cohort.experiment.max() + 1
+        budgets = max(1, len(cohort) / _STUDENTS_PER_BUDGET)
+        work *= max(1, experiments / budgets)
+    replications = min(_MOST_REPLICATIONS, int(_BUDGET / work))
+    return replications if replications >= _FEWEST_REPLICATIONS else 0

@@ -1,0 +1,55 @@
+"""Marks that read well and would still mislead: codes, slips, and totals of the outcome."""
+
+import numpy as np
+
+from edusim.core.arrays import Flags, Floats
+from edusim.core.errors import InputError
+from edusim.core.wording import option
+from edusim.effects.cohort import Cohort
+from edusim.tables.questions import ask_about_suspects
+from edusim.tables.table import Table
+from edusim.tables.totals import Totals
+
+_SHIFT_THAT_MATTERS = 0.4
+"""In standard errors of the estimate."""
+
+
+def ask_about_marks(table: Table, marks: dict[str, Floats], cohort: Cohort, kept: Flags) -> None:
+    """Refuse evident codes and slips among the kept students, and doubtful ones that matter."""
+
+    def matters(rows: Flags) -> bool:
+        return _moves_the_estimate(cohort, doubtful=rows[kept])
+
+    for name, column in marks.items():
+        ask_about_suspects(table, name, np.where(kept, column, np.nan), matters=matters)
+
+
+def _moves_the_estimate(cohort: Cohort, doubtful: Flags) -> bool:
+    """Whether leaving some students out shifts ANCOVA's estimate. If in doubt, it does."""
+    regressors = np.column_stack([cohort.treated, np.ones(len(cohort)), cohort.prior])
+    complete = ~np.isnan(regressors).any(axis=1)
+    rest = complete & ~doubtful
+    freedom = rest.sum() - regressors.shape[1]
+    if cohort.activities or (doubtful & ~complete).any() or freedom <= 0:
+        return True
+    with_them = np.linalg.pinv(regressors[complete])[0] @ cohort.outcome[complete]
+    inverse = np.linalg.pinv(regressors[rest])
+    slopes = inverse @ cohort.outcome[rest]
+    residuals = cohort.outcome[rest] - regressors[rest] @ slopes
+    variance = residuals @ residuals / freedom
+    error = np.sqrt(variance * (inverse[0] @ inverse[0]))
+    return bool(abs(with_them - slopes[0]) > _SHIFT_THAT_MATTERS * error)
+
+
+def refuse_totals(table: Table, outcome: str, titles: list[str]) -> None:
+    """Refuse a prior or an activity that has the outcome as one of its parts."""
+    if not titles:
+        return
+    totals = Totals(table, outcome)
+    for title in titles:
+        if totals.contain_outcome(title):
+            raise InputError(
+                f"{table.source}: '{title}' is a total that contains the outcome, so it cannot be "
+                "a prior or an activity. If it is from before the treatment, say so with "
+                f"{option('as_is')}."
+            )
