@@ -25,7 +25,7 @@ class Pooled(Estimator, Pooling):
     experiments as "overall". With pooling = "none" it gives only the first, unshrunk.
     """
 
-    traits = Traits(wraps="of")
+    traits = Traits(wraps="of", pools=True)
 
     of: AnyEstimator = named("raw", "The estimator for each experiment.")
     report: Literal["each", "best"] = Field(
