@@ -42,7 +42,7 @@ def check(
     files: Any = one_or_many(plugins)
     context = Context(Catalog(files))
     # A plain function does not say what it is, so it is tried in each role until one fits.
-    faults = []
+    faults: list[ContractError] = []
     for trial in _trials(thing, world, context):
         try:
             if trial.method is None:
