@@ -9,9 +9,11 @@ import math
 import numpy as np
 from scipy.linalg.lapack import dgeqrf, dorgqr
 
+from edusim.core import limits
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.errors import InputError
 from edusim.effects.estimate import Estimate
+from edusim.effects.estimators.blocks import within_blocks
 
 _DEPENDENT = 1e-7
 """A column adds nothing if the earlier ones leave less than this share of its length."""
@@ -43,19 +45,72 @@ def _mean_and_its_variance(scores: Floats) -> tuple[float, float, int]:
 
 
 def regress(
-    scores: Floats, focus: Floats | Flags, controls: Floats, cluster: Codes | None = None
+    scores: Floats,
+    focus: Floats | Flags,
+    controls: Floats,
+    cluster: Codes | None = None,
+    block: Codes | None = None,
+    importance: Floats | None = None,
 ) -> Estimate:
-    """The slope of `scores` on `focus`, given an intercept, the `controls` and any `cluster`."""
-    basis, weights = _basis_and_weights(focus, controls)
-    centred = scores - scores.sum() / len(scores)
-    residuals = centred - basis @ (centred @ basis)
+    """The slope of `scores` on `focus`, given the `controls` and an intercept for each `block`.
+
+    Errors allow for any `cluster`. With blocks, each student's `importance` may weight the fit.
+    """
+    if block is None:
+        basis, weights = _basis_and_weights(focus, controls)
+        centred = scores - scores.sum() / len(scores)
+        residuals = centred - basis @ (centred @ basis)
+    else:
+        if cluster is not None and within_blocks(block.astype(float), cluster).any():
+            # Clusters that span blocks tie them together, so each needs a column after all.
+            controls = np.column_stack([controls, _indicators(block)])
+            block = np.zeros_like(block)
+        importance = np.ones(len(scores)) if importance is None else importance
+        basis, weights = _basis_within(np.column_stack([controls, focus]), block, importance)
+        centred = np.sqrt(importance) * within_blocks(scores, block, importance)
+        residuals = centred - basis[:, 1:] @ (centred @ basis[:, 1:])
     if residuals @ residuals <= _ROUNDED_FIT * (centred @ centred):
         raise InputError("the outcome is constant, or an exact function of the other columns.")
     if cluster is None:
-        variance, df = _hc2(basis, weights, residuals)
+        variance, df = _hc2(basis, weights, residuals, block)
     else:
-        variance, df = _cr2(basis, weights, residuals, cluster)
+        variance, df = _cr2(basis, weights, residuals, cluster, block)
     return Estimate(float(weights @ centred), math.sqrt(variance), df)
+
+
+def _indicators(block: Codes) -> Floats:
+    levels = np.unique(block)
+    limits.require_within(len(levels), limits.COLUMNS, "blocks that share clusters")
+    return (block[:, None] == levels[1:]) * 1.0
+
+
+def _basis_within(design: Floats, block: Codes, importance: Floats) -> tuple[Floats, Floats]:
+    """As `_basis_and_weights`, but the first column stands for all the blocks' own intercepts.
+
+    No two of those share a student, so one column can hold them.
+    """
+    kept = independent_columns(within_blocks(design, block))
+    if not kept[-1]:
+        raise InputError("within blocks, the group is constant or determined by the covariates.")
+    totals = np.bincount(block, importance)
+    if len(block) <= np.count_nonzero(totals) + kept.sum():
+        raise InputError(f"the blocks and covariates are too many for {len(block)} students.")
+    root = np.sqrt(importance)
+    basis, triangle = np.linalg.qr(
+        root[:, None] * within_blocks(design[:, kept], block, importance)
+    )
+    intercepts = root / np.sqrt(totals[block])
+    return np.column_stack([intercepts, basis]), basis[:, -1] / triangle[-1, -1]
+
+
+def _squared_products(basis: Floats, scaled: Floats, block: Codes | None) -> float:
+    """The sum of the squares of basisᵀ·scaled, where the first column is each block's own."""
+    if block is None:
+        products = basis.T @ scaled
+        return float(np.vdot(products, products))
+    shared = basis[:, 1:].T @ scaled[:, 1:]
+    own = np.array([np.bincount(block, basis[:, 0] * column) for column in scaled.T])
+    return float(np.vdot(shared, shared) + own[0] @ own[0] + 2 * np.vdot(own[1:], own[1:]))
 
 
 def independent_columns(columns: Floats) -> Flags:
@@ -109,7 +164,9 @@ def _without_dependent_columns(design: Floats) -> tuple[Floats, Floats]:
     return basis, basis[:, -1] / triangle[-1, -1]
 
 
-def _hc2(basis: Floats, weights: Floats, residuals: Floats) -> tuple[float, float]:
+def _hc2(
+    basis: Floats, weights: Floats, residuals: Floats, block: Codes | None
+) -> tuple[float, float]:
     """The slope's variance and its degrees of freedom, for independent students."""
     leverage = np.einsum("ij,ij->i", basis, basis)
     room = 1 - leverage
@@ -126,12 +183,14 @@ def _hc2(basis: Floats, weights: Floats, residuals: Floats) -> tuple[float, floa
     scaled = squares / room
     variance = scaled @ (residuals * residuals) + borrowed
     # The variance is a quadratic form G in the errors, and df = tr(G)² / tr(G²).
-    projected = (basis.T * scaled) @ basis
-    trace_of_square = (scaled * scaled) @ (room - leverage) + np.vdot(projected, projected)
+    fitted = _squared_products(basis, basis * scaled[:, None], block)
+    trace_of_square = (scaled * scaled) @ (room - leverage) + fitted
     return float(variance), float(squares.sum() ** 2 / trace_of_square)
 
 
-def _cr2(basis: Floats, weights: Floats, residuals: Floats, cluster: Codes) -> tuple[float, float]:
+def _cr2(
+    basis: Floats, weights: Floats, residuals: Floats, cluster: Codes, block: Codes | None
+) -> tuple[float, float]:
     """The slope's variance and its degrees of freedom, for independent clusters."""
     order = np.argsort(cluster, kind="stable")
     _, starts, sizes = np.unique(cluster[order], return_index=True, return_counts=True)
@@ -151,8 +210,10 @@ def _cr2(basis: Floats, weights: Floats, residuals: Floats, cluster: Codes) -> t
     trace = (squares - fitted_squares).sum()
     if trace <= _FULL_LEVERAGE * (weights @ weights):
         raise InputError("there are too few clusters to estimate an error.")
-    cross = projected.T @ projected
-    trace_of_square = squares @ (squares - 2 * fitted_squares) + (cross**2).sum()
+    fitted = _squared_products(
+        projected, projected, None if block is None else block[order[starts]]
+    )
+    trace_of_square = squares @ (squares - 2 * fitted_squares) + fitted
     return float(totals @ totals), float(trace**2 / trace_of_square)
 
 

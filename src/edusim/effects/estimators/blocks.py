@@ -1,0 +1,65 @@
+"""Comparing within blocks. Means take the place of indicators, so many blocks cost little."""
+
+import numpy as np
+
+from edusim.core.arrays import Codes, Flags, Floats
+from edusim.core.errors import InputError
+from edusim.effects.cohort import Cohort
+
+
+def block_means(values: Floats, block: Codes, weights: Floats | None = None) -> Floats:
+    """For each student, their `block`'s mean of `values`: one column, or several."""
+    if values.ndim == 2:
+        means = np.empty(values.shape, order="F")
+        for place, column in enumerate(values.T):
+            means[:, place] = block_means(column, block, weights)
+        return means
+    totals = np.bincount(block, values if weights is None else values * weights)
+    return totals[block] / np.bincount(block, weights)[block]
+
+
+def within_blocks(values: Floats, block: Codes | None, weights: Floats | None = None) -> Floats:
+    """The `values` less their block's mean. Without blocks they stay as they are."""
+    if block is None:
+        return values
+    centred = values - block_means(values, block, weights)
+    # What is the same throughout each block must come out as 0, and not as rounding.
+    return centred * (np.abs(centred).max(axis=0) > 1e-11 * np.abs(values).max(axis=0))
+
+
+def in_mixed_blocks(treated: Flags, block: Codes) -> Flags:
+    """Who is in a block that holds both groups. It is an error if nobody is."""
+    share = block_means(treated.astype(float), block)
+    mixed = (share > 0) & (share < 1)
+    if not mixed.any():
+        raise InputError("no block holds both groups, so nobody can be compared within one.")
+    return mixed
+
+
+def comparable(cohort: Cohort) -> Cohort:
+    """The students of a `cohort` whose block holds both groups."""
+    if cohort.block is None:
+        return cohort
+    mixed = in_mixed_blocks(cohort.treated, cohort.block)
+    return cohort if mixed.all() else cohort.take(mixed)
+
+
+def design_weights(treated: Flags, block: Codes) -> Floats:
+    """One over each student's chance of their own group, which is their block's share of it.
+
+    With these, each block counts by its students, however unevenly it was split.
+    """
+    share = block_means(treated.astype(float), block)
+    return 1 / np.where(treated, share, 1 - share)
+
+
+def without_block_effects(values: Floats, prior: Floats, block: Codes | None) -> Floats:
+    """The `values` less what their block adds, beyond a line on the `prior`.
+
+    A predictor that knows only the priors can then learn from all blocks at once.
+    """
+    if block is None:
+        return values
+    slopes = np.linalg.lstsq(within_blocks(prior, block), values, rcond=1e-9)[0]
+    effects = block_means(values - prior @ slopes, block)
+    return values - (effects - effects.mean(axis=0))
