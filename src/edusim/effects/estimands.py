@@ -1,6 +1,7 @@
 """What an estimate can be an estimate of. Each estimand works out its own true value."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -9,6 +10,8 @@ from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import ContractError, InputError, unknown
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
+from edusim.effects.estimators.base import without_gaps
+from edusim.effects.estimators.propensity import fitted_chance
 from edusim.effects.truth import Truth
 
 Weights = Floats | Flags | None
@@ -38,7 +41,8 @@ class MeanEffect(Estimand):
         if not estimate.overall:
             return effect
         if estimate.outcome not in truth.population:
-            raise InputError("this world does not define a mean effect over experiments.")
+            # A world that does not know the mean over all such experiments knows that of its own.
+            return effect
         # Any target's mean lies as far from everyone's as it does in this draw.
         return truth.population[estimate.outcome] + (effect - _mean(gain))
 
@@ -66,10 +70,16 @@ class Overlap(MeanEffect):
 
     name = "overlap"
 
-    def weights(self, cohort: Cohort, truth: Truth) -> Floats:
-        if truth.chance is None:
-            raise InputError("this world does not define the target 'overlap'.")
-        return truth.chance * (1 - truth.chance)
+    def weights(self, cohort: Cohort, truth: Truth) -> Weights:
+        if truth.chance is not None:
+            return truth.chance * (1 - truth.chance)
+        if not truth.outcomes and np.ptp(truth.gain()) < 1e-12:
+            return None  # where effects are alike, no weights matter
+        rows = np.ones(len(cohort), bool) if cohort.compared is None else cohort.compared
+        part = cohort.take(rows)
+        chance = np.zeros(len(cohort))
+        chance[rows] = fitted_chance(without_gaps(part.prior), part.treated, part.block)
+        return chance * (1 - chance)
 
 
 class Compliers(MeanEffect):
@@ -78,9 +88,11 @@ class Compliers(MeanEffect):
     name = "compliers"
 
     def weights(self, cohort: Cohort, truth: Truth) -> Flags:
-        if truth.complier is None:
+        if truth.complier is not None:
+            return truth.complier
+        if cohort.received is None:
             raise InputError("this world does not define the target 'compliers'.")
-        return truth.complier
+        return cohort.received & cohort.treated
 
 
 class Contrast(Estimand):
@@ -110,13 +122,29 @@ def estimand_of(estimate: Estimate, truth: Truth, imposed: str | None = None) ->
     return TARGETS[target]
 
 
+def true_value(estimand: Estimand, cohort: Cohort, truth: Truth, estimate: Estimate) -> float:
+    """The value of an estimand. Of several arms, the estimand sees only the estimate's own."""
+    if cohort.arm is not None:
+        if estimate.arm is None:
+            raise ContractError("the cohort has several arms, so the estimate must name its arm.")
+        in_pair = np.isin(cohort.arm, (0, estimate.arm))
+        cohort = replace(cohort, treated=cohort.arm == estimate.arm, compared=in_pair, arm=None)
+        truth = truth.contrast(estimate.arm)
+    return estimand.true_value(cohort, truth, estimate)
+
+
 def _scope(cohort: Cohort, estimate: Estimate) -> Flags | None:
     """The students whom an estimate is about, if not all."""
-    if estimate.experiment is None:
-        return None
-    if cohort.experiment is None:
-        raise ContractError("the estimate names an experiment, but the cohort has none.")
-    return cohort.experiment == estimate.experiment
+    scope = None
+    for part in ("experiment", "subgroup"):
+        number = getattr(estimate, part)
+        if number is None:
+            continue
+        if getattr(cohort, part) is None:
+            raise ContractError(f"the estimate names its {part}, but the cohort has none.")
+        inside = getattr(cohort, part) == number
+        scope = inside if scope is None else scope & inside
+    return scope
 
 
 def _groups(cohort: Cohort, estimate: Estimate) -> tuple[Flags, Flags]:

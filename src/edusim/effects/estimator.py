@@ -45,6 +45,8 @@ class Traits:
     """How it fits its `predictor`, if it works with each student's Added Value."""
     pools: bool = False
     """Whether it takes several experiments, and joins their answers as its `pooling` says."""
+    takes_arms: bool = False
+    """Whether it handles a cohort's `arm` itself. If not, it meets one arm at a time."""
     forms_groups: bool = False
     """Whether it forms its own groups, or doses, from the activities."""
 

@@ -15,9 +15,10 @@ from edusim.core.errors import ContractError, require_known
 from edusim.core.task import Row, Task, Trial
 from edusim.effects import checks
 from edusim.effects.cohort import Cohort
-from edusim.effects.estimands import TARGETS, estimand_of
+from edusim.effects.estimands import TARGETS, estimand_of, true_value
 from edusim.effects.estimate import named_estimates
 from edusim.effects.estimator import Estimator
+from edusim.effects.estimators.parts import EachArm
 from edusim.effects.measures import MEASURES
 from edusim.effects.truth import Truth
 
@@ -55,6 +56,8 @@ class EffectTask(Task):
 
     def score(self, draw: Draw, method: Estimator, rng: Generator) -> list[Row]:
         cohort, truth = draw
+        if cohort.arm is not None and not method.traits.takes_arms:
+            method = EachArm.model_construct(of=method)
         rows = []
         for name, estimate in named_estimates(method(cohort, rng)):
             found = estimate.inference(self.alpha)
@@ -65,7 +68,7 @@ class EffectTask(Task):
                 "low": found.low,
                 "high": found.high,
                 "p": found.p,
-                "truth": estimand.true_value(cohort, truth, estimate),
+                "truth": true_value(estimand, cohort, truth, estimate),
             }
             unit = "" if estimate.experiment is None else str(estimate.experiment)
             rows.append(Row(values, name or estimand.name, unit))

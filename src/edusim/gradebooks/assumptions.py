@@ -50,7 +50,7 @@ def adjusted_cohort(finding: Finding) -> Cohort | None:
 
 def erasing_strength(cohort: Cohort, effect: float) -> float:
     """How much of the group and of the outcome a hidden factor must explain to erase an effect."""
-    return Sensitivity(cohort).robustness(effect)
+    return Sensitivity(cohort).erasing_strength(effect)
 
 
 def strongest_prior(cohort: Cohort) -> tuple[str, float]:

@@ -82,7 +82,7 @@ def test_a_confounder_of_the_robustness_value_erases_the_estimate():
     cohort, _ = draw(selection={"on": "prior"})
     known = sm.add_constant(np.column_stack([cohort.treated, cohort.prior]))
     fit = sm.OLS(cohort.outcome, known).fit()
-    strength = Sensitivity(cohort).robustness(fit.params[1])
+    strength = Sensitivity(cohort).erasing_strength(fit.params[1])
     # Build the confounder from the two residuals and some noise that is orthogonal to all else.
     group = sm.OLS(known[:, 1], np.delete(known, 1, axis=1)).fit().resid
     noise = sm.OLS(rng(1).normal(size=200), np.column_stack([known, cohort.outcome])).fit().resid

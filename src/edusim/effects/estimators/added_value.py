@@ -15,12 +15,14 @@ from edusim.effects.estimate import Estimate
 from edusim.effects.estimators.base import (
     ADJUSTING,
     Adjusted,
+    compare_groups,
     compared,
     require_two_groups,
     without_gaps,
 )
+from edusim.effects.estimators.blocks import without_block_effects
 from edusim.effects.estimators.rank import compare_ranks
-from edusim.effects.estimators.robust import compare_means, regress
+from edusim.effects.estimators.robust import regress
 from edusim.predictors.crossfit import deal_folds, out_of_fold
 from edusim.predictors.linear import centre_and_scale
 from edusim.predictors.predictor import AnyPredictor
@@ -63,14 +65,17 @@ class AddedValue(Adjusted):
     def added(self, cohort: Cohort, rng: Generator) -> Cohort:
         """The `cohort` with each student's Added Value as the outcome. The model may use `rng`."""
         prior = without_gaps(cohort.prior)
-        predicted = self.predictor.fit(prior, cohort.outcome, rng).predict(prior)
-        return replace(cohort, outcome=cohort.outcome - predicted)
+        exam = without_block_effects(cohort.outcome, prior, cohort.block)
+        predicted = self.predictor.fit(prior, exam, rng).predict(prior)
+        return replace(cohort, outcome=exam - predicted)
 
     def judge(self, added: Cohort) -> Estimate:
         """Compare the groups of a cohort whose outcomes are `added` values."""
         if self.test == "rank":
+            if added.block is not None:
+                raise InputError('the U-test cannot compare within blocks. Use test = "t".')
             return compare_ranks(added.outcome, added.treated, added.cluster, added.alpha)
-        return compare_means(added.outcome, added.treated, added.cluster)
+        return compare_groups(added.outcome, added)
 
 
 class CorrectedAddedValue(Adjusted):
@@ -95,7 +100,9 @@ class CorrectedAddedValue(Adjusted):
         left = self._residuals(cohort, groups, rng)
         treated, control = left.doses
         controls = np.column_stack([left.level, treated + control])
-        estimate = regress(left.exam, (treated - control) / 2, controls, cohort.cluster)
+        estimate = regress(
+            left.exam, (treated - control) / 2, controls, cohort.cluster, cohort.block
+        )
         return replace(estimate, target="contrast")
 
     def slopes(self, cohort: Cohort, doses: Floats, rng: Generator) -> list[Estimate]:
@@ -107,7 +114,7 @@ class CorrectedAddedValue(Adjusted):
         estimates = []
         for row, dose in enumerate(left.doses):
             controls = np.vstack([left.level, np.delete(left.doses, row, axis=0)]).T
-            estimates.append(regress(left.exam, dose, controls, cohort.cluster))
+            estimates.append(regress(left.exam, dose, controls, cohort.cluster, cohort.block))
         return estimates
 
     def against_the_rest(self, cohort: Cohort, groups: Flags, rng: Generator) -> list[Estimate]:
@@ -119,11 +126,14 @@ class CorrectedAddedValue(Adjusted):
             require_two_groups(replace(cohort, treated=group))
         left = self._residuals(cohort, groups.astype(float), rng)
         controls = left.level[:, None]
-        return [regress(left.exam, group, controls, cohort.cluster) for group in left.doses]
+        return [
+            regress(left.exam, group, controls, cohort.cluster, cohort.block)
+            for group in left.doses
+        ]
 
     def _residuals(self, cohort: Cohort, doses: Floats, rng: Generator) -> _Residuals:
         prior = without_gaps(cohort.prior)
-        targets = np.vstack([cohort.outcome, doses])
+        targets = without_block_effects(np.vstack([cohort.outcome, doses]).T, prior, cohort.block).T
         strata = doses[0] - doses[1:].sum(axis=0)
         predicted = np.zeros_like(targets)
         for _ in range(self.splits):
@@ -131,7 +141,10 @@ class CorrectedAddedValue(Adjusted):
             predicted += [out_of_fold(self.predictor, prior, each, fold, rng) for each in targets]
         residuals = targets - predicted / self.splits
         if (residuals[1:].var(axis=1) < _LEAST_UNEXPLAINED * doses.var(axis=1)).any():
-            raise InputError("the priors determine the group, so its effect cannot be told apart.")
+            cause = "priors" if cohort.block is None else "priors and blocks"
+            raise InputError(
+                f"the {cause} determine the group, so its effect cannot be told apart."
+            )
         return _Residuals(exam=residuals[0], doses=residuals[1:], level=_first_component(prior))
 
 

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -13,6 +13,8 @@ from edusim.core.errors import InputError, require_known
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimator import Estimator, Traits
+from edusim.effects.estimators.blocks import comparable, design_weights
+from edusim.effects.estimators.robust import compare_means, regress
 from edusim.predictors.imputation import impute
 
 ADJUSTING = Traits(
@@ -63,6 +65,8 @@ class Adjusted(Comparison):
     """A comparison that allows for covariates."""
 
     traits = ADJUSTING
+    blocks_suffice: ClassVar[bool] = False
+    """Whether it can do without priors where there are blocks."""
 
     covariates: tuple[str, ...] | None = Field(
         None,
@@ -86,13 +90,35 @@ class Adjusted(Comparison):
             require_known("covariate", self.covariates, known)
             chosen = np.column_stack([known[name] for name in self.covariates])
             cohort = replace(cohort, prior=chosen, prior_names=self.covariates)
-        require_prior(cohort)
+        if cohort.block is None or not self.blocks_suffice:
+            require_prior(cohort)
         return cohort.complete(prior=self.missing == "drop")
 
 
 def compared(cohort: Cohort) -> Cohort:
     """The students of a `cohort` who are in one of the two groups."""
     return cohort if cohort.compared is None else cohort.take(cohort.compared)
+
+
+def compare_groups(scores: Floats, cohort: Cohort) -> Estimate:
+    """The difference of a `cohort`'s groups in some `scores`, within any blocks.
+
+    Each block counts by its students.
+    """
+    if cohort.block is None:
+        return compare_means(scores, cohort.treated, cohort.cluster)
+    cohort = comparable(replace(cohort, outcome=scores))
+    return regress_on_group(cohort, np.empty((len(cohort), 0)))
+
+
+def regress_on_group(cohort: Cohort, controls: Floats) -> Estimate:
+    """The group's coefficient beside some `controls`, in a `cohort` of blocks with both groups.
+
+    Each student is weighted by their block's own probability.
+    """
+    block = cohort.block
+    weights = None if block is None else design_weights(cohort.treated, block)
+    return regress(cohort.outcome, cohort.treated, controls, cohort.cluster, block, weights)
 
 
 def without_gaps(prior: Floats) -> Floats:

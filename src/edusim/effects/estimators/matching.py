@@ -14,10 +14,10 @@ from edusim.core.errors import InputError
 from edusim.core.specs import named
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
-from edusim.effects.estimators.base import Adjusted, compared, without_gaps
-from edusim.effects.estimators.propensity import propensity
+from edusim.effects.estimators.base import Adjusted, compare_groups, compared, without_gaps
+from edusim.effects.estimators.blocks import comparable
+from edusim.effects.estimators.propensity import fitted_chance
 from edusim.effects.estimators.remnant import predict_from
-from edusim.effects.estimators.robust import compare_means
 from edusim.predictors.predictor import AnyPredictor
 
 _FEWEST_PAIRS = 3
@@ -35,11 +35,16 @@ class Matching(Adjusted):
     caliper: float = Field(0.2, gt=0, description="Widest gap in a pair, in SDs of the log-odds.")
 
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
-        cohort = compared(cohort)
+        everyone = compared(cohort)
+        cohort = comparable(everyone)
         prior = without_gaps(cohort.prior)
-        chance = propensity(prior, cohort.treated)(prior)
+        chance = fitted_chance(prior, cohort.treated, cohort.block)
         log_odds = logit(chance.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE))
-        pairs = _pairs(log_odds, cohort.treated, self.caliper * log_odds.std(), rng)
+        widest = self.caliper * log_odds.std()
+        if cohort.block is not None:
+            # Set so far apart, no two blocks can share a pair.
+            log_odds += cohort.block * (np.ptp(log_odds) + 2 * widest + 1)
+        pairs = _pairs(log_odds, cohort.treated, widest, rng)
         if len(pairs) < _FEWEST_PAIRS:
             raise InputError(
                 f"only {len(pairs)} pairs could be matched: the groups barely overlap."
@@ -49,8 +54,8 @@ class Matching(Adjusted):
         if cohort.cluster is None:
             estimate = _paired_t(scores[::2] - scores[1::2])
         else:
-            estimate = compare_means(scores, cohort.treated[matched], cohort.cluster[matched])
-        note = f"matched {len(pairs)} of {cohort.treated.sum()} treated students."
+            estimate = compare_groups(scores, cohort.take(matched))
+        note = f"matched {len(pairs)} of {everyone.treated.sum()} treated students."
         return replace(estimate, target="treated", notes=(note,))
 
     def scores(self, cohort: Cohort, matched: Codes, rng: Generator) -> Floats:

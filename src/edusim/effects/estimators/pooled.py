@@ -15,6 +15,7 @@ from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Answer, Estimate, only_estimate
 from edusim.effects.estimator import AnyEstimator, Estimator, Traits
 from edusim.effects.estimators.base import is_yes_or_no
+from edusim.effects.estimators.parts import about, in_part
 from edusim.effects.estimators.pooling import Pool, Pooling
 
 
@@ -22,12 +23,14 @@ class Pooled(Estimator, Pooling):
     """Estimate each experiment's effect, then shrink them towards their mean.
 
     It gives each experiment's effect as "experiment", and the mean effect over all such
-    experiments as "overall". With pooling = "none" it gives only the first, unshrunk.
+    experiments as "overall". With pooling = "none" it gives only the first, unshrunk. With
+    by = "subgroup" it shrinks the subgroups' effects, and gives each under its own name.
     """
 
     traits = Traits(wraps="of", pools=True)
 
     of: AnyEstimator = named("raw", "The estimator for each experiment.")
+    by: Literal["experiment", "subgroup"] = Field("experiment", description="What is pooled.")
     report: Literal["each", "best"] = Field(
         "each", description="Every experiment, or only the one with the largest estimate."
     )
@@ -36,21 +39,28 @@ class Pooled(Estimator, Pooling):
         parts = self._split(cohort, rng)
         alone = [self._estimate_in(part, number, rng) for number, part in parts.items()]
         if self.pooling == "none":
-            return _best(alone) if self.report == "best" else {"experiment": alone}
+            return _best(alone) if self.report == "best" else self._named(alone)
         values = np.array([each.value for each in alone])
-        pool = self.pool(values, _errors(alone, list(parts.values())), cohort.alpha)
+        pool = self.pool(values, _errors(alone, parts, self.by), cohort.alpha)
         shrunk = [_in_place_of(old, new) for old, new in zip(alone, pool.studies, strict=True)]
         if self.report == "best":
             return _best(shrunk)
+        if self.by == "subgroup":
+            return self._named(shrunk)
         return {"overall": _overall(pool, like=alone[0]), "experiment": shrunk}
+
+    def _named(self, estimates: list[Estimate]) -> Answer:
+        """Experiments are alike, and are measured together. Each subgroup matters by itself."""
+        if self.by == "experiment":
+            return {"experiment": estimates}
+        return {f"subgroup {each.subgroup}": each for each in estimates}
 
     def _split(self, cohort: Cohort, rng: Generator) -> dict[int, Cohort]:
         """Each experiment's students, by its number."""
-        experiment = cohort.experiment
+        experiment = getattr(cohort, self.by)
         if experiment is None:
-            raise InputError(
-                "pooling needs several experiments.", "needs option", option="experiment"
-            )
+            needed = "by" if self.by == "subgroup" else self.by
+            raise InputError(f"pooling needs several {self.by}s.", "needs option", option=needed)
         cohort = self.of.before_splitting(cohort, rng)
         order = np.argsort(experiment, kind="stable")
         numbers, starts = np.unique(experiment[order], return_index=True)
@@ -61,20 +71,10 @@ class Pooled(Estimator, Pooling):
         try:
             estimate = only_estimate(self.of(part, rng))
         except InputError as error:
-            raise _in_experiment(number, error) from error
+            raise in_part(self.by, number, error) from error
         if estimate.groups is not None or estimate.weights is not None:
             raise InputError("pooling needs given groups, not ones formed from activities.")
-        return replace(estimate, experiment=number)
-
-
-def _in_experiment(number: int, cause: InputError) -> InputError:
-    """A fault in one experiment, which an analysis can then name as the user does."""
-    error = InputError(
-        f"experiment {number}: {cause}", "in experiment", number=number, cause=str(cause)
-    )
-    if cause.kind == "needs option":
-        error.fields["option"] = cause.fields["option"]
-    return error
+        return about(estimate, self.by, number)
 
 
 def _best(estimates: list[Estimate]) -> Estimate:
@@ -84,7 +84,12 @@ def _best(estimates: list[Estimate]) -> Estimate:
 def _in_place_of(old: Estimate, new: Estimate) -> Estimate:
     """The new numbers, as an answer to the old one's question."""
     return replace(
-        new, target=old.target, outcome=old.outcome, experiment=old.experiment, notes=old.notes
+        new,
+        target=old.target,
+        outcome=old.outcome,
+        experiment=old.experiment,
+        subgroup=old.subgroup,
+        notes=old.notes,
     )
 
 
@@ -94,8 +99,9 @@ def _overall(pool: Pool, like: Estimate) -> Estimate:
     )
 
 
-def _errors(estimates: list[Estimate], parts: list[Cohort]) -> Floats:
+def _errors(estimates: list[Estimate], by_number: dict[int, Cohort], by: str) -> Floats:
     """Pooling takes errors as known, so each is as wide as the interval that allows for doubt."""
+    parts = list(by_number.values())
     alpha = parts[0].alpha
     intervals = [each.inference(alpha) for each in estimates]
     widths = np.array([each.high - each.low for each in intervals])
@@ -106,8 +112,8 @@ def _errors(estimates: list[Estimate], parts: list[Cohort]) -> Floats:
         sizes = np.reshape([float(len(arm)) for arm in arms], (-1, 2))
         errors *= _steadying_factors(rates, sizes)
     if not (errors > 0).all():
-        number = estimates[int((errors > 0).argmin())].experiment or 0
-        raise _in_experiment(number, InputError("its standard error is not positive."))
+        number = list(by_number)[int((errors > 0).argmin())]
+        raise in_part(by, number, InputError("its standard error is not positive."))
     return errors
 
 

@@ -13,6 +13,7 @@ from edusim.core.errors import InputError, listing, require_known
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimators.base import ADJUSTING, Adjusted, compared, without_gaps
+from edusim.effects.estimators.blocks import within_blocks
 from edusim.effects.estimators.robust import regress
 
 _LEAST_AGREEMENT = 0.5
@@ -62,7 +63,7 @@ class AncovaReliability(Adjusted):
 
         slope, added_variance = _slope_on_ability(cohort, grade, controls)
         rest = cohort.outcome - slope * grade.value
-        estimate = regress(rest, cohort.treated, controls, cohort.cluster)
+        estimate = regress(rest, cohort.treated, controls, cohort.cluster, cohort.block)
         se = math.sqrt((estimate.se or 0) ** 2 + added_variance)
         reliability = 1 - grade.error_variance.mean() / grade.value.var()
         note = (
@@ -99,11 +100,13 @@ class AncovaReliability(Adjusted):
 
 def _slope_on_ability(cohort: Cohort, grade: _MeanGrade, controls: Floats) -> tuple[float, float]:
     """The outcome's slope on ability, and the variance that its uncertainty adds to the effect."""
-    design = np.column_stack([np.ones(len(cohort)), cohort.treated, controls])
-    both = np.column_stack([grade.value, cohort.outcome])
+    block = cohort.block
+    design = within_blocks(np.column_stack([np.ones(len(cohort)), cohort.treated, controls]), block)
+    both = within_blocks(np.column_stack([grade.value, cohort.outcome]), block)
+    fitted = design.shape[1] + (0 if block is None else len(np.unique(block)) - 1)
     coefficients = np.linalg.lstsq(design, both, rcond=1e-9)[0]
     grade_left, outcome_left = (both - design @ coefficients).T
-    error_left = grade.error_variance * (1 - design.shape[1] / len(cohort))
+    error_left = grade.error_variance * (1 - fitted / len(cohort))
 
     grade_squares = grade_left @ grade_left
     ability_squares = grade_squares - error_left.sum()

@@ -12,9 +12,16 @@ from edusim.core.errors import InputError
 from edusim.core.specs import named
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
-from edusim.effects.estimators.base import Comparison, compared, smaller_group, without_gaps
+from edusim.effects.estimators.base import (
+    Comparison,
+    compare_groups,
+    compared,
+    smaller_group,
+    without_gaps,
+)
+from edusim.effects.estimators.blocks import comparable
 from edusim.effects.estimators.leave_one_out import blend, line_without_self, loop
-from edusim.effects.estimators.robust import compare_means, regress
+from edusim.effects.estimators.regression import lin
 from edusim.predictors.imputation import impute
 from edusim.predictors.predictor import AnyPredictor, Predictor
 
@@ -87,7 +94,7 @@ class FromRemnant(Comparison):
         if not np.isfinite(trial.predicted.sum()):
             raise InputError("every student needs a prediction.")
         if any(_is_flat(trial.predicted[arm]) for arm in trial.arms):
-            plain = compare_means(cohort.outcome, cohort.treated, cohort.cluster)
+            plain = compare_groups(cohort.outcome, cohort)
             return replace(plain, notes=(_FALLBACK,))
         return self.adjust(trial, rng)
 
@@ -106,22 +113,36 @@ class Rebar(FromRemnant):
     def adjust(self, trial: ByArm, rng: Generator) -> Estimate:
         cohort = trial.cohort
         residuals = cohort.outcome - np.asarray(cohort.prediction)
-        return compare_means(residuals, cohort.treated, cohort.cluster)
+        return compare_groups(residuals, cohort)
 
 
 class Reloop(FromRemnant):
     """Impute each student's two outcomes from a line on the remnant's prediction, fitted to others.
 
     It learns how far to trust the prediction, so a poor one costs almost nothing. It is for
-    experiments that randomise students one by one (Gagnon-Bartsch et al. 2023).
+    experiments that randomise students one by one (Gagnon-Bartsch et al. 2023). With clusters or
+    blocks it is Lin's estimator on the prediction, and with no remnant at all, on the priors.
     """
+
+    def before_splitting(self, cohort: Cohort, rng: Generator) -> Cohort:
+        return cohort if _has_only_priors(cohort) else super().before_splitting(cohort, rng)
+
+    def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
+        if not _has_only_priors(cohort):
+            return super().compare(cohort, rng)
+        cohort = comparable(compared(cohort))
+        note = "with no remnant or prediction, this is Lin's estimator on the priors."
+        return replace(lin(cohort, without_gaps(cohort.prior)), notes=(note,))
 
     def adjust(self, trial: ByArm, rng: Generator) -> Estimate:
         cohort = trial.cohort
         if (fewest := smaller_group(cohort.treated)) < _FEWEST:
             raise InputError(f"an arm has {fewest} students; ReLOOP needs {_FEWEST} in each.")
-        if cohort.cluster is not None:
-            return _lin_on_prediction(trial)
+        if cohort.cluster is not None or cohort.block is not None:
+            # Leaving one student out respects neither. In a large trial the two estimators agree.
+            cohort = comparable(cohort)
+            note = "with clusters or blocks, this is Lin's estimator on the prediction."
+            return replace(lin(cohort, np.asarray(cohort.prediction)[:, None]), notes=(note,))
         if_treated, if_control = (self.impute(trial, arm, rng) for arm in trial.arms)
         probability, notes = _probability(cohort)
         estimate = loop(trial.outcome, trial.arms, if_treated, if_control, probability)
@@ -154,12 +175,8 @@ class ReloopPlus(Reloop):
         return blend(trial.outcome, trial.predicted, by_forest, arm)
 
 
-def _lin_on_prediction(trial: ByArm) -> Estimate:
-    cohort = trial.cohort
-    centred = cohort.prediction - trial.predicted.mean()
-    in_each_arm = np.column_stack([centred * cohort.treated, centred * ~cohort.treated])
-    estimate = regress(cohort.outcome, cohort.treated, in_each_arm, cohort.cluster)
-    return replace(estimate, notes=("with clusters, this is Lin's estimator on the prediction.",))
+def _has_only_priors(cohort: Cohort) -> bool:
+    return cohort.prediction is None and cohort.remnant is None and bool(cohort.prior_names)
 
 
 def _probability(cohort: Cohort) -> tuple[float, tuple[str, ...]]:

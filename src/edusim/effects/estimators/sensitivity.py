@@ -39,7 +39,7 @@ class Sensitivity:
         left = self._unexplained(covariates)
         self._scale = math.sqrt(left.outcome / left.group)
 
-    def robustness(self, estimate: float) -> float:
+    def erasing_strength(self, estimate: float) -> float:
         """The strength, equal on both sides, that would bring an `estimate` to zero."""
         cohens_f = abs(estimate) / self._scale
         return (math.sqrt(cohens_f**4 + 4 * cohens_f**2) - cohens_f**2) / 2

@@ -8,7 +8,7 @@ from edusim.core.errors import InputError
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimator import Traits
-from edusim.effects.estimators.base import Comparison, compared, require_prior
+from edusim.effects.estimators.base import Comparison, compare_groups, compared, require_prior
 from edusim.effects.estimators.robust import compare_means
 
 
@@ -24,12 +24,16 @@ class Raw(Comparison):
 
 
 class Gain(Raw):
-    """The raw comparison of the outcome less the first prior grade.
+    """The raw comparison of the outcome less the first prior grade, within any blocks.
 
     It makes sense only when both are on the same scale.
     """
 
     traits = Traits(adjusts=False, compares="gains")
+
+    def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
+        cohort = compared(cohort)
+        return compare_groups(cohort.outcome, cohort)
 
     def usable(self, cohort: Cohort) -> Cohort:
         """The `cohort` with each student's gain as the outcome."""

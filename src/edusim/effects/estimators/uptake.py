@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 from numpy.random import Generator
 
 from edusim.core.arrays import Flags
@@ -9,7 +10,8 @@ from edusim.core.errors import InputError
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimator import Traits
-from edusim.effects.estimators.base import Comparison, compared, require_two_groups
+from edusim.effects.estimators.base import Comparison, compare_groups, compared, require_two_groups
+from edusim.effects.estimators.blocks import comparable, design_weights
 from edusim.effects.estimators.robust import compare_means
 
 
@@ -34,15 +36,17 @@ class Complier(Comparison):
     """
 
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
-        cohort = compared(cohort)
+        cohort = comparable(compared(cohort))
         received = _received(cohort)
         assigned = cohort.treated
-        uptake = received[assigned].mean() - received[~assigned].mean()
-        if uptake <= 0:
+        block = np.zeros(len(cohort), np.intp) if cohort.block is None else cohort.block
+        weights = np.where(assigned, 1, -1) * design_weights(assigned, block) / len(cohort)
+        uptake = float(weights @ received)
+        if uptake <= 1e-12:
             raise InputError("assignment did not raise uptake, so it says nothing of the effect.")
-        effect = compare_means(cohort.outcome, assigned, cohort.cluster).value / uptake
+        effect = float(weights @ cohort.outcome) / uptake
         # By the delta method, the error is that of the outcomes with the effect taken out.
-        rest = compare_means(cohort.outcome - effect * received, assigned, cohort.cluster)
+        rest = compare_groups(cohort.outcome - effect * received, cohort)
         return Estimate(value=effect, se=(rest.se or 0) / uptake, df=rest.df, target="compliers")
 
 
