@@ -67,7 +67,7 @@ def assert_gives(found, clean, terms="club + pre"):
 def test_a_code_or_slip_is_asked_about_and_can_be_declared_either_way(scale, code):
     clean = course().assign(final=lambda table: scale(table["final"]))
     coded = changed(clean, "final", {0: code, 2: code})
-    with pytest.raises(InputError, match=r"rows 2, 4, column 'final'.*--missing-code.*--as-is"):
+    with pytest.raises(InputError, match=r"rows 2, 4, column 'final'.*missing_code.*as_is="):
         analysis(coded)
     assert_gives(analysis(coded, missing_code=code), clean.drop([0, 2]))
     assert_gives(analysis(coded, missing_code=[code], as_is="final"), coded)
@@ -107,7 +107,7 @@ def test_an_unknown_group_is_never_the_control(words, unknown):
 
 @pytest.mark.parametrize("unknown", ["n/a", "unknown", "-99"])
 def test_unknown_is_no_control_for_want_of_another(unknown):
-    with pytest.raises(InputError, match="--as-is"):
+    with pytest.raises(InputError, match="as[-_]is"):
         analysis(course().assign(club=[unknown, "x"] * 20), treated="x")
 
 
@@ -251,7 +251,7 @@ def test_hidden_sheets_and_rows_odd_dates_and_extents():
     with pd.ExcelWriter("class.xlsx") as writer:
         course(seed=8).to_excel(writer, sheet_name="Old", index=False)
         course().to_excel(writer, sheet_name="Now", index=False)
-    with pytest.raises(InputError, match="--sheet"):
+    with pytest.raises(InputError, match="`sheet`"):
         analysis("class.xlsx")
     book = openpyxl.load_workbook("class.xlsx")
     book["Old"].sheet_state = "hidden"
@@ -288,7 +288,7 @@ def is_questioned(table):
     try:
         read_cohort(table, Columns(**ROLES))
     except InputError as error:
-        assert "--as-is" in str(error)
+        assert "as_is=" in str(error)
         return True
     return False
 

@@ -8,9 +8,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from edusim.core.errors import InputError
-from edusim.tables.table import OPENING_ROWS, Grid, as_header
+from edusim.tables.grid import OPENING_ROWS, Grid, HeaderFit, NumberedRow, header_fit
 
 _SEPARATORS = "\t;|,"  # a tie goes to the first, since commas also mark decimals
+_OPENING_CHARACTERS = 1_000_000
+_FEWEST_SPACED_ROWS = 3
 
 
 class _Fit(NamedTuple):
@@ -18,30 +20,39 @@ class _Fit(NamedTuple):
 
     wanted_titles: int
     rows_alike: int
+    """How many rows have the commonest number of fields."""
     words: int
     rows: int
 
     @property
     def is_table(self) -> bool:
+        """Whether it has a wanted title, or half of its rows are alike."""
         return self.wanted_titles > 0 or 2 * self.rows_alike >= self.rows
 
 
 def read_delimited(name: str, text: str, wanted: set[str]) -> Grid:
-    fits = {separator: _fit(text, separator, wanted) for separator in _SEPARATORS}
-    separator = max(fits, key=fits.__getitem__)
-    if not fits[separator].is_table:
-        # R's write.table parts fields by spaces. So does prose, but never alike in every line.
-        spaced = _fit(text, " ", wanted)
-        if spaced.rows_alike < max(spaced.rows - 1, 3):
-            raise InputError(f"{name} is not a table: its lines do not fall into columns.")
-        separator = " "
+    """Split a text into cells. The `wanted` titles help to find its separator."""
+    separator = _separator(name, text, wanted)
     rows = list(_rows(text, separator, name))
     if _has_row_names(rows, text, separator):
-        rows[0][1].insert(0, "")
+        _, header = rows[0]
+        header.insert(0, "")
     return Grid(name, rows, separator)
 
 
-def _rows(text: str, separator: str, name: str) -> Iterator[tuple[int, list[str]]]:
+def _separator(name: str, text: str, wanted: set[str]) -> str:
+    fits = {separator: _fit(text, separator, wanted) for separator in _SEPARATORS}
+    best = max(fits, key=lambda separator: fits[separator])
+    if fits[best].is_table:
+        return best
+    # R's write.table parts fields by spaces. So does prose, but never alike in every line.
+    spaced = _fit(text, " ", wanted)
+    if spaced.rows_alike < max(spaced.rows - 1, _FEWEST_SPACED_ROWS):
+        raise InputError(f"{name} is not a table: its lines do not fall into columns.")
+    return " "
+
+
+def _rows(text: str, separator: str, name: str) -> Iterator[NumberedRow]:
     """Each row, with the line where it starts."""
     lines = io.StringIO(text, newline="")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
@@ -55,22 +66,29 @@ def _rows(text: str, separator: str, name: str) -> Iterator[tuple[int, list[str]
 
 
 def _fit(text: str, separator: str, wanted: set[str]) -> _Fit:
-    lines = io.StringIO(text[:1_000_000], newline="")
+    lines = io.StringIO(text[:_OPENING_CHARACTERS], newline="")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
         rows = list(islice(filter(None, reader), OPENING_ROWS))
     except csv.Error:
         return _Fit(wanted_titles=0, rows_alike=0, words=0, rows=1)
     widths = Counter(len(row) for row in rows if len(row) > 1)
-    found, words = max((as_header(row, wanted) for row in rows), default=(0, 0))
-    alike = max(widths.values(), default=0)
-    return _Fit(wanted_titles=found, rows_alike=alike, words=words, rows=len(rows))
+    header = max((header_fit(row, wanted) for row in rows), default=HeaderFit(0, 0))
+    return _Fit(
+        wanted_titles=header.wanted_titles,
+        rows_alike=max(widths.values(), default=0),
+        words=header.words,
+        rows=len(rows),
+    )
 
 
-def _has_row_names(rows: list[tuple[int, list[str]]], text: str, separator: str) -> bool:
+def _has_row_names(rows: list[NumberedRow], text: str, separator: str) -> bool:
     """R's write.table starts each row with a name of its own, for which the header has no title."""
     body = [row for _, row in rows[1:] if row]
-    if not body or any(len(row) != len(rows[0][1]) + 1 or not row[-1] for row in body):
+    if not body:
+        return False
+    _, header = rows[0]
+    if any(len(row) != len(header) + 1 or not row[-1] for row in body):
         return False
     # Among commas, the further field could be a decimal comma, unless the names are quoted.
     if separator == "," and text.count('\n"') < len(body):

@@ -14,14 +14,17 @@ if TYPE_CHECKING:
 
 _PARQUET = b"PAR1"
 _STATA = b"<stata_dta>"
+_MOST_UNPACKED_BYTES = 10 * limits.FILE_BYTES
 
 
 def is_typed(content: Content) -> bool:
-    """Stata's files have no signature before version 13."""
+    """Whether a file is of Parquet or of Stata."""
+    # Stata's files have no signature before version 13.
     return content.data.startswith((_PARQUET, _STATA)) or content.name.lower().endswith(".dta")
 
 
 def read_typed(content: Content) -> Table:
+    """The table in a file of Parquet or of Stata."""
     import pandas as pd
 
     try:
@@ -45,11 +48,13 @@ def _require_small_parquet(content: Content) -> None:
     about = pq.read_metadata(io.BytesIO(content.data))
     cells = about.num_rows * about.num_columns
     limits.require_within(cells, limits.TYPED_CELLS, f"cells in {content.name}")
-    unpacked = sum(about.row_group(k).total_byte_size for k in range(about.num_row_groups))
-    limits.require_within(unpacked, 10 * limits.FILE_BYTES, f"bytes in {content.name}, unpacked,")
+    groups = map(about.row_group, range(about.num_row_groups))
+    unpacked = sum(group.total_byte_size for group in groups)
+    limits.require_within(unpacked, _MOST_UNPACKED_BYTES, f"bytes in {content.name}, unpacked,")
 
 
 def from_frame(frame: "pd.DataFrame", source: str = "the DataFrame") -> Table:
+    """A DataFrame's cells as text. An index that has a name becomes a column."""
     if not hasattr(frame, "columns"):
         raise InputError(f"expected a path or a DataFrame, not {type(frame).__name__}.")
     if any(name and name not in frame.columns for name in frame.index.names):

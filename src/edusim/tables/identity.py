@@ -2,13 +2,13 @@
 
 import math
 import re
-import shlex
 from collections import Counter
-from itertools import islice
+from itertools import islice, pairwise
 
 from scipy.special import pdtrc
 
 from edusim.core.errors import InputError, listing
+from edusim.core.wording import option
 from edusim.tables.numbers import MISSING
 from edusim.tables.table import Table, label_key
 from edusim.tables.titles import squeezed
@@ -28,21 +28,33 @@ _PART_OF_A_NAME = re.compile(
 )
 _PLACE_IN_A_LIST = re.compile(r"no|nr|(roll|serial|seat|s|sl)(no|number)")
 """Each section may number its students from 1."""
+_CODE_OR_ADDRESS = re.compile(r"#?0\d{3,}|\S+@\S+")
+_FIRST_CELLS = 5
+"""How many cells show what a column holds."""
+_NEARLY_ALL = 0.9
+_COUNTED_ROWS = 10
+"""How many rows must go up by one, for a column to count its rows."""
+_MOST_DIGITS = 18
+_MOST_COLUMNS = 20
+_CLUMPING = 1000
+"""Students' rows may be this many times as often equal as rows of evenly drawn values."""
+_BEYOND_CHANCE = 1e-4
 
 
 def identifiers(table: Table) -> list[str]:
     """The titles of the columns that identify students: by title, or by what they hold."""
-    found = []
-    for title in table.unique_titles:
-        first = list(islice(filter(None, table.column(title)), 5))
-        if not first:
-            continue
-        is_coded = all(re.fullmatch(r"#?0\d{3,}|\S+@\S+", cell) for cell in first)
-        if _IDENTIFIER.fullmatch(squeezed(title)) or (
-            is_coded and len(set(table.cells(title))) > 0.9 * len(table.rows)
-        ):
-            found.append(title)
-    return found
+    return [title for title in table.unique_titles if _identifies(table, title)]
+
+
+def _identifies(table: Table, title: str) -> bool:
+    first = list(islice(filter(None, table.column(title)), _FIRST_CELLS))
+    if not first:
+        return False
+    if _IDENTIFIER.fullmatch(squeezed(title)):
+        return True
+    if not all(map(_CODE_OR_ADDRESS.fullmatch, first)):
+        return False
+    return len(set(table.cells(title))) > _NEARLY_ALL * len(table.rows)
 
 
 def _titled(table: Table, pattern: re.Pattern[str]) -> list[str]:
@@ -56,14 +68,6 @@ def whole_name(table: Table) -> list[str]:
     return [*full, *parts] if full or len(parts) > 1 else []
 
 
-def pointer(table: Table, title: str, place: int, is_named: bool) -> str:
-    """How a message may point to a student: by a number, or else by row unless the user asked."""
-    cell = table.rows[place][table.find(title)].strip()
-    if cell and (is_named or cell.lstrip("#").isdecimal()):
-        return cell
-    return f"row {table.lines[place]}"
-
-
 def personal(table: Table) -> list[str]:
     """The titles of identifiers and names, which say nothing of a student's work."""
     return [
@@ -71,15 +75,41 @@ def personal(table: Table) -> list[str]:
         *_titled(table, _FULL_NAME),
         *_titled(table, _PART_OF_A_NAME),
         *_titled(table, _PLACE_IN_A_LIST),
-        *(title for k, title in enumerate(table.header) if counts_rows(table, k)),
+        *(title for position, title in enumerate(table.header) if counts_rows(table, position)),
     ]
 
 
 def counts_rows(table: Table, position: int) -> bool:
-    cells = [row[position].strip() for row in table.rows[:10]]
-    return len(cells) == 10 and all(
-        c.isdecimal() and int(c[:18]) == int(cells[0][:18]) + k for k, c in enumerate(cells)
-    )
+    """Whether a column goes up by one from row to row."""
+    cells = [row[position].strip() for row in table.rows[:_COUNTED_ROWS]]
+    if len(cells) < _COUNTED_ROWS or not all(map(str.isdecimal, cells)):
+        return False
+    numbers = [int(cell[:_MOST_DIGITS]) for cell in cells]
+    return all(below == above + 1 for above, below in pairwise(numbers))
+
+
+def identifier_key(identifier: str) -> str:
+    """An identifier as a spreadsheet leaves it: 00103, #00103 and 103.0 are one."""
+    text = label_key(identifier.lstrip("#'"))
+    if not text.isdigit():
+        return text
+    return text.lstrip("0") or "0"
+
+
+def identifier_keys(table: Table, title: str) -> set[str]:
+    """The keys of all identifiers in a column."""
+    return set(map(identifier_key, table.cells(title))) - {""}
+
+
+def pointer(table: Table, title: str, place: int, is_named: bool) -> str:
+    """How a message may point to a student: by identifier where it may, or else by row."""
+    return _printable_identifier(table, title, place, is_named) or f"row {table.lines[place]}"
+
+
+def _printable_identifier(table: Table, title: str, place: int, is_named: bool) -> str:
+    """A student's identifier, if it is a number or the user has named its column."""
+    cell = table.rows[place][table.find(title)].strip()
+    return cell if is_named or cell.lstrip("#").isdecimal() else ""
 
 
 def require_unique(
@@ -87,35 +117,43 @@ def require_unique(
 ) -> None:
     """Refuse a student who is listed twice in one term.
 
-    A student is known by any of the identifiers in `titles`, or else by name.
+    Args:
+        table: The table, with a row for each student.
+        titles: The identifiers, by any of which a student is known. Without one, names serve.
+        term: The column of terms, if there are several.
+        is_named: Whether the user has named the identifier, so that messages may print it.
     """
     terms = table.cells(term) if term else [""] * len(table.rows)
     titles = [title for title in titles if not table.is_as_is(title)]
     for title in titles:
         if repeat := _first_repeat(table.cells(title), terms):
-            who = pointer(table, title, repeat[0], is_named)
-            who = "one student" if who.startswith("row ") else who
+            who = _printable_identifier(table, title, repeat[0], is_named) or "one student"
             raise InputError(f"{table.source}: {title} {who} is {_listed(table, repeat)}.")
     if titles or any(map(table.is_as_is, personal(table))):
         return
-    if names := whole_name(table):
-        whole = [" ".join(parts).strip() for parts in zip(*map(table.cells, names), strict=True)]
-        # A column with one or two values names nobody.
-        if len(set(whole)) > 2 and (repeat := _first_repeat(whole, terms)):
-            raise InputError(
-                f"{table.source}: one student in '{names[0]}' is {_listed(table, repeat)}. Give "
-                f"each student one row or, for namesakes, say --as-is {shlex.quote(names[0])}."
-            )
+    _require_no_namesakes(table, terms)
     require_no_copies(table)
+
+
+def _require_no_namesakes(table: Table, terms: list[str]) -> None:
+    titles = whole_name(table)
+    names = [" ".join(parts).strip() for parts in zip(*map(table.cells, titles), strict=True)]
+    if len(set(names)) <= 2:  # a column with one or two values names nobody
+        return
+    if repeat := _first_repeat(names, terms):
+        raise InputError(
+            f"{table.source}: one student in '{titles[0]}' is {_listed(table, repeat)}. Give "
+            f"each student one row or, for namesakes, say so with {option('as_is', titles[0])}."
+        )
 
 
 def require_no_copies(table: Table) -> None:
     """Refuse two rows that are equal in every cell, a name or a number among them."""
-    places = [table.find(title) for title in personal(table) if title in table.unique_titles]
+    positions = [table.find(title) for title in personal(table) if title in table.unique_titles]
     rows = ["\t".join(row) for row in table.rows]
-    people = {tuple(row[place] for place in places) for row in table.rows}
+    people = {tuple(row[position] for position in positions) for row in table.rows}
     # Without names that tell most students apart, two rows can be equal by chance.
-    if not places or 2 * len(people) <= len(set(rows)):
+    if not positions or 2 * len(people) <= len(set(rows)):
         return
     if repeat := _first_repeat(rows, [""] * len(rows)):
         raise InputError(f"{table.source}: one student is {_listed(table, repeat)}.")
@@ -126,50 +164,62 @@ def _first_repeat(cells: list[str], terms: list[str]) -> list[int]:
     places: dict[tuple[str, str], list[int]] = {}
     for place, (cell, term) in enumerate(zip(cells, terms, strict=True)):
         if cell.casefold() not in MISSING:
-            places.setdefault((key(cell), term), []).append(place)
+            places.setdefault((identifier_key(cell), term), []).append(place)
     return next((found for found in places.values() if len(found) > 1), [])
 
 
 def _listed(table: Table, places: list[int]) -> str:
     *earlier, last = (table.lines[place] for place in places)
     times = "twice" if len(places) == 2 else f"{len(places)} times"
-    return f"listed {times}, in rows {listing(earlier, 8)} and {last}"
-
-
-def key(identifier: str) -> str:
-    """An identifier as a spreadsheet leaves it: 00103, #00103 and 103.0 are one."""
-    text = label_key(identifier.lstrip("#'"))
-    return text.lstrip("0") or text[:1] if text.isdigit() else text
+    return f"listed {times}, in rows {listing(earlier, most=8)} and {last}"
 
 
 def require_strangers(first: Table, second: Table, named: str | None, columns: list[str]) -> None:
-    """Refuse two tables that share students: by identifier, or else by their equal rows."""
+    """Refuse two tables that share students: by identifier, or else by equal rows in `columns`."""
     titles = [named] if named else identifiers(first)
-    for title in (title for title in titles if second.has(title)):
-        ours = set(map(key, first.cells(title))) - {""}
-        shared = [
-            pointer(second, title, place, bool(named))
-            for place, cell in enumerate(second.cells(title))
-            if key(cell) in ours
-        ]
-        if shared:
-            raise InputError(
-                f"{second.source} shares {len(shared)} students with {first.source} "
-                f"({title} {listing(shared, 3)}). A remnant must hold other students."
-            )
-        return
-    rows = [
-        Counter(zip(*(map(label_key, t.cells(c)) for c in columns), strict=True))
-        for t in (first, second)
+    if in_both := [title for title in titles if second.has(title)]:
+        _require_other_identifiers(first, second, in_both[0], bool(named))
+    else:
+        _require_other_rows(first, second, columns)
+
+
+def _require_other_identifiers(first: Table, second: Table, title: str, is_named: bool) -> None:
+    ours = identifier_keys(first, title)
+    shared = [
+        pointer(second, title, place, is_named)
+        for place, cell in enumerate(second.cells(title))
+        if identifier_key(cell) in ours
     ]
-    matches = sum(count * rows[1][row] for row, count in rows[0].items())
+    if shared:
+        raise InputError(
+            f"{second.source} shares {len(shared)} students with {first.source} "
+            f"({title} {listing(shared, most=3)}). A remnant must hold other students."
+        )
+
+
+def _require_other_rows(first: Table, second: Table, columns: list[str]) -> None:
+    """Refuse far more equal rows than chance would give."""
+    ours = _row_counts(first, columns)
+    theirs = _row_counts(second, columns)
+    matches = sum(count * theirs[row] for row, count in ours.items())
+    if not matches:
+        return
     # How often two different students have equal rows, as seen within each table.
-    twins = sum(math.comb(count, 2) for each in rows for count in each.values())
-    rate = max(twins, 0.5) / max(sum(math.comb(len(t.rows), 2) for t in (first, second)), 1)
+    twins = sum(math.comb(count, 2) for count in (*ours.values(), *theirs.values()))
+    pairs = math.comb(len(first.rows), 2) + math.comb(len(second.rows), 2)
+    rate = max(twins, 0.5) / max(pairs, 1)
     if not twins:
-        rate = min(rate, 1000 / math.prod(float(len(set(first.cells(c)))) for c in columns[:20]))
-    if matches and pdtrc(matches - 1, 2 * rate * len(first.rows) * len(second.rows)) < 1e-4:
+        levels = [float(len(set(first.cells(name)))) for name in columns[:_MOST_COLUMNS]]
+        rate = min(rate, _CLUMPING / math.prod(levels))
+    generous_expectation = 2 * rate * len(first.rows) * len(second.rows)
+    if pdtrc(matches - 1, generous_expectation) < _BEYOND_CHANCE:
         raise InputError(
             f"{second.source} shares students with {first.source}: {matches} rows are equal in "
-            "every column used. A remnant must hold other students; --id COL tells them apart."
+            "every column used. A remnant must hold other students. To tell them apart, name "
+            f"their identifier with {option('id')}."
         )
+
+
+def _row_counts(table: Table, columns: list[str]) -> Counter[tuple[str, ...]]:
+    keys = [map(label_key, table.cells(name)) for name in columns]
+    return Counter(zip(*keys, strict=True))

@@ -13,14 +13,8 @@ MISSING = frozenset(
 """What stands for a missing value in any column."""
 TOOK_NO_PART = frozenset(
     [
-        "none",
-        "abs",
-        "absent",
-        "incomplete",
-        "not submitted",
-        "no submission",
-        "not turned in",
-        "dns",
+        *("none", "abs", "absent", "incomplete", "dns"),
+        *("not submitted", "no submission", "not turned in"),
     ]
 )
 """No mark, but among groups these can name the one that did not take part."""
@@ -34,23 +28,28 @@ NO_MARK = frozenset(
     ]
 )
 """What stands for a missing value among numbers."""
-NO_LETTER = frozenset(["w", "i", "inc", "ip", "au"])
-"""And among letter grades: withdrawn, incomplete, in progress, audited."""
-LETTERS = {"F": 0.0} | {
-    letter + sign: round(points + step, 1)
-    for letter, points in zip("ABCD", (4, 3, 2, 1), strict=True)
-    for sign, step in (("+", 0.3), ("", 0.0), ("-", -0.3))
-}
-FLAGS = dict.fromkeys(["1", "true", "yes", "y", "right", "correct", "pass", "passed"], 1.0)
-FLAGS |= dict.fromkeys(["0", "false", "no", "n", "wrong", "incorrect", "fail", "failed"], 0.0)
+_YES = ("1", "true", "yes", "y", "right", "correct", "pass", "passed")
+_NO = ("0", "false", "no", "n", "wrong", "incorrect", "fail", "failed")
+FLAGS = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0)
+"""The value of each way to write a yes or a no."""
 
-_STYLES = {
-    decimal: re.compile(
-        rf"[+-]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{grouping}\s'’][0-9]{{3}})+)"
-        rf"(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?"
-    )
-    for decimal, grouping in (".,", ",.")
-}
+_DRESSED_MARK = re.compile(
+    r"""[\d.,]+ ?(/ ?[\d.,]+|(out )?of \d+|pts?\.?|points?|marks?|\([A-F][-+]?\))"""
+    r"""|(="|')[\d.,]+"?""",
+    re.I,
+)
+"""Such as 7/10, 7 pts, 85 (B), or a number that a spreadsheet has quoted."""
+
+
+def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{thousands}\s'’][0-9]{{3}})+"
+    with_whole_part = rf"(?:[0-9]+|{grouped})(?:[{decimal}][0-9]*)?"
+    fraction_alone = rf"[{decimal}][0-9]+"
+    exponent = r"(?:[eE][+-]?[0-9]+)?"
+    return re.compile(rf"[+-]?(?:{with_whole_part}|{fraction_alone}){exponent}")
+
+
+_STYLES = {".": _number_pattern(".", thousands=","), ",": _number_pattern(",", thousands=".")}
 
 
 def parse(text: str, decimal: str) -> float | None:
@@ -70,11 +69,17 @@ def any_number(text: str) -> float | None:
 
 
 def is_no_mark(cell: str, words: frozenset[str] = NO_MARK) -> bool:
-    """Blackboard adds a provisional score to its words, as in Needs Grading(64.00)."""
+    """Whether a cell is one of the words that stand for no mark."""
     word = cell.casefold()
+    # Blackboard adds a provisional score to its words, as in Needs Grading(64.00).
     if word.endswith(")") and not word.startswith("("):
         word = word.partition("(")[0].rstrip()
     return word in words
+
+
+def looks_like_a_number(cell: str) -> bool:
+    """Whether a cell is meant as a number, even if it cannot be read as one."""
+    return bool(_DRESSED_MARK.fullmatch(cell) or marks_that_fit(cell))
 
 
 def marks_that_fit(text: str) -> set[str]:

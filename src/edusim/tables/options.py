@@ -22,12 +22,15 @@ def _scale_of_letters(given: Any) -> dict[str, float] | None:
     try:
         if isinstance(given, str):
             given = dict(each.split("=") for each in given.split(","))
-        return given and {letter.strip(): float(score) for letter, score in given.items()}
+        if not given:
+            return None
+        return {letter.strip(): float(score) for letter, score in given.items()}
     except (ValueError, TypeError, AttributeError):
         raise InputError("give the scale of letters as in A=4,B=3,C=2.") from None
 
 
 Label = Annotated[str, BeforeValidator(str)]
+"""A text that may be given as a number."""
 Texts = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
 Name = Annotated[str, Flag("COL")]
 """An option that names a column."""
@@ -41,7 +44,7 @@ MainFile = Annotated[
 
 
 class FileOptions(Options):
-    """Each of these overrules one of the reader's rules."""
+    """The options of any file. Each overrules one of the reader's rules."""
 
     sheet: Annotated[Label | None, Flag("NAME", is_minor=True)] = Field(
         None, description="A workbook's sheet. Default: the visible one with the named columns."
@@ -59,7 +62,7 @@ class FileOptions(Options):
 
 
 class MarksOptions(FileOptions):
-    """The same, for a file of students' marks."""
+    """The options of a file of students' marks."""
 
     letters: Annotated[
         dict[str, float] | None, BeforeValidator(_scale_of_letters), Flag("SCALE", is_minor=True)
@@ -70,4 +73,5 @@ class MarksOptions(FileOptions):
     )
 
     def letter_scale(self) -> dict[str, float] | None:
+        """The user's own scores of letter grades, if any."""
         return self.letters

@@ -6,23 +6,31 @@ must be what the label says: maxima, a statistic of the other rows, or words in 
 
 import re
 from collections import Counter
+from enum import StrEnum
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from edusim.core.arrays import Floats
 from edusim.core.errors import InputError
+from edusim.core.wording import option
 from edusim.tables.identity import personal
 from edusim.tables.numbers import any_number, is_no_mark
+from edusim.tables.summary_rows import are_maxima, is_statistic, is_unlike_a_record
 from edusim.tables.table import Table
 from edusim.tables.titles import core
 
-BLANK = "blank"
-REMARKS = "of remarks"
-HEADINGS = "of dates or headings"
-MAXIMA = "of maxima"
-STATISTICS = "of statistics"
-TEST_STUDENT = "test student"
+
+class RowKind(StrEnum):
+    """What a row is that holds no record, in the words of the note on it."""
+
+    BLANK = "blank"
+    REMARKS = "of remarks"
+    HEADINGS = "of dates or headings"
+    MAXIMA = "of maxima"
+    STATISTICS = "of statistics"
+    TEST_STUDENT = "test student"
+
 
 _NO_NAME = re.compile(
     r"((points|marks) (possible|available)|possible (points|marks)|full marks|out of|answer key"
@@ -42,190 +50,176 @@ _TEST_STUDENT = re.compile(
     r"(^|\t)(student[,\t ] ?test|test[\t ]student|zz(demo|student))(\t|$)|_previewuser", re.I
 )
 """The accounts that Canvas, Brightspace and Blackboard add for a teacher's preview."""
-_SAMPLE = 300
+_LIKE_AN_IDENTIFIER = re.compile(r"0\d+|\d{6,}")
+_SAMPLE_ROWS = 300
+_SAMPLE_CELLS = 40
 _MOST_SUSPECTS = 50
 _MOST_COLUMNS = 30
+_LABEL_COLUMNS = 4
+"""A row's label stands in one of this many first columns."""
+_FEWEST_RECORDS = 4
+_MOSTLY_FILLED = 0.6
+_NEARLY_ALL = 0.9
+
+_Label = tuple[int, str]
+"""The column of a row's first word, and that cell. Without one, they are −1 and empty."""
 
 
-def other_rows(table: Table) -> dict[int, str]:
+def other_rows(table: Table) -> dict[int, RowKind]:
     """What each such row is, by its place in the table."""
-    return _Rows(table).others()
+    return _RowSorter(table).others()
 
 
-class _Rows:
+class _RowSorter:
+    """Learns from a sample of the rows what each column holds, and judges all rows by that."""
+
     def __init__(self, table: Table) -> None:
         self._table = table
-        sample = [row[: len(table.header)] for row in table.rows[:: 1 + len(table.rows) // _SAMPLE]]
-        self._columns = [[cell.strip() for cell in column] for column in zip(*sample, strict=True)]
-        names = set(personal(table))
-        self._personal = [k for k, title in enumerate(table.header) if title in names]
-        self._marks = [
-            k
-            for k, cells in enumerate(self._columns)
-            if k not in self._personal and _holds_marks(cells)
-        ]
-        self._texts = [
-            k
-            for k, cells in enumerate(self._columns)
-            if k not in self._marks and sum(map(bool, cells)) > 0.6 * len(cells)
-        ]
-        varied = [k for k in self._texts if 2 * len(set(self._columns[k])) > len(sample)]
+        stride = 1 + len(table.rows) // _SAMPLE_ROWS
+        rows = [row[: len(table.header)] for row in table.rows[::stride]]
+        self._sample = [[cell.strip() for cell in cells] for cells in zip(*rows, strict=True)]
+        titles = set(personal(table))
+        self._personal = [column for column, title in enumerate(table.header) if title in titles]
+        self._marks: list[int] = []
+        self._texts: list[int] = []
+        for column, cells in enumerate(self._sample):
+            if column not in self._personal and _holds_marks(cells):
+                self._marks.append(column)
+            elif sum(map(bool, cells)) > _MOSTLY_FILLED * len(cells):
+                self._texts.append(column)
+        varied = [each for each in self._texts if 2 * len(set(self._sample[each])) > len(rows)]
         self._identity = varied or self._texts
         """The columns that tell the records apart: nearly every record has them."""
         self._as_is = {table.find(name) for name in table.options.as_is if table.has(name)}
 
-    def others(self) -> dict[int, str]:
-        found = {}
-        suspects = []
-        labels = [self._label(row) for row in self._table.rows]
-        times = Counter(labels)
-        for place, (row, (column, label)) in enumerate(zip(self._table.rows, labels, strict=True)):
-            if column in self._as_is:
-                continue
-            if _TEST_STUDENT.search("\t".join([row[k].strip() for k in self._texts])):
-                found[place] = TEST_STUDENT
-            elif any(row[k].strip() for k in self._identity if k != column):
-                continue
-            elif all(any_number(row[k]) is None for k in self._marks):
-                if kind := self._without_marks(row, column, label):
-                    found[place] = kind
-            elif self._identity and column not in self._identity:
-                suspects.append(place)
-            elif _reads_as_summary(label):
-                # A label that many rows have is a value, such as a method called "mean".
-                is_rare = times[column, label] == 1 or column in self._personal
-                if is_rare:
-                    suspects.append(place)
-        gone = {*found, *suspects}
-        self._records = [place for place in range(len(labels)) if place not in gone]
+    def others(self) -> dict[int, RowKind]:
+        """Judge the rows by their words first, and then a few suspects by their numbers."""
+        labels = list(map(_label, self._table.rows))
+        found, suspects = self._by_words(labels)
+        doubted = {*found, *suspects}
+        records = [place for place in range(len(labels)) if place not in doubted]
         for place in suspects[:_MOST_SUSPECTS]:
-            if kind := self._with_marks(place, *labels[place]):
+            if kind := self._by_numbers(place, labels[place], records):
                 found[place] = kind
         return found
 
-    @staticmethod
-    def _label(row: list[str]) -> tuple[int, str]:
-        """The first word of a row, and its column."""
-        for column, cell in enumerate(row[:4]):
-            if cell.strip()[:1].isalpha():
-                return column, cell.strip()
-        return -1, ""
+    def _by_words(self, labels: list[_Label]) -> tuple[dict[int, RowKind], list[int]]:
+        """The rows that are plainly no records, and the places of those that may be summaries."""
+        found = {}
+        suspects = []
+        times = Counter(labels)
+        for place, row in enumerate(self._table.rows):
+            column, text = labels[place]
+            if column in self._as_is:
+                continue
+            if _TEST_STUDENT.search("\t".join([row[each].strip() for each in self._texts])):
+                found[place] = RowKind.TEST_STUDENT
+            elif any(row[each].strip() for each in self._identity if each != column):
+                continue
+            elif all(any_number(row[each]) is None for each in self._marks):
+                if kind := self._without_marks(row, column, text):
+                    found[place] = kind
+            elif self._identity and column not in self._identity:
+                suspects.append(place)
+            elif _reads_as_summary(text):
+                # A label that many rows have is a value, such as a method called "mean".
+                is_rare = times[column, text] == 1 or column in self._personal
+                if is_rare:
+                    suspects.append(place)
+        return found, suspects
 
-    def _without_marks(self, row: list[str], column: int, label: str) -> str | None:
-        """A name with no marks is a student who has none."""
-        filled = [cell.strip() for cell in row if cell.strip()]
+    def _without_marks(self, row: list[str], column: int, text: str) -> RowKind | None:
+        """What a row with no numbers is. A name with no marks is a student who has none."""
+        filled = sum(bool(cell.strip()) for cell in row)
         if not filled:
-            return BLANK
+            return RowKind.BLANK
         if not self._marks:
             return None
-        words = [row[k] for k in self._marks if not is_no_mark(row[k].strip())]
+        words = sum(not is_no_mark(row[each].strip()) for each in self._marks)
         is_named = column in self._identity
         # Without names in the file, one word among the marks may be a student's.
-        is_telling = len(words) > 1 or len(filled) == 1 or self._identity
-        if words and is_telling and (not is_named or _reads_as_summary(label)):
-            return HEADINGS
-        if len(filled) == 1 and is_named and self._is_remark(label, column):
-            return REMARKS
+        is_telling = words > 1 or filled == 1 or bool(self._identity)
+        if words and is_telling and (not is_named or _reads_as_summary(text)):
+            return RowKind.HEADINGS
+        if filled == 1 and is_named and self._is_remark(text, column):
+            return RowKind.REMARKS
         return None
 
-    def _is_remark(self, label: str, column: int) -> bool:
-        """A summary's label, or a sentence that is longer than the column's names."""
-        if _NO_NAME.fullmatch(core(label)):
+    def _is_remark(self, text: str, column: int) -> bool:
+        """Whether it is a summary's label, or a sentence that is longer than the column's names."""
+        if _NO_NAME.fullmatch(core(text)):
             return True
-        usual = np.median([len(cell.split()) for cell in self._columns[column] if cell])
-        words = label.split()
-        is_prose = bool(re.search(r"[\d:=]", label)) or 2 * sum(map(str.islower, words)) > len(
-            words
-        )
-        return is_prose and len(words) > usual + 1
+        usual_length = np.median([len(cell.split()) for cell in self._sample[column] if cell])
+        words = text.split()
+        is_mostly_lower_case = 2 * sum(map(str.islower, words)) > len(words)
+        is_prose = is_mostly_lower_case or bool(re.search(r"[\d:=]", text))
+        return is_prose and len(words) > usual_length + 1
 
-    def _with_marks(self, place: int, column: int, label: str) -> str | None:
-        row = self._table.rows[place]
-        if kind := self._summary_of_others(place):
+    def _by_numbers(self, place: int, label: _Label, records: list[int]) -> RowKind | None:
+        """What a suspect is, beside the rows that are surely records."""
+        if kind := self._summary_of(place, records):
             return kind
-        if not (_NO_NAME.fullmatch(core(label)) and column in (*self._personal, *self._identity)):
+        column, text = label
+        if not _NO_NAME.fullmatch(core(text)) or column not in (*self._personal, *self._identity):
             return None
+        row = self._table.rows[place]
         lacks_identity = len(self._identity) > 1 or column not in self._identity
-        lacks_more = any(not row[k].strip() for k in self._texts)
-        if lacks_identity or lacks_more or self._unlike_a_record(place):
-            return STATISTICS
-        title = self._table.header[column]
+        lacks_more = any(not row[each].strip() for each in self._texts)
+        if lacks_identity or lacks_more or is_unlike_a_record(*self._beside(place, records)):
+            return RowKind.STATISTICS
         raise InputError(
             f"{self._table.source}, row {self._table.lines[place]} is labelled like a summary, but "
-            f"its numbers are not those of the other rows. Delete it, or keep it with --as-is "
-            f"'{title}'."
+            "its numbers are not those of the other rows. Delete it, or keep it with "
+            f"{option('as_is', self._table.header[column])}."
         )
 
-    @cached_property
-    def _values(self) -> Floats:
-        columns = self._marks[:_MOST_COLUMNS]
-        return np.array([[any_number(row[k]) for k in columns] for row in self._table.rows], float)
-
-    def _beside_records(self, place: int) -> tuple[Floats, Floats]:
-        """A row's numbers, and the records' in the same columns."""
-        own = self._values[place]
-        records = self._values[self._records]
-        given = ~np.isnan(own) & ~np.isnan(records).all(axis=0)
-        return own[given], records[:, given]
-
-    def _summary_of_others(self, place: int) -> str | None:
-        """Whether its numbers are round maxima, or a statistic of all rows or of a group's."""
-        own, records = self._beside_records(place)
-        if len(own) < 2 or len(records) < 4:
+    def _summary_of(self, place: int, records: list[int]) -> RowKind | None:
+        """Whether a row holds round maxima, or a statistic of all records or of a group's."""
+        own, theirs = self._beside(place, records)
+        if len(own) < 2 or len(records) < _FEWEST_RECORDS:
             return None
-        is_round = (own % 5 == 0) | ((own < 10) & (own % 1 == 0))
-        if (own >= np.nanmax(records, axis=0)).all() and is_round.all():
-            return MAXIMA
+        if are_maxima(own, theirs):
+            return RowKind.MAXIMA
         rows = self._table.rows
         groups = [np.ones(len(records), bool)]
         for column, cell in enumerate(rows[place][:_MOST_COLUMNS]):
-            groups.append(np.array([rows[each][column] == cell for each in self._records]))
-        if any(_is_statistic(own, records[group]) for group in groups if group.sum() > 3):
-            return STATISTICS
+            groups.append(np.array([rows[each][column] == cell for each in records]))
+        large_groups = (group for group in groups if group.sum() >= _FEWEST_RECORDS)
+        if any(is_statistic(own, theirs[group]) for group in large_groups):
+            return RowKind.STATISTICS
         return None
 
-    def _unlike_a_record(self, place: int) -> bool:
-        """It has a number above every record's, or finer than any, as a stale average has."""
-        own, records = self._beside_records(place)
-        for value, column in zip(own, records.T, strict=True):
-            known = np.unique(column[~np.isnan(column)])
-            if value > known[-1] or _decimals(value) > max(map(_decimals, known[:_SAMPLE])):
-                return True
-        return False
+    def _beside(self, place: int, records: list[int]) -> tuple[Floats, Floats]:
+        """A row's numbers, and the records' in the same columns."""
+        own = self._numbers[place]
+        theirs = self._numbers[records]
+        in_both = ~np.isnan(own) & ~np.isnan(theirs).all(axis=0)
+        return own[in_both], theirs[:, in_both]
+
+    @cached_property
+    def _numbers(self) -> Floats:
+        columns = self._marks[:_MOST_COLUMNS]
+        numbers = [[any_number(row[column]) for column in columns] for row in self._table.rows]
+        return np.array(numbers, float)
+
+
+def _label(row: list[str]) -> _Label:
+    for column, cell in enumerate(row[:_LABEL_COLUMNS]):
+        if cell.strip()[:1].isalpha():
+            return column, cell.strip()
+    return -1, ""
 
 
 @lru_cache(maxsize=4096)
-def _reads_as_summary(label: str) -> bool:
-    text = label.casefold() if label.isascii() else core(label)
-    return bool(_SUMMARY_WORD.search(text) or _NO_NAME.fullmatch(text))
+def _reads_as_summary(text: str) -> bool:
+    bare = text.casefold() if text.isascii() else core(text)
+    return bool(_SUMMARY_WORD.search(bare) or _NO_NAME.fullmatch(bare))
 
 
 def _holds_marks(cells: list[str]) -> bool:
-    """Mostly numbers, and not long ones that all differ, as identifiers do."""
-    given = [cell for cell in cells if not is_no_mark(cell)][:40]
-    is_coded = any(re.fullmatch(r"0\d+|\d{6,}", cell) for cell in given)
-    if is_coded and len(set(given)) > 0.9 * len(given):
+    """Whether they are mostly numbers, and not long ones that all differ, as identifiers do."""
+    filled = [cell for cell in cells if not is_no_mark(cell)][:_SAMPLE_CELLS]
+    all_differ = len(set(filled)) > _NEARLY_ALL * len(filled)
+    if all_differ and any(map(_LIKE_AN_IDENTIFIER.fullmatch, filled)):
         return False
-    return 2 * sum(any_number(cell) is not None for cell in given) > len(given)
-
-
-def _decimals(value: float) -> int:
-    return next((digits for digits in range(6) if round(value, digits) == value), 6)
-
-
-def _is_statistic(own: Floats, records: Floats) -> bool:
-    """To the digits shown, in two or more columns that vary."""
-    known = np.ma.masked_invalid(records)
-    if np.sum(known.std(axis=0) > 0) < 2:
-        return False
-    rounding = 0.51 * 10.0 ** -max(map(_decimals, own))
-    statistics = (
-        known.mean(axis=0),
-        np.ma.median(known, axis=0),
-        known.sum(axis=0),
-        known.std(axis=0, ddof=1),
-        known.count(axis=0),
-        known.max(axis=0),
-        known.min(axis=0),
-    )
-    return any((abs(own - each) <= rounding).all() for each in statistics)
+    return 2 * sum(any_number(cell) is not None for cell in filled) > len(filled)

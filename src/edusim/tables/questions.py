@@ -1,14 +1,17 @@
 """Stopping to ask about values that could be read in two ways."""
 
-import shlex
 from collections.abc import Callable
 
 import numpy as np
 
 from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import InputError, listing
+from edusim.core.wording import option
 from edusim.tables.suspects import find_suspect
 from edusim.tables.table import Table
+
+_FEWEST_SCORES = 3
+_SEVERAL_TIMES = 2.5
 
 
 def honest_marks(table: Table, name: str) -> Floats:
@@ -28,24 +31,31 @@ def ask_about_suspects(
 ) -> None:
     """Refuse an evident code or slip, and a doubtful one that `matters`. Any other is noted.
 
-    `beside` holds further values on the same scale, which help to judge a few marks.
+    Args:
+        table: The table that was read.
+        name: The column.
+        marks: Its numbers.
+        beside: Further values on the same scale, which help to judge a few marks.
+        matters: From the rows in doubt to whether they move the answer.
     """
     if table.is_as_is(name):
         return
     suspect = find_suspect(marks if beside is None else np.append(marks, beside))
-    if suspect is None or not (rows := np.isin(marks, suspect.values)).any():
+    if suspect is None:
+        return
+    rows = np.isin(marks, suspect.values)
+    if not rows.any():
         return
     # A slip is a student's mark, so only a code is printed.
-    value = f"{suspect.values[0]:g}" if suspect.is_code else "VALUE"
-    finding = (
-        f"{_place(table, name, rows)}: {value if suspect.is_code else 'a value'} {suspect.why}"
-    )
+    code = int(suspect.values[0]) if suspect.is_code else None
+    what = "a value" if code is None else code
+    finding = f"{_place(table, name, rows)}: {what} {suspect.why}"
     if suspect.is_certain or (matters and matters(rows)):
         raise InputError(
-            f"{finding}. Correct it, say that it is missing with --missing-code={value}, or that "
-            f"it is real with --as-is {shlex.quote(table.title(name))}."
+            f"{finding}. Correct it, say that it is missing with {option('missing_code', code)}, "
+            f"or that it is real with {option('as_is', table.title(name))}."
         )
-    table.done[f"suspect {name}"] = f"{finding}, but could be real. It was kept."
+    table.notes_by_topic[f"suspect {name}"] = f"{finding}, but could be real. It was kept."
 
 
 def category_labels(table: Table, name: str) -> list[str | None]:
@@ -60,18 +70,23 @@ def category_labels(table: Table, name: str) -> list[str | None]:
         return labels
     raise InputError(
         f"{_place(table, name, rows)}: NA could be a category, or missing. Say that it is missing "
-        f"with --missing-code NA, or a category with --as-is {shlex.quote(table.title(name))}."
+        f"with {option('missing_code', 'NA')}, or a category with "
+        f"{option('as_is', table.title(name))}."
     )
 
 
 def _place(table: Table, name: str, rows: Flags) -> str:
-    lines = listing(np.array(table.lines)[rows], 8)
-    return f"{table.source}, {'rows' if rows.sum() > 1 else 'row'} {lines}, column '{name}'"
+    lines = listing(np.array(table.lines)[rows], most=8)
+    noun = "rows" if rows.sum() > 1 else "row"
+    return f"{table.source}, {noun} {lines}, column '{name}'"
 
 
 def on_other_scales(first: Floats, second: Floats) -> bool:
     """Whether one class's usual score is several times the other's highest."""
-    if min(len(first), len(second)) < 3:
+    if min(len(first), len(second)) < _FEWEST_SCORES:
         return False
-    pairs = (first, second), (second, first)
-    return any(np.median(one) > 2.5 * np.abs(other).max() > 0 for one, other in pairs)
+    return _dwarfs(first, second) or _dwarfs(second, first)
+
+
+def _dwarfs(large: Floats, small: Floats) -> bool:
+    return bool(np.median(large) > _SEVERAL_TIMES * np.abs(small).max() > 0)

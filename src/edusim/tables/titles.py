@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+_LONGEST = 500
+"""How many characters of a title count."""
 _DECORATION = re.compile(
     r" \((\d\d+|real|percentage|letter)\)$"  # Canvas and Moodle
     r"| ?\[total pts:.*| ?\|\d+$"  # Blackboard
@@ -20,17 +22,20 @@ def plain(text: str) -> str:
 @lru_cache(maxsize=10_000)
 def core(title: str) -> str:
     """A title without its platform's additions, accents, or _ for a space."""
-    bare = unicodedata.normalize("NFKD", _DECORATION.sub("", plain(title[:500])))
-    return "".join(c for c in bare if not unicodedata.combining(c)).replace("_", " ")
+    undecorated = _DECORATION.sub("", plain(title[:_LONGEST]))
+    decomposed = unicodedata.normalize("NFKD", undecorated)
+    unaccented = "".join(sign for sign in decomposed if not unicodedata.combining(sign))
+    return unaccented.replace("_", " ")
 
 
 def fits(name: str, title: str) -> bool:
     """Whether a name means a title. It may leave out a platform's additions, but alter none."""
     if core(name) != core(title):
         return False
-    return all(added[0] in plain(title) for added in _DECORATION.finditer(plain(name[:500])))
+    additions = _DECORATION.finditer(plain(name[:_LONGEST]))
+    return all(addition[0] in plain(title) for addition in additions)
 
 
 def squeezed(title: str) -> str:
-    """Its letters and digits alone."""
+    """The letters and digits of a title's core."""
     return re.sub(r"\W", "", core(title))

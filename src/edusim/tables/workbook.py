@@ -24,19 +24,22 @@ _DAMAGE = (
 
 
 class Sheet(NamedTuple):
+    """One sheet, with its cells as text."""
+
     name: str
     is_visible: bool
     rows: list[list[str]]
     hidden_rows: set[int]
-    """Counted from 1."""
+    """Their numbers, counted from 1."""
 
 
 def is_workbook(content: Content) -> bool:
-    """By its first bytes: Blackboard's .xls is text."""
+    """Whether a file starts as a workbook does. Names mislead: Blackboard's .xls is text."""
     return content.data.startswith((_ZIP, _OLD_EXCEL))
 
 
 def read_sheets(content: Content) -> list[Sheet]:
+    """All of a workbook's sheets of cells, hidden ones too."""
     from python_calamine import CalamineError
 
     try:

@@ -26,15 +26,20 @@ _STYLE_OF_A_HUGE_NUMBER = re.compile(
     rb' s="\d{1,9}"(?=[^>]{0,60}>(?:<f>[^<]{0,400}</f>)?<v>-?(?:\d{9}|[\d.]{1,30}[eE]\+?\d))'
 )
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_MOST_DIGITS = 18
 _RELATION_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 
 
 class _Size(NamedTuple):
+    """What a sheet takes up once it is read."""
+
     cells: int
-    letters: int
+    characters: int
 
 
 class _OdsSheet(NamedTuple):
+    """What is known of a sheet of an ods workbook before it is read."""
+
     name: str
     size: _Size
     hidden_rows: set[int]
@@ -48,7 +53,7 @@ class Parts:
 
     @classmethod
     def of(cls, content: Content) -> Self:
-        """A workbook is read whole, so a far cell or a repeated text can fill memory."""
+        """Unpack a workbook, unless a far cell or a repeated text would make it fill memory."""
         with zipfile.ZipFile(io.BytesIO(content.data)) as archive:
             entries = archive.infolist()
             unpacked = sum(entry.file_size for entry in entries)
@@ -57,9 +62,9 @@ class Parts:
             parts = cls({entry.filename: archive.read(entry) for entry in entries})
         sizes = [sheet.size for sheet in parts._ods_sheets] or list(parts._xlsx_sizes())
         cells = sum(size.cells for size in sizes)
-        letters = sum(size.letters for size in sizes)
+        characters = sum(size.characters for size in sizes)
         limits.require_within(cells, limits.WORKBOOK_CELLS, f"cells in {content.name}")
-        limits.require_within(letters, limits.FILE_BYTES, f"bytes of text in {content.name}")
+        limits.require_within(characters, limits.FILE_BYTES, f"bytes of text in {content.name}")
         return parts
 
     def mended(self) -> bytes | None:
@@ -102,37 +107,53 @@ class Parts:
                 last_row = max(last_row, int(match[2]))
                 columns.add(match[1])
             used = (int(match[1]) for match in _SHARED_TEXT.finditer(xml))
-            letters = sum(len(texts[place]) for place in used if place < len(texts))
-            yield _Size(last_row * max(map(_column_number, columns)), letters)
+            characters = sum(len(texts[place]) for place in used if place < len(texts))
+            yield _Size(last_row * max(map(_column_number, columns)), characters)
 
     @cached_property
     def _ods_sheets(self) -> list[_OdsSheet]:
         if "content.xml" not in self.files:
             return []
         sheets = []
-        hidden: set[int] = set()
-        row = last_row = width = letters = 0
+        tally = _OdsTally()
         for _, element in ElementTree.iterparse(io.BytesIO(self.files["content.xml"])):
             if element.tag == f"{_ODS}table-row":
-                down = _repeats(element, "rows")
-                row += down
-                if element.get(f"{_ODS}visibility", "visible") != "visible":
-                    hidden.add(row)
-                column = 0
-                for cell in element:
-                    across = _repeats(cell, "columns")
-                    column += across
-                    if len(cell) or any(key.endswith("value") for key in cell.attrib):
-                        last_row = row
-                        width = max(width, column)
-                        letters += down * across * len("".join(cell.itertext()))
+                tally.add_row(element)
                 element.clear()
             elif element.tag == f"{_ODS}table":
-                name = element.get(f"{_ODS}name", "")
-                sheets.append(_OdsSheet(name, _Size(last_row * width, letters), hidden))
-                hidden = set()
-                row = last_row = width = letters = 0
+                sheets.append(tally.sheet(element.get(f"{_ODS}name", "")))
+                tally = _OdsTally()
         return sheets
+
+
+class _OdsTally:
+    """Adds up a sheet row by row. In ods, one element may stand for many equal rows or cells."""
+
+    def __init__(self) -> None:
+        self._rows = 0
+        self._last_filled_row = 0
+        self._width = 0
+        self._characters = 0
+        self._hidden_rows: set[int] = set()
+
+    def add_row(self, row: ElementTree.Element) -> None:
+        down = _repeats(row, "rows")
+        self._rows += down
+        if row.get(f"{_ODS}visibility", "visible") != "visible":
+            self._hidden_rows.add(self._rows)
+        column = 0
+        for cell in row:
+            across = _repeats(cell, "columns")
+            column += across
+            is_filled = len(cell) or any(key.endswith("value") for key in cell.attrib)
+            if is_filled:
+                self._last_filled_row = self._rows
+                self._width = max(self._width, column)
+                self._characters += down * across * len("".join(cell.itertext()))
+
+    def sheet(self, name: str) -> _OdsSheet:
+        size = _Size(self._last_filled_row * self._width, self._characters)
+        return _OdsSheet(name, size, self._hidden_rows)
 
 
 def _column_number(letters: bytes) -> int:
@@ -145,4 +166,4 @@ def _column_number(letters: bytes) -> int:
 
 def _repeats(element: ElementTree.Element, what: str) -> int:
     count = element.get(f"{_ODS}number-{what}-repeated", "1")
-    return int(count[:18]) if count.isdecimal() else 1
+    return int(count[:_MOST_DIGITS]) if count.isdecimal() else 1

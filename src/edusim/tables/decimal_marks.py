@@ -1,0 +1,86 @@
+"""Reading a column of numbers with one decimal mark, the point or the comma."""
+
+import re
+from functools import cached_property
+
+from edusim.core.errors import InputError
+from edusim.core.wording import option
+from edusim.tables.column import Column
+from edusim.tables.numbers import marks_that_fit, parse
+
+_PLAIN_LINES = re.compile(r"(?:-?[0-9]{1,30}(?:\.[0-9]+)?(?:e-[0-9]+)?\n)*")
+_POINT_BUT_NOT_THOUSANDS = re.compile(r"\.(?![0-9]{3}\n)")
+_ROWS_TO_CONSULT = 1000
+_CELLS_TO_CONSULT = 100
+_FEW_WORDS = 3
+
+
+class NumberReader:
+    """Reads a table's columns. Where one leaves its decimal mark open, the others settle it."""
+
+    def __init__(self, rows: list[list[str]], separator: str | None) -> None:
+        self._rows = rows
+        self._separator = separator
+
+    def numbers(self, column: Column, distinct: list[str]) -> dict[str, float]:
+        """The number in each of a column's distinct cells."""
+        if _are_plain(distinct):
+            return {cell: float(cell) for cell in distinct}
+        _require_digits(column, distinct)
+        possible = _possible_marks(column, distinct)
+        percentages = [cell for cell in distinct if cell.endswith("%")]
+        if 0 < len(percentages) < len(distinct):
+            raise column.fault(percentages[0], "is a percentage among plain numbers")
+        decimal = possible.pop() if len(possible) == 1 else self._settled_mark(column, distinct)
+        return {cell: parse(cell, decimal) or 0.0 for cell in distinct}
+
+    def _settled_mark(self, column: Column, distinct: list[str]) -> str:
+        """Settle a column such as 1.234 or 1,234 from the rest of the table."""
+        doubtful = [cell for cell in distinct if parse(cell, ".") != parse(cell, ",")]
+        has_no_comma = "," not in "".join(doubtful)
+        if not doubtful or (has_no_comma and self._separator is None):
+            return "."
+        if len(self._marks_seen) == 1 and self._separator:
+            return next(iter(self._marks_seen))
+        if has_no_comma and self._separator != ";":
+            return "."
+        raise column.fault(
+            doubtful[0],
+            "could be a decimal or thousands. Save the file without thousands separators, or "
+            "with other than three decimals",
+        )
+
+    @cached_property
+    def _marks_seen(self) -> set[str]:
+        """The decimal marks of the cells that can be read in only one way."""
+        cells = {cell.strip() for row in self._rows[:_ROWS_TO_CONSULT] for cell in row}
+        return {fitting.pop() for fitting in map(marks_that_fit, cells) if len(fitting) == 1}
+
+
+def _are_plain(cells: list[str]) -> bool:
+    """Whether `float` reads them all rightly. One match of the joined cells is far the fastest."""
+    lines = "\n".join([*cells, ""])
+    if lines.count("\n") != len(cells) or not _PLAIN_LINES.fullmatch(lines):
+        return False
+    return "." not in lines or bool(_POINT_BUT_NOT_THOUSANDS.search(lines))
+
+
+def _require_digits(column: Column, distinct: list[str]) -> None:
+    """Refuse a column of many words. They may be names, so none is printed."""
+    has_digits = any(re.search(r"\d", cell) for cell in distinct[:_CELLS_TO_CONSULT])
+    if not has_digits and len(distinct) > _FEW_WORDS:
+        raise InputError(f"{column.source}: the column '{column.name}' holds words, not numbers.")
+
+
+def _possible_marks(column: Column, distinct: list[str]) -> set[str]:
+    """The decimal marks under which every cell is a number."""
+    possible = {".", ","}
+    for cell in distinct:
+        fitting = marks_that_fit(cell)
+        if not fitting:
+            advice = f"Correct it, or say that it is missing with {option('missing_code')}"
+            raise column.fault(cell, f"is not a number. {advice}")
+        possible &= fitting
+        if not possible:
+            raise column.fault(cell, "has another decimal mark than the rows above")
+    return possible

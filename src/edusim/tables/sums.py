@@ -1,0 +1,52 @@
+"""How nearly one column is a weighted sum of others."""
+
+import math
+
+import numpy as np
+
+from edusim.core.arrays import Floats
+
+_FEW_PARTS = 6
+_RIDGE = 1e-4
+_STEPS_FOR_EACH_PART = 50
+_NO_LENGTH = 1e-6
+"""This keeps a part of which nothing is left from being divided by zero."""
+
+
+def unexplained(target: Floats, parts: Floats) -> float:
+    """What the best sum of the parts, with no negative weight, misses of a target of length 1.
+
+    A sum of very many parts would fit any target. Then only sums of a few count.
+    """
+    from scipy.optimize import nnls
+
+    if not parts.shape[1]:
+        return 1.0
+    # A faint ridge keeps a subtotal less its own parts, which is rounding alone, from counting.
+    count = parts.shape[1]
+    ridged = np.vstack([parts, _RIDGE * np.eye(count)])
+    padded = np.append(target, np.zeros(count))
+    weights, missed = nnls(ridged, padded, maxiter=_STEPS_FOR_EACH_PART * count)
+    free = len(target) - 1 - np.count_nonzero(weights)
+    if free < len(target) / 2:
+        return _unexplained_by_few(target, parts)
+    return float(missed * (len(target) - 1) / free)
+
+
+def _unexplained_by_few(target: Floats, parts: Floats) -> float:
+    """The same for a few parts, such as a total and its subtotals, taken one by one, best first."""
+    least = 1.0
+    most = min(_FEW_PARTS, len(target) // 2 - 1, parts.shape[1])
+    for taken in range(1, most + 1):
+        directions = parts / (np.linalg.norm(parts, axis=0) + _NO_LENGTH)
+        best = directions[:, np.argmax(target @ directions)]
+        if best @ target <= 0:
+            break
+        target = target - best * (best @ target)
+        parts = parts - np.outer(best, best @ parts)
+        free = len(target) - 1 - taken
+        # The best of so many choices fits this much better by luck alone.
+        luck = math.comb(parts.shape[1], taken) ** (1 / free)
+        missed = float(np.linalg.norm(target))
+        least = min(least, missed * luck * (len(target) - 1) / free)
+    return least
