@@ -1,117 +1,171 @@
-"""What a report shows of single draws. It is kept as plain numbers, as a folder holds no code."""
+"""What a lesson shows of single draws. It is kept as plain numbers, as a folder holds no code."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from edusim.core.errors import InputError, describe, unknown
+from edusim.core.components import Settings
+from edusim.core.errors import InputError, describe, require_known, unknown
 from edusim.core.keys import value_at
 from edusim.core.lending import lend
 from edusim.core.streams import method_stream, world_stream
+from edusim.effects.cohort import Cohort
 from edusim.effects.estimands import estimand_of
-from edusim.effects.estimate import Estimate, named_estimates
-from edusim.lessons.lesson import Lesson, Placeholder
+from edusim.effects.estimate import Estimate, Inference, named_estimates
+from edusim.effects.truth import Truth
+from edusim.lessons import placeholders
+from edusim.lessons.lesson import Lesson
+from edusim.lessons.placeholders import Placeholder
 from edusim.study.plan import Cell, Plan
 from edusim.study.plug_ins import WORLD, method_title, plug_in_call, world_title
+from edusim.study.presentation import Exhibits
 from edusim.study.remote import holds_data
 
-_MOST_METHODS, _MOST_STUDENTS, _MOST_TRIES, _FEW = 8, 400, 500, 15
-_OF_THE_CLASS = ("estimate", "p", "truth")
+_MOST_STUDENTS = 400
+_MOST_TRIES = 500
+_CANDIDATES = 15
+"""The class that is shown has the median error among this many."""
+_DECIMALS = 3
+_FIGURES_OF_THE_CLASS = ("estimate", "p", "truth")
 
 
-def exhibits(plan: Plan, lesson: Lesson) -> dict[str, dict[str, Any]]:
+@dataclass(frozen=True, kw_only=True)
+class _DrawnClass:
+    """One replicate's class, with the answer that the trap gave for it."""
+
+    replicate: int
+    cohort: Cohort
+    truth: Truth
+    estimate: Estimate
+    inference: Inference
+    true_value: float
+
+
+def exhibits(plan: Plan, lesson: Lesson) -> Exhibits:
     """A lesson's class, and the world's values that it quotes."""
-    return {"class": _lesson_class(plan.cells[0], lesson), "world": _parameters(plan, lesson)}
+    return {
+        "class": _class_exhibit(plan.cells[0], lesson),
+        "world": _quoted_parameters(plan, lesson),
+    }
 
 
-def _parameters(plan: Plan, lesson: Lesson) -> dict[str, Any]:
+def _quoted_parameters(plan: Plan, lesson: Lesson) -> Settings:
     """The world's values that a lesson quotes. This checks every placeholder before the run."""
-    found, first = {}, plan.cells[0]
+    quoted: Settings = {}
 
     def check(holder: Placeholder) -> str:
         if not 0 <= holder.cell < len(plan.cells):
             raise InputError(f"the last cell is @{len(plan.cells)}. Was a varied key pinned?")
-        if holder.owner == "world":
-            value = value_at(plan.cells[holder.cell].world, holder.name.split("."))
-            if not isinstance(value, int | float | str):
-                raise InputError("the world has no such parameter.")
-            found[f"{holder.name}@{holder.cell}"] = value
-        elif holder.owner == "class" and holder.cell:
-            raise InputError("the class that is shown is always of the first cell.")
-        elif holder.owner not in ("class", *first.methods):
-            raise InputError(unknown("method", holder.owner, first.methods))
-        elif holder.name not in (
-            names := _OF_THE_CLASS if holder.owner == "class" else first.task.all_measures
-        ):
-            raise InputError(unknown("measure", holder.name, names))
+        if holder.owner == placeholders.WORLD:
+            quoted[holder.key] = _parameter(plan.cells[holder.cell], holder.name)
+        else:
+            _require_figure(plan.cells[0], holder)
         return ""
 
-    lesson.filled(check)
-    return found
+    lesson.with_values(check)
+    return quoted
 
 
-def _lesson_class(cell: Cell, lesson: Lesson) -> dict[str, Any]:
+def _parameter(cell: Cell, key: str) -> float | str:
+    value = value_at(cell.world, key.split("."))
+    if not isinstance(value, int | float | str):
+        raise InputError("the world has no such parameter.")
+    return value
+
+
+def _require_figure(cell: Cell, holder: Placeholder) -> None:
+    """Refuse a placeholder for a figure that the run will not give."""
+    if holder.owner != placeholders.CLASS:
+        require_known("method", [holder.owner], cell.methods)
+        require_known("measure", [holder.name], cell.task.all_measures)
+    elif holder.cell:
+        raise InputError("the class that is shown is always of the first cell.")
+    else:
+        require_known("measure", [holder.name], _FIGURES_OF_THE_CLASS)
+
+
+def _class_exhibit(cell: Cell, lesson: Lesson) -> dict[str, object]:
     if cell.world.task != "effect" or holds_data(cell.world):
         raise InputError(
             "lesson: its page shows a class, so it needs a simulated world of effects."
         )
     if lesson.trap not in cell.methods:
         raise InputError(f"lesson.trap: {unknown('method', lesson.trap, cell.methods)}")
-    replicate, (cohort, truth), estimate, true_value = _class_to_show(cell, lesson)
-    value, *_, p = estimate.inference(cohort.alpha)
-    columns, name = cohort.columns(), estimate.outcome or cohort.outcome_name
+    drawn = _class_to_show(cell, lesson)
+    columns = drawn.cohort.columns()
     across = lesson.across or next(iter(columns))
-    for column in {across, "received" if lesson.by_uptake else "treated"} - columns.keys():
-        raise InputError(f"lesson: {unknown('column', column, columns)}")
-    untreated, treated = truth.outcomes.get(
-        estimate.outcome or "", (truth.untreated, truth.treated)
-    )
-    group = columns["received" if lesson.by_uptake else "treated"]
-    rows = (
-        np.arange(len(cohort))
-        if estimate.experiment is None
-        else np.flatnonzero(cohort.experiment == estimate.experiment)
-    )
+    group = "received" if lesson.by_uptake else "treated"
+    outcome = drawn.estimate.outcome or drawn.cohort.outcome_name
+    if strangers := [name for name in (across, group) if name not in columns]:
+        raise InputError(f"lesson: {unknown('column', strangers[0], columns)}")
+    untreated, treated = drawn.truth.potential(drawn.estimate.outcome)
     shown = {
         "across": columns[across],
-        "group": group,
-        "score": columns[name],
+        "group": columns[group],
+        "score": columns[outcome],
         "untreated": untreated,
         "treated": treated,
     }
-    rows = rows[:: 1 + (len(rows) - 1) // _MOST_STUDENTS]
+    students = _students_to_show(drawn)
     return {
-        "students": {
-            key: [None if np.isnan(v) else v for v in np.round(each[rows] * 1.0, 3).tolist()]
-            for key, each in shown.items()
-        },
-        "names": [across, name],
-        "replicate": replicate,
-        "estimate": value,
-        "p": p,
-        "truth": true_value,
+        "students": {name: _plain_numbers(values[students]) for name, values in shown.items()},
+        "names": [across, outcome],
+        "replicate": drawn.replicate,
+        "estimate": drawn.inference.value,
+        "p": drawn.inference.p,
+        "truth": drawn.true_value,
     }
 
 
-def _class_to_show(cell: Cell, lesson: Lesson) -> tuple[int, Any, Estimate, float]:
+def _students_to_show(drawn: _DrawnClass) -> list[int]:
+    """The students whom the estimate is about, thinned out evenly if they are many."""
+    students = np.arange(len(drawn.cohort))
+    if drawn.estimate.experiment is not None:
+        students = np.flatnonzero(drawn.cohort.experiment == drawn.estimate.experiment)
+    stride = 1 + (len(students) - 1) // _MOST_STUDENTS
+    return list(students[::stride])
+
+
+def _plain_numbers(values: ArrayLike) -> list[float | None]:
+    """Numbers for JSON, which has no NaN."""
+    rounded = np.asarray(values, float).round(_DECIMALS)
+    return [None if np.isnan(value) else value for value in rounded.tolist()]
+
+
+def _class_to_show(cell: Cell, lesson: Lesson) -> _DrawnClass:
     """The first significant one if the lesson asks, or else that with the median error of a few."""
-    trap = cell.methods[lesson.trap]
-    found, why = [], "its p-value was never below alpha"
+    wanted = 1 if lesson.significant else _CANDIDATES
+    candidates = []
+    why_none = "its p-value was never below alpha"
     for replicate in range(_MOST_TRIES):
         try:
-            with plug_in_call(world_title(cell.world), cell.seed, replicate, WORLD):
-                draw = cell.task.draw(cell.world, world_stream(cell.seed, replicate))
-            cohort, truth = draw
-            rng = method_stream(cell.seed, replicate, lesson.trap)
-            with plug_in_call(method_title(lesson.trap, trap), cell.seed, replicate, lesson.trap):
-                _, estimate = next(named_estimates(trap(lend(cohort), rng)))
-            estimand = estimand_of(estimate, truth, cell.task.target)
-            if estimate.inference(cohort.alpha)[-1] < cohort.alpha or not lesson.significant:
-                found.append(
-                    (replicate, draw, estimate, estimand.true_value(cohort, truth, estimate))
-                )
-        except Exception as error:
-            why = describe(error)
-        if len(found) == (1 if lesson.significant else _FEW):
-            return sorted(found, key=lambda each: each[2].value - each[3])[len(found) // 2]
-    raise InputError(f"lesson.trap: no class can be shown, because {why}")
+            drawn = _draw_class(cell, lesson.trap, replicate)
+        except Exception as error:  # the run counts and shows this replicate's failure
+            why_none = describe(error)
+            continue
+        if drawn.inference.p < drawn.cohort.alpha or not lesson.significant:
+            candidates.append(drawn)
+        if len(candidates) == wanted:
+            candidates.sort(key=lambda each: each.estimate.value - each.true_value)
+            return candidates[wanted // 2]
+    raise InputError(f"lesson.trap: no class can be shown, because {why_none}")
+
+
+def _draw_class(cell: Cell, label: str, replicate: int) -> _DrawnClass:
+    """Do one replicate of one method as the run will, but keep its students."""
+    with plug_in_call(world_title(cell.world), cell.seed, replicate, WORLD):
+        cohort, truth = cell.task.draw(cell.world, world_stream(cell.seed, replicate))
+    method = cell.methods[label]
+    rng = method_stream(cell.seed, replicate, label)
+    with plug_in_call(method_title(label, method), cell.seed, replicate, label):
+        _, estimate = next(named_estimates(method(lend(cohort), rng)))
+    estimand = estimand_of(estimate, truth, cell.task.target)
+    return _DrawnClass(
+        replicate=replicate,
+        cohort=cohort,
+        truth=truth,
+        estimate=estimate,
+        inference=estimate.inference(cohort.alpha),
+        true_value=estimand.true_value(cohort, truth, estimate),
+    )

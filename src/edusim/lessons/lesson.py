@@ -1,30 +1,19 @@
 """The text that makes a scenario a lesson. Its numbers are placeholders, which the run fills."""
 
-import re
 from collections.abc import Callable
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Self
 
 from pydantic import Field, model_validator
 
 from edusim.core.errors import InputError, unknown
+from edusim.lessons.placeholders import Placeholder, substitute
 from edusim.study.presentation import Exhibits, Presentation
 
 if TYPE_CHECKING:
     from edusim.study.plan import Plan
     from edusim.study.record import RunRecord
-
-_PLACEHOLDER = re.compile(r"\{([^{}]*?)(?:@([0-9]+))?(%?)\}")
-
-
-class Placeholder(NamedTuple):
-    """{OWNER.NAME}, perhaps with @CELL, counted from 1, and % for a percentage."""
-
-    owner: str
-    name: str
-    cell: int
-    percent: bool
 
 
 class Lesson(Presentation):
@@ -61,11 +50,12 @@ class Lesson(Presentation):
         if self.right > len(self.choices):
             raise InputError(f"right is {self.right}, but there are {len(self.choices)} choices.")
         names = [name for layer in self.layers() for name in layer]
-        for name in set(self.hidden) - set(names):
-            raise InputError(f"hidden: {unknown('part of the diagram', name, names)}")
+        if strangers := [name for name in self.hidden if name not in names]:
+            raise InputError(f"hidden: {unknown('part of the diagram', strangers[0], names)}")
         return self
 
     def after_changing(self, settings: str) -> Self:
+        """The lesson, with a warning that its words were written for other settings."""
         warning = (
             f"(This run has {settings}. The words and the answer were written for other values.)"
         )
@@ -73,47 +63,49 @@ class Lesson(Presentation):
         return self.model_copy(update={"story": f"{without_placeholders}\n\n{self.story}"})
 
     def exhibits(self, plan: "Plan") -> Exhibits:
+        """The class that its page will show, and the parameters that it quotes."""
         from edusim.lessons.exhibits import exhibits
 
         return exhibits(plan, self)
 
     def page(self, run: "RunRecord") -> str:
+        """The HTML of the lesson, with a run's figures in it."""
         from edusim.lessons.page import lesson_page
 
         return lesson_page(run, self)
 
     def arrows(self) -> list[tuple[str, str]]:
-        parts = [[name.strip() for name in each.split("->")] for each in self.diagram]
-        for names in (names for names in parts if len(names) < 2 or not all(names)):
-            raise InputError(f"diagram: write '{' '.join(names)}' as \"cause -> effect\".")
-        return [pair for names in parts for pair in pairwise(names)]
+        """Each cause with its effect. A chain such as "a -> b -> c" gives two."""
+        arrows: list[tuple[str, str]] = []
+        for chain in self.diagram:
+            names = [name.strip() for name in chain.split("->")]
+            if len(names) < 2 or not all(names):
+                raise InputError(f"diagram: write '{' '.join(names)}' as \"cause -> effect\".")
+            arrows.extend(pairwise(names))
+        return arrows
 
     def layers(self) -> list[list[str]]:
         """The diagram's names, each in a later layer than all its causes."""
-        sorter, layers = TopologicalSorter[str](), []
+        sorter = TopologicalSorter[str]()
         for cause, effect in self.arrows():
             sorter.add(effect, cause)
         try:
             sorter.prepare()
         except CycleError:
             raise InputError("diagram: its arrows go round in a circle.") from None
+        layers = []
         while ready := sorter.get_ready():
             layers.append(list(ready))
             sorter.done(*ready)
         return layers
 
-    def filled(self, value: Callable[[Placeholder], str]) -> "Lesson":
-        def replace(match: re.Match[str]) -> str:
-            first, _, rest = match[1].partition(".")
-            owner, _, name = (first, "", rest) if first == "world" else match[1].rpartition(".")
-            try:
-                return value(Placeholder(owner, name, int(match[2] or 1) - 1, bool(match[3])))
-            except InputError as error:
-                raise InputError(f"lesson: in {match[0]}: {error}") from None
-
+    def with_values(self, value_of: Callable[[Placeholder], str]) -> Self:
+        """The lesson, with a value in the place of each placeholder."""
         texts = {
-            name: _PLACEHOLDER.sub(replace, getattr(self, name))
-            for name in ("story", "question", "truth", "remedy")
+            "story": substitute(self.story, value_of),
+            "question": substitute(self.question, value_of),
+            "truth": substitute(self.truth, value_of),
+            "remedy": substitute(self.remedy, value_of),
+            "choices": tuple(substitute(choice, value_of) for choice in self.choices),
         }
-        choices = tuple(_PLACEHOLDER.sub(replace, each) for each in self.choices)
-        return self.model_copy(update={**texts, "choices": choices})
+        return self.model_copy(update=texts)

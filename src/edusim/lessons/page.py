@@ -1,85 +1,111 @@
 """The page of a lesson: one offline file with no script."""
 
-from typing import Any
+import math
 
 import numpy as np
 import pandas as pd
 
+from edusim.core.arrays import Floats
 from edusim.lessons import plots
-from edusim.lessons.lesson import Lesson, Placeholder
-from edusim.reports.numbers import number
+from edusim.lessons.lesson import Lesson
+from edusim.lessons.placeholders import CLASS, WORLD, Placeholder
+from edusim.reports.numbers import decimals, number
 from edusim.reports.page import render
 from edusim.reports.style import to_svg
 from edusim.reports.text import side_by_side
 from edusim.study.record import RunRecord
 from edusim.study.scenario import settings_text
 
-_ROWS = 4
-"""Students of each group in the table of potential outcomes."""
+_STUDENTS_LISTED = 4
+"""How many of each group are in the table of potential outcomes."""
+_SMALLEST_P = 0.001
+_MOST_DECIMALS = 4
+_NO_ERROR = 1e-9
+_SPAN = 3
+"""Numbers are rounded to a scale of this many SDs, or this many times their size."""
+
+TitledTable = tuple[str, pd.DataFrame]
 
 
 def lesson_page(run: RunRecord, lesson: Lesson) -> str:
+    """The HTML of a lesson, with a run's figures in its texts."""
     shown = run.manifest.exhibits["class"]
     students = pd.DataFrame(shown["students"], dtype=float)
-    answers = run.answers(run.ledger.cells()[0])
-    errors = {
-        label: np.concatenate(
-            [a.column("estimate") - a.column("truth") for a in answers if a.method == label]
-        )
-        for label in run.scenario.methods
-    }
     figures = {
         "class": plots.plot_class(students, shown["names"], lesson.groups),
         "diagram": plots.plot_diagram(lesson),
-        "answers": plots.plot_answers(errors),
+        "answers": plots.plot_answers(_errors_by_method(run)),
     }
-    measures = side_by_side(run.measured, run.headline)
-    if measures.groupby("method")["estimand"].nunique().max() < 2:
-        measures = measures.drop(columns="estimand")
-    if not measures["failed"].any():
-        measures = measures.drop(columns=["used", "failed"])
     return render(
         "lessons/page.html",
         run=run,
-        lesson=lesson.filled(lambda holder: _value(run, holder)),
+        lesson=lesson.with_values(lambda holder: _value_text(run, holder)),
         replicate=shown["replicate"],
         figures={name: to_svg(figure) for name, figure in figures.items()},
         outcomes=_potential_outcomes(students, lesson),
-        measures=[
-            (settings_text(run.settings_of(cell)), part) for cell, part in measures.groupby(level=0)
-        ],
+        measures=_measures_by_cell(run),
         meanings={name: run.task.measure(name).meaning for name in run.headline},
     )
 
 
-def _value(run: RunRecord, holder: Placeholder) -> str:
-    times, sign = (100, "%") if holder.percent else (1, "")
-    if holder.owner == "world":
-        given = run.manifest.exhibits["world"][f"{holder.name}@{holder.cell}"]
-        return given if isinstance(given, str) else f"{times * given:g}{sign}"
-    if holder.owner == "class":
-        value = times * run.manifest.exhibits["class"][holder.name]
-        if holder.name == "p":
-            return f"{value:.2g}" if value >= 0.001 else "below 0.001"
-        return number(value, max(abs(value), 1) * 3) + sign
+def _errors_by_method(run: RunRecord) -> dict[str, Floats]:
+    """Each estimate less its truth, in the first cell."""
+    errors: dict[str, list[Floats]] = {label: [] for label in run.scenario.methods}
+    for answers in run.answers(run.ledger.cells()[0]):
+        errors[answers.method].append(answers.column("estimate") - answers.column("truth"))
+    return {label: np.concatenate(parts) for label, parts in errors.items()}
+
+
+def _measures_by_cell(run: RunRecord) -> list[TitledTable]:
+    """The headline measures, without the columns that would say nothing."""
+    table = side_by_side(run.measured, run.headline)
+    if table.groupby("method")["estimand"].nunique().max() < 2:
+        table = table.drop(columns="estimand")
+    if not table["failed"].any():
+        table = table.drop(columns=["used", "failed"])
+    return [(settings_text(run.settings_of(cell)), rows) for cell, rows in table.groupby(level=0)]
+
+
+def _value_text(run: RunRecord, holder: Placeholder) -> str:
+    """What takes a placeholder's place."""
+    factor = 100 if holder.percent else 1
+    unit = "%" if holder.percent else ""
+    if holder.owner == WORLD:
+        given = run.manifest.exhibits["world"][holder.key]
+        return given if isinstance(given, str) else f"{factor * given:g}{unit}"
+    if holder.owner != CLASS:
+        return _measure_text(run, holder, factor, unit)
+    value = factor * run.manifest.exhibits["class"][holder.name]
+    if holder.name == "p":
+        return f"{value:.2g}" if value >= _SMALLEST_P else f"below {_SMALLEST_P}"
+    return number(value, _SPAN * max(abs(value), 1)) + unit
+
+
+def _measure_text(run: RunRecord, holder: Placeholder, factor: int, unit: str) -> str:
+    """A measure with its MCSE. Where a method has several estimands, it is of the first."""
     rows = run.measured[run.measured.index == holder.cell]
     rows = rows[(rows["method"] == holder.owner) & (rows["measure"] == holder.name)]
-    value, mcse = times * rows[["value", "mcse"]].to_numpy()[0] if len(rows) else (np.nan, np.nan)
-    if np.isnan(value + mcse):
+    if rows.empty:
         return "–"
-    decimals = int(np.clip(-np.floor(np.log10(mcse)), 0, 4)) if mcse > 1e-9 else 1
-    text = f"{value:z.{decimals}f}{sign} (± {mcse:.{decimals}f})".replace("-", "−")
-    return text + f" for {rows['estimand'].iloc[0]}" * (len(rows) > 1)
+    first = rows.iloc[0]
+    value = factor * first["value"]
+    mcse = factor * first["mcse"]
+    if math.isnan(value) or math.isnan(mcse):
+        return "–"
+    places = min(decimals(mcse), _MOST_DECIMALS) if mcse > _NO_ERROR else 1
+    text = f"{value:z.{places}f}{unit} (± {mcse:.{places}f})".replace("-", "−")
+    return f"{text} for {first['estimand']}" if len(rows) > 1 else text
 
 
-def _potential_outcomes(students: pd.DataFrame, lesson: Lesson) -> list[tuple[str, pd.DataFrame]]:
-    scale, tables = 3 * students["untreated"].std(), []
+def _potential_outcomes(students: pd.DataFrame, lesson: Lesson) -> list[TitledTable]:
+    """For each group, what was seen of a few students, beside both their possible scores."""
+    scale = _SPAN * students["untreated"].std()
+    titles = {"score": "seen", "untreated": "without", "treated": "with"}
+    tables = []
     for name, group in zip(lesson.groups, (1, 0), strict=True):
-        own = students[students["group"] == group]
-        rows: Any = own[["score", "untreated", "treated"]]
-        rows = pd.concat([rows.head(_ROWS), rows.mean().to_frame("mean of all").T])
+        scores = students.loc[students["group"] == group, list(titles)].rename(columns=titles)
+        rows = scores.head(_STUDENTS_LISTED).rename(index=lambda place: f"no. {place + 1}")
+        rows.loc["mean of all"] = scores.mean()
         texts = rows.map(lambda value: "left" if np.isnan(value) else number(value, scale))
-        labels = [each if isinstance(each, str) else f"no. {each + 1}" for each in rows.index]
-        texts.columns = ["seen", "without", "with"]
-        tables.append((name, texts.assign(student=labels)[["student", *texts]]))
+        tables.append((name, texts.reset_index(names="student")))
     return tables

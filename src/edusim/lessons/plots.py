@@ -1,115 +1,142 @@
 """The figures of a lesson. They are narrow, to be read on a phone."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from edusim.core.arrays import Floats
 from edusim.lessons.lesson import Lesson
 from edusim.reports.style import BLUE, GREY, ORANGE, house_style, series_style, short
 
-_WORDS = {"prior_1": "an earlier score", "cluster": "section"}
+_WIDTH_INCHES = 4.4
+_PLAIN_WORDS = {"prior_1": "an earlier score", "cluster": "section"}
+_LINE_STYLES = ("-", "--", ":", "-.")
+_BINS = 40
+_TAIL = 0.002
+"""This share of the errors at each end is left out of the histogram."""
+_MIDDLE = 0.5
+_STEP_ASIDE = 0.22
+_BEND = 0.3
 
 
-def _figure(height: float) -> Figure:
-    return Figure((4.4, height), layout="constrained")
+class _Place(NamedTuple):
+    """Where a box of the diagram stands."""
+
+    across: float
+    """It runs from 0 at the left to 1 at the right."""
+    layer: int
+
+    @property
+    def point(self) -> tuple[float, float]:
+        return self.across, -self.layer
 
 
 def plot_class(students: pd.DataFrame, names: Sequence[str], groups: Sequence[str]) -> Figure:
+    """Plot the `students` of two `groups`, with the `names` of the columns across and up."""
+    treated_name, control_name = groups
+    across, up = (short(_PLAIN_WORDS.get(name, name.replace("_", " "))) for name in names)
+    seen = students.dropna(subset="score")
     with house_style():
-        panel = (figure := _figure(3.2)).subplots()
-        for name, group, colour, marker in zip(groups, (1, 0), (ORANGE, BLUE), "^o", strict=True):
-            rows = students[students["group"] == group].dropna(subset="score")
-            label = f"{short(name)}: mean {rows['score'].mean():.3g}"
-            panel.plot(
-                rows["across"],
-                rows["score"],
-                marker,
-                color=colour,
-                markersize=3.5,
-                alpha=0.7,
-                label=label,
-            )
-            panel.axhline(rows["score"].mean(), color=colour, linewidth=1)
-        across, up = (short(_WORDS.get(name, name.replace("_", " "))) for name in names)
+        figure, panel = _narrow_figure(height=3.2)
+        _draw_group(panel, seen[seen["group"] == 1], treated_name, colour=ORANGE, marker="^")
+        _draw_group(panel, seen[seen["group"] == 0], control_name, colour=BLUE, marker="o")
         panel.set(xlabel=across, ylabel=up)
         figure.legend(loc="outside lower center")
     return figure
 
 
+def _draw_group(panel: Axes, students: pd.DataFrame, name: str, colour: str, marker: str) -> None:
+    mean = students["score"].mean()
+    panel.plot(
+        students["across"],
+        students["score"],
+        marker,
+        color=colour,
+        markersize=3.5,
+        alpha=0.7,
+        label=f"{short(name)}: mean {mean:.3g}",
+    )
+    panel.axhline(mean, color=colour, linewidth=1)
+
+
 def plot_diagram(lesson: Lesson) -> Figure:
+    """Draw a lesson's causes above their effects."""
     layers = lesson.layers()
-    # Lone causes stand a little aside, so that an arrow can pass them.
-    places = {
-        name: (
-            (k + 0.5) / len(layer)
-            + 0.22 * (len(layer) == 1 and 0 < depth < len(layers) - 1) * (-1) ** depth,
-            -depth,
-        )
-        for depth, layer in enumerate(layers)
-        for k, name in enumerate(layer)
-    }
+    places = _places(layers)
     with house_style():
-        panel = (figure := _figure(0.2 + 0.8 * len(layers))).subplots()
+        figure, panel = _narrow_figure(height=0.2 + 0.8 * len(layers))
         panel.set(xlim=(0, 1), ylim=(0.6 - len(layers), 0.4))
         panel.axis("off")
         boxes = {
-            name: panel.text(
-                *place,
-                short(name, 16),
-                ha="center",
-                va="center",
-                fontsize=10,
-                bbox={
-                    "boxstyle": "round",
-                    "fc": "white",
-                    "ec": BLUE,
-                    "ls": "--" if name in lesson.hidden else "-",
-                },
-            )
+            name: _draw_box(panel, name, place, is_hidden=name in lesson.hidden)
             for name, place in places.items()
         }
         for cause, effect in lesson.arrows():
-            (x, top), (_, bottom) = places[cause], places[effect]
-            bend = (
-                0
-                if top - bottom == 1
-                or (x == 0.5 and top - bottom == 2 and len(layers[1 - int(top)]) < 3)
-                else 0.3 * np.sign(0.49 - x)
-            )
-            style = {"arrowstyle": "-|>", "color": "black", "connectionstyle": f"arc3,rad={bend}"}
-            panel.annotate(
-                "",
-                places[effect],
-                places[cause],
-                arrowprops=style | {"patchA": boxes[cause], "patchB": boxes[effect]},
-            )
+            arrow = {
+                "arrowstyle": "-|>",
+                "color": "black",
+                "connectionstyle": f"arc3,rad={_bend(places[cause], places[effect], layers)}",
+                "patchA": boxes[cause],
+                "patchB": boxes[effect],
+            }
+            panel.annotate("", places[effect].point, places[cause].point, arrowprops=arrow)
     return figure
 
 
+def _places(layers: list[list[str]]) -> dict[str, _Place]:
+    places = {}
+    for layer, names in enumerate(layers):
+        # A lone box between two layers stands a little aside, so that an arrow can pass it.
+        is_in_the_way = len(names) == 1 and 0 < layer < len(layers) - 1
+        aside = _STEP_ASIDE * (-1) ** layer if is_in_the_way else 0
+        for position, name in enumerate(names):
+            places[name] = _Place((position + 0.5) / len(names) + aside, layer)
+    return places
+
+
+def _draw_box(panel: Axes, name: str, place: _Place, is_hidden: bool) -> Text:
+    frame = {"boxstyle": "round", "fc": "white", "ec": BLUE, "ls": "--" if is_hidden else "-"}
+    label = short(name, width=16)
+    return panel.text(*place.point, label, ha="center", va="center", fontsize=10, bbox=frame)
+
+
+def _bend(cause: _Place, effect: _Place, layers: list[list[str]]) -> float:
+    """An arrow is straight, unless it must curve around the layers that it passes."""
+    passed = layers[cause.layer + 1 : effect.layer]
+    if not passed:
+        return 0
+    middle_is_free = len(passed) == 1 and len(passed[0]) <= 2
+    if cause.across == _MIDDLE and middle_is_free:
+        return 0
+    return _BEND if cause.across < _MIDDLE else -_BEND
+
+
 def plot_answers(errors: Mapping[str, Floats]) -> Figure:
-    """Each method's errors over all classes."""
-    every = np.concatenate([*errors.values(), [0]])
-    edges = np.histogram_bin_edges(
-        every, 40, (min(np.quantile(every, 0.002), 0), max(np.quantile(every, 0.998), 0))
-    )
+    """Plot a histogram of each method's errors over all classes."""
+    pooled = np.concatenate([*errors.values(), [0]])
+    low, high = np.quantile(pooled, [_TAIL, 1 - _TAIL])
+    edges = np.histogram_bin_edges(pooled, _BINS, range=(min(low, 0), max(high, 0)))
     with house_style():
-        panel = (figure := _figure(2.9)).subplots()
+        figure, panel = _narrow_figure(height=2.9)
         for number, (name, values) in enumerate(errors.items()):
             colour = series_style(number)["color"]
-            counts = np.histogram(values, edges)[0]
+            line = _LINE_STYLES[number % len(_LINE_STYLES)]
+            counts, _ = np.histogram(values, edges)
             panel.stairs(counts, edges, fill=True, alpha=0.2, color=colour)
             panel.stairs(
-                counts,
-                edges,
-                color=colour,
-                linestyle=["-", "--", ":", "-."][number % 4],
-                linewidth=1.4,
-                label=short(name),
+                counts, edges, color=colour, linestyle=line, linewidth=1.4, label=short(name)
             )
         panel.axvline(0, color=GREY, linewidth=1)
         panel.set(xlabel="answer less the truth", ylabel="classes")
         figure.legend(loc="outside lower center", ncols=2)
     return figure
+
+
+def _narrow_figure(height: float) -> tuple[Figure, Axes]:
+    figure = Figure((_WIDTH_INCHES, height), layout="constrained")
+    return figure, figure.subplots()
