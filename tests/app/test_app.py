@@ -127,7 +127,7 @@ def test_a_foreign_origin_is_refused(app):
 
 
 def test_a_path_that_the_app_did_not_create_is_neither_read_nor_removed(app):
-    from edusim.app.course import _MANY, _ONE, _OPTIONAL
+    from edusim.app.course import COLUMN_CONTROLS
 
     scratch = Path("scratch.csv").resolve()
     scratch.write_text("private_title,b\n1,2\n3,4\n")
@@ -136,7 +136,7 @@ def test_a_path_that_the_app_did_not_create_is_neither_read_nor_removed(app):
     (uploads / "link.csv").symlink_to(scratch)
     for path in (scratch, uploads / ".." / ".." / scratch.name, uploads / "link.csv"):
         upload = {"name": "a.csv", "size": 1, "type": "text/csv", "datapath": str(path)}
-        inputs = dict.fromkeys(f"course-{name}" for name in (*_ONE, *_MANY, *_OPTIONAL))
+        inputs = dict.fromkeys(f"course-{name}" for name in COLUMN_CONTROLS)
         inputs |= {"course-file": [upload], ".clientdata_output_course-answer_hidden": False}
         with socket_to(app, app) as own:
             own.send(json.dumps({"method": "init", "data": inputs}))

@@ -1,7 +1,7 @@
 import pytest
 
 import edusim
-from edusim.app.sliders import Playground
+from edusim.app.quick_runs import Playground
 
 
 def test_a_play_is_the_start_of_the_same_study():

@@ -1,6 +1,7 @@
 """What keeps other pages, and other files, out of the app."""
 
 import os
+from http import HTTPStatus
 from pathlib import Path
 
 from starlette.datastructures import Headers
@@ -19,12 +20,13 @@ class SameOrigin:
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Pass a request on to the app, if it comes from the app's own page."""
         if scope["type"] == "lifespan" or _is_own(Headers(scope=scope)):
             await self.app(scope, receive, send)
         elif scope["type"] == "websocket":
             await WebSocketClose()(scope, receive, send)
         else:
-            await PlainTextResponse("Foreign origin", 403)(scope, receive, send)
+            await PlainTextResponse("Foreign origin", HTTPStatus.FORBIDDEN)(scope, receive, send)
 
 
 def _is_own(headers: Headers) -> bool:

@@ -3,12 +3,12 @@
 import socket
 import tempfile
 import webbrowser
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import uvicorn
-from shiny import App, ui
+from shiny import App, Inputs, Outputs, Session, ui
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.types import ASGIApp
 
@@ -18,10 +18,11 @@ from edusim.app.playground import playground_page, playground_server
 from edusim.core.errors import InputError
 
 _LOOPBACK = "127.0.0.1"
+_SHUTDOWN_SECONDS = 2
 
 
 def _application(uploads: Path) -> ASGIApp:
-    def server(input: Any, output: Any, session: Any) -> None:
+    def server(input: Inputs, output: Outputs, session: Session) -> None:
         course_server("course", uploads)
         playground_server("play")
 
@@ -37,22 +38,34 @@ def _application(uploads: Path) -> ASGIApp:
 
 
 def serve(port: int, browse: bool) -> None:
-    try:
-        listener = socket.create_server((_LOOPBACK, port))
-    except (OSError, OverflowError) as error:
-        raise InputError(
-            f"cannot listen on port {port} ({error}). Choose another with --port."
-        ) from None
-    address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}"
-    print(f"edusim is at {address}. Press Ctrl-C to stop.", flush=True)
-    if browse:
-        webbrowser.open(address)
-    # Uploads land in this folder, so that even a half-finished one goes when the app closes.
-    with listener, tempfile.TemporaryDirectory(prefix="edusim-") as folder, ExitStack() as after:
-        after.callback(setattr, tempfile, "tempdir", tempfile.tempdir)
-        uploads = Path(folder).resolve()
-        tempfile.tempdir = str(uploads)
-        app = _application(uploads)
-        uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)).run(
-            [listener]
+    """Serve the app until Ctrl-C. Port 0 is any free one, and `browse` opens it in the browser."""
+    with _listening(port) as listener, _folder_of_uploads() as uploads:
+        _, port = listener.getsockname()
+        address = f"http://{_LOOPBACK}:{port}"
+        print(f"edusim is at {address}. Press Ctrl-C to stop.", flush=True)
+        if browse:
+            webbrowser.open(address)
+        config = uvicorn.Config(
+            _application(uploads), log_level="warning", timeout_graceful_shutdown=_SHUTDOWN_SECONDS
         )
+        uvicorn.Server(config).run([listener])
+
+
+def _listening(port: int) -> socket.socket:
+    try:
+        return socket.create_server((_LOOPBACK, port))
+    except (OSError, OverflowError) as error:
+        raise InputError(f"cannot listen on port {port} ({error}). Choose another port.") from None
+
+
+@contextmanager
+def _folder_of_uploads() -> Iterator[Path]:
+    """All temporary files land here, so that even a half-finished upload goes with the app."""
+    with tempfile.TemporaryDirectory(prefix="edusim-") as folder:
+        uploads = Path(folder).resolve()
+        before = tempfile.tempdir
+        tempfile.tempdir = str(uploads)
+        try:
+            yield uploads
+        finally:
+            tempfile.tempdir = before
