@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 _SLOT_BYTES = 4096
+_EMPTY_SLOT = b" " * _SLOT_BYTES
 _LONGEST_TITLE = 300
 _POLL_SECONDS = 0.1
 
@@ -33,6 +34,7 @@ class Turn(NamedTuple):
 
 
 def board() -> Path | None:
+    """The board in use, if there is one."""
     return _board.get()
 
 
@@ -49,6 +51,7 @@ def watching() -> Iterator[Path]:
 
 @contextmanager
 def using(folder: Path | None) -> Iterator[None]:
+    """Within this, a folder is the board in use."""
     token = _board.set(folder)
     try:
         yield
@@ -64,18 +67,20 @@ def announcing() -> Iterator[None]:
         yield
         return
     path = folder / f"{os.getpid()}.turn"
-    path.write_bytes(b" " * _SLOT_BYTES)
+    path.write_bytes(_EMPTY_SLOT)
     with path.open("r+b") as file, mmap.mmap(file.fileno(), _SLOT_BYTES) as slot:
         token = _slot.set(slot)
         try:
             yield
         finally:
             _slot.reset(token)
-            slot[:] = b" " * _SLOT_BYTES
+            slot[:] = _EMPTY_SLOT
 
 
 def announce(turn: Turn) -> None:
-    if (slot := _slot.get()) is not None:
+    """Write on the board what this process is about to run."""
+    slot = _slot.get()
+    if slot is not None:
         line = json.dumps([turn.title[:_LONGEST_TITLE], turn.cell, turn.replicate]) + "\n"
         slot[: len(line)] = line.encode()
 
@@ -85,7 +90,10 @@ def turns(folder: Path) -> dict[int, Turn]:
     found = {}
     for path in folder.glob("*.turn"):
         with suppress(OSError, ValueError):  # an idle process, or a line half written
-            found[int(path.stem)] = Turn(*json.loads(path.read_bytes().partition(b"\n")[0]))
+            # What follows the first line is left over from longer announcements.
+            line, _, _ = path.read_bytes().partition(b"\n")
+            title, cell, replicate = json.loads(line)
+            found[int(path.stem)] = Turn(title, cell, replicate)
     return {process: turn for process, turn in found.items() if turn.title}
 
 

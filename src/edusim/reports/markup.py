@@ -6,43 +6,62 @@ import pandas as pd
 
 from edusim.reports.text import cell_text
 
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
-_LATEX |= {"±": r"$\pm$", "–": "--"} | {sign: f"\\{sign}" for sign in "&%$#_{}"}
+_MARKDOWN_SIGNS = re.compile(r"([\\`*_\[\]<>|&$~!])")
+_LATEX_ESCAPES = str.maketrans(
+    {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "[": "{[}",
+        "*": "{*}",
+        "±": r"$\pm$",
+        "–": "--",
+        **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+    }
+)
+_LEADING_MINUS = re.compile(r"^-(?=\d)")
+_NUMBER_OR_DASH = r"-?\d|–"
 
 
-def _rows(table: pd.DataFrame) -> list[list[str]]:
+def to_markdown(table: pd.DataFrame) -> str:
+    """A table in Markdown."""
+    header, *body = (
+        [_MARKDOWN_SIGNS.sub(r"\\\1", cell) for cell in row] for row in _text_rows(table)
+    )
+    rule = ["---"] * len(header)
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *body])
+
+
+def to_latex(table: pd.DataFrame) -> str:
+    """A table as a LaTeX tabular that needs no package."""
+    header, *body = map(_latex_row, _text_rows(table))
+    alignments = "".join(_alignment(table[name]) for name in table)
+    lines = [
+        rf"\begin{{tabular}}{{{alignments}}}",
+        r"\hline",
+        header,
+        r"\hline",
+        *body,
+        r"\hline",
+        r"\end{tabular}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _text_rows(table: pd.DataFrame) -> list[list[str]]:
+    """The header and the rows, with each cell on one line."""
     rows = [table.columns, *table.itertuples(index=False)]
     return [[" ".join(cell_text(cell).split()) for cell in row] for row in rows]
 
 
-def to_markdown(table: pd.DataFrame) -> str:
-    rows = [
-        [re.sub(r"([\\`*_\[\]<>|&$~!])", r"\\\1", cell) for cell in row] for row in _rows(table)
-    ]
-    rows.insert(1, ["---"] * table.shape[1])
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+def _latex_row(row: list[str]) -> str:
+    cells = [_LEADING_MINUS.sub("$-$", cell.translate(_LATEX_ESCAPES)) for cell in row]
+    return " & ".join(cells) + r" \\"
 
 
-def to_latex(table: pd.DataFrame) -> str:
-    """A tabular that needs no package."""
-    escapes = str.maketrans(_LATEX)
-    head, *body = (
-        " & ".join(re.sub(r"^-(?=\d)", "$-$", cell.translate(escapes)) for cell in row) + r" \\"
-        for row in _rows(table)
-    )
-    sides = "".join(
-        "r" if table[name].astype(str).str.match(r"-?\d|–").all() else "l" for name in table
-    )
-    return "\n".join(
-        [
-            rf"\begin{{tabular}}{{{sides}}}",
-            r"\hline",
-            head,
-            r"\hline",
-            *body,
-            r"\hline",
-            r"\end{tabular}",
-            "",
-        ]
-    )
+def _alignment(column: pd.Series) -> str:
+    """Numbers stand at the right, and texts at the left."""
+    return "r" if column.astype(str).str.match(_NUMBER_OR_DASH).all() else "l"

@@ -6,7 +6,7 @@ import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
@@ -16,14 +16,12 @@ from edusim.core.errors import printable
 
 # Okabe and Ito's colours, told apart under the common kinds of colour blindness. Markers repeat
 # the distinction, for print in grey.
-BLUE, ORANGE, GREEN, RED, PINK, SKY = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#D55E00",
-    "#CC79A7",
-    "#56B4E9",
-)
+BLUE = "#0072B2"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+RED = "#D55E00"
+PINK = "#CC79A7"
+SKY = "#56B4E9"
 GREY = "#777777"
 _COLOURS = (BLUE, ORANGE, GREEN, RED, PINK, SKY, "#000000")
 _MARKERS = "os^Dv<PX>*"
@@ -37,10 +35,17 @@ _SETTINGS: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "edusim",
 }
+# These are in inches.
+_LEAST_WIDTH = 5.0
+_MARGIN_BESIDE = 0.4
+_MARGIN_BELOW = 0.6
+
+Sharing = bool | Literal["row", "col"]
 
 
 @contextmanager
 def house_style() -> Iterator[None]:
+    """Within this, figures are drawn in edusim's style."""
     with mpl.rc_context(_SETTINGS), warnings.catch_warnings():
         # The viewer's own fonts draw an SVG's text.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
@@ -53,23 +58,42 @@ def short(text: str, width: int = 28) -> str:
 
 
 def series_style(number: int) -> dict[str, Any]:
+    """The colour and the marker of a series, as keywords for Matplotlib."""
     return {"color": _COLOURS[number % len(_COLOURS)], "marker": _MARKERS[number % len(_MARKERS)]}
 
 
 def panels(
-    count: int, across: int, size: tuple[float, float], **shared: Any
+    count: int,
+    across: int,
+    size: tuple[float, float],
+    *,
+    sharex: Sharing = False,
+    sharey: Sharing = False,
 ) -> tuple[Figure, list[Axes]]:
-    """A figure with `count` panels of a given size, at most `across` in a row."""
+    """Make a figure with several panels.
+
+    Args:
+        count: How many panels it has.
+        across: How many stand in a row, at most.
+        size: The width and the height of one, in inches.
+        sharex: Which panels have the same horizontal axis.
+        sharey: Which have the same vertical one.
+    """
     columns = min(count, across)
     rows = math.ceil(count / columns)
-    figure = Figure((max(5.0, size[0] * columns + 0.4), size[1] * rows + 0.6), layout="constrained")
-    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).ravel())
+    panel_width, panel_height = size
+    width = max(_LEAST_WIDTH, panel_width * columns + _MARGIN_BESIDE)
+    height = panel_height * rows + _MARGIN_BELOW
+    figure = Figure((width, height), layout="constrained")
+    grid = figure.subplots(rows, columns, squeeze=False, sharex=sharex, sharey=sharey)
+    axes = list(grid.ravel())
     for spare in axes[count:]:
         spare.remove()
     return figure, axes[:count]
 
 
 def to_svg(figure: Figure) -> str:
+    """A figure as SVG. It has no date, so the same figure always gives the same text."""
     with house_style():
         buffer = io.StringIO()
         figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})

@@ -8,7 +8,7 @@ from concurrent.futures import BrokenExecutor
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cloudpickle
 from joblib import Parallel, delayed
@@ -23,9 +23,15 @@ from edusim.study.plug_ins import method_title, plug_in_titles
 from edusim.study.remote import dask_client, is_remote
 from edusim.study.worker import run_chunk
 
+if TYPE_CHECKING:
+    from distributed import Client
+
 Call = tuple[int, tuple[object, ...]]
 """A cell's place in the list, and the arguments that follow the cell."""
+_Errand = tuple[Any, ...]
+"""The arguments of `run_for_parent`."""
 _RETRIAL_SECONDS = 20
+_QUEUED_FOR_EACH_WORKER = 2
 
 
 def dispatch(
@@ -42,22 +48,25 @@ def dispatch(
     def parcel(place: int) -> Cell | bytes:
         return _packed(cells[place]) if workers > 1 else cells[place]
 
-    tasks = ((parent, job, parcel(place), *arguments) for place, arguments in calls)
+    errands = ((parent, job, parcel(place), *arguments) for place, arguments in calls)
     client = dask_client()
     try:
-        yield from _on_dask(client, tasks, workers) if client else _on_joblib(tasks, workers)
+        if client:
+            yield from _on_dask(client, errands, workers)
+        else:
+            yield from _on_joblib(errands, workers)
     except BrokenExecutor:
         raise InputError(f"a worker died: {_cause_of_death(cells)}") from None
     except Exception as error:
         if not remote or isinstance(error, InputError):
             raise
         titles = ", ".join(plug_in_titles(cells[0]))
-        running = titles and f" while running {titles}"
+        running = f" while running {titles}" if titles else ""
         raise InputError(f"the cluster failed{running}: {describe(error)}") from error
 
 
 def _packed(cell: Cell) -> bytes:
-    """As bytes, since Dask would scatter an object, and lose it with the worker that held it."""
+    """A cell goes as bytes, since Dask would lose an object with the worker that held it."""
     try:
         return cloudpickle.dumps(cell)
     except (pickle.PicklingError, TypeError):
@@ -67,15 +76,16 @@ def _packed(cell: Cell) -> bytes:
         ) from None
 
 
-def _on_joblib(tasks: Iterator[tuple[Any, ...]], workers: int) -> Iterator[Any]:
+def _on_joblib(errands: Iterator[_Errand], workers: int) -> Iterator[Any]:
     options = {}
-    if isinstance(get_active_backend()[0], LokyBackend):
+    backend, _ = get_active_backend()
+    if isinstance(backend, LokyBackend):
         options = {"initializer": watch.end_with_parent, "initargs": (os.getpid(),)}
     # Arrays travel by pickle and so never reach a shared disk.
     parallel = Parallel(
         workers, return_as="generator_unordered", batch_size=1, max_nbytes=None, **options
     )
-    outcomes = parallel(delayed(run_for_parent)(*task) for task in tasks)
+    outcomes = parallel(delayed(run_for_parent)(*errand) for errand in errands)
     try:
         for outcome in outcomes:  # noqa: UP028, as `yield from` would close it with a warning
             yield outcome
@@ -84,18 +94,18 @@ def _on_joblib(tasks: Iterator[tuple[Any, ...]], workers: int) -> Iterator[Any]:
             outcomes.close()
 
 
-def _on_dask(client: Any, tasks: Iterator[tuple[Any, ...]], workers: int) -> Iterator[Any]:
-    """Without joblib, which runs everything on the client when a cluster has only one thread."""
+def _on_dask(client: "Client", errands: Iterator[_Errand], workers: int) -> Iterator[Any]:
+    """This does without joblib, which runs everything here when a cluster has only one thread."""
     from distributed import as_completed
 
     pending = as_completed(loop=client.loop)
 
     def submit(count: int) -> None:
-        for task in islice(tasks, count):
-            pending.add(client.submit(run_for_parent, *task, pure=False))
+        for errand in islice(errands, count):
+            pending.add(client.submit(run_for_parent, *errand, pure=False))
 
     try:
-        submit(2 * workers)
+        submit(_QUEUED_FOR_EACH_WORKER * workers)
         for future in pending:
             yield future.result()
             submit(1)
@@ -112,8 +122,10 @@ def _cause_of_death(cells: list[Cell]) -> str:
         return "it ran out of memory, or a plug-in could not be imported there."
     titles = list(suspects)
     if len(suspects) > 1:
-        guilty = (turn.title for turn in suspects.values() if _dies_again(cells, turn))
-        titles = list(islice(guilty, 1)) or titles
+        for title, turn in suspects.items():
+            if _dies_again(cells, turn):
+                titles = [title]
+                break
     return f"{' or '.join(titles)} crashed it, ended it, or ran out of memory."
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.metadata import packages_distributions
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import cloudpickle
 from joblib import parallel_config
@@ -23,7 +23,10 @@ from edusim.core.wording import option
 from edusim.study.errands import numerical_versions, require_same_versions
 from edusim.study.plan import Plan
 
-_LOCAL = ("LokyBackend", "SequentialBackend", "ThreadingBackend", "MultiprocessingBackend")
+if TYPE_CHECKING:
+    from distributed import Client
+
+_LOCAL_BACKENDS = ("LokyBackend", "SequentialBackend", "ThreadingBackend", "MultiprocessingBackend")
 _CONNECT_SECONDS = 8
 _EVERYWHERE = {
     "edusim",
@@ -34,24 +37,28 @@ _EVERYWHERE = {
     "__main__",
     *sys.stdlib_module_names,
 }
+"""The packages that never need to travel to a worker."""
 
 
 def is_remote() -> bool:
     """Whether joblib would send work to other machines."""
-    return type(get_active_backend()[0]).__name__ not in _LOCAL
+    backend, _ = get_active_backend()
+    return type(backend).__name__ not in _LOCAL_BACKENDS
 
 
-def dask_client() -> Any:
+def dask_client() -> "Client | None":
     """The client of the backend in use, if that is Dask."""
-    return getattr(get_active_backend()[0], "client", None)
+    backend, _ = get_active_backend()
+    return getattr(backend, "client", None)
 
 
 @contextmanager
 def connected(plan: Plan, scheduler: str | None, send_data: bool) -> Iterator[None]:
     """Within this, work goes to the scheduler, or to whatever backend the caller has chosen."""
     remote = bool(scheduler) or is_remote()
+    travelling = [(cell.world, cell.methods) for cell in plan.cells]
     with _by_value(plan.objects, remote):
-        if remote and not send_data and holds_data([(c.world, c.methods) for c in plan.cells]):
+        if remote and not send_data and holds_data(travelling):
             raise InputError(
                 "this study holds real students' rows, which would go to the cluster. Allow that "
                 f"with {option('send_data', True)}, or run it here."
@@ -65,7 +72,8 @@ def connected(plan: Plan, scheduler: str | None, send_data: bool) -> Iterator[No
 def holds_data(thing: object) -> bool:
     """Whether a file or a table would travel with it, at any depth."""
     inside = list(parts(thing))
-    harmless = {id(part) for each in inside if _declares(each) is False for part in parts(each)}
+    without_students = [each for each in inside if _declares(each) is False]
+    harmless = {id(part) for each in without_students for part in parts(each)}
     if any(isinstance(each, Path) and id(each) not in harmless for each in inside):
         return True
     finder = _TableFinder(io.BytesIO())
@@ -80,14 +88,16 @@ def _declares(thing: object) -> bool | None:
 
 
 class _TableFinder(cloudpickle.Pickler):
-    """Packs as for a worker, and so sees into closures and private attributes too."""
+    """It packs as for a worker, and so sees into closures and private attributes too."""
 
     found = False
 
     def persistent_id(self, thing: object) -> str | None:
+        """Pickle asks this about every object, and looks no further into one that gets a name."""
         if _declares(thing) is False:
             return "left out"
-        if _declares(thing) or isinstance(thing, Content) or hasattr(type(thing), "to_csv"):
+        is_table = isinstance(thing, Content) or hasattr(type(thing), "to_csv")
+        if is_table or _declares(thing):
             self.found = True
             return "left out"
         return None
@@ -114,7 +124,8 @@ def _dask(scheduler: str | None) -> Iterator[None]:
         yield
 
 
-def _require_like_workers(client: Any) -> None:
+def _require_like_workers(client: "Client") -> None:
+    """Refuse a cluster with no workers, or with other versions than ours."""
     try:
         client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
     except TimeoutError:
@@ -137,9 +148,9 @@ def _by_value(objects: Iterable[object], remote: bool) -> Iterator[None]:
 
     A local worker that is reused may also hold an older copy.
     """
-    names = {name for each in objects if (name := _travelling_module(each, remote))}
+    names = {_travelling_module(each, remote) for each in objects}
     names -= cloudpickle.list_registry_pickle_by_value()
-    modules = [sys.modules[name] for name in names]
+    modules = [sys.modules[name] for name in names if name]
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:

@@ -22,12 +22,13 @@ _PATIENCE_SECONDS = 0.2
 
 
 def require_repeatable(cells: list[Cell], workers: int) -> None:
-    """It runs on the workers, where a crash can be survived."""
+    """Try the plug-ins of a few cells twice, on the workers, where a crash can be survived."""
     places = [place for place, cell in enumerate(cells) if plug_in_titles(cell)]
     if not places:
         return
-    spread = np.linspace(0, len(places) - 1, min(len(places), _MOST_CELLS)).round().astype(int)
-    calls = [(places[k], ()) for k in spread]
+    count = min(len(places), _MOST_CELLS)
+    evenly_spread = np.linspace(0, len(places) - 1, count).round().astype(int)
+    calls = [(places[each], ()) for each in evenly_spread]
     with closing(dispatch(_unrepeatable, cells, calls, workers)) as titles:
         if title := next(filter(None, titles), None):
             raise ContractError(
@@ -49,6 +50,7 @@ def _unrepeatable(cell: Cell) -> str:
 
 
 def _drawn(cell: Cell) -> list[bytes]:
+    """The numbers of the world's first draw."""
     # A world that fails here fails in the run too, where it is counted and shown.
     with (
         suppress(Exception, SystemExit),
@@ -62,17 +64,20 @@ def _drawn(cell: Cell) -> list[bytes]:
 
 
 def _repeats(cell: Cell) -> bool:
-    """The same replicates again, and the last of them on a copy that has seen no other."""
-    unused = cell
+    """Run some replicates twice, and the last of them on a copy that has seen no other."""
+    fresh_copy = cell
     with suppress(Exception):  # with one job, a plug-in need not be fit to travel
-        unused = pickle.loads(cloudpickle.dumps(cell))
+        fresh_copy = pickle.loads(cloudpickle.dumps(cell))
     first = run_chunk(cell, range(_MOST_REPLICATES), _PATIENCE_SECONDS)
-    if not _same(first.values, run_chunk(cell, first.replicates).values):
+    second = run_chunk(cell, first.replicates)
+    if not _same(first.values, second.values):
         return False
     if len(first.replicates) == 1:
         return True
-    of_the_last = first.index[:, 0] == first.replicates[-1]
-    return _same(first.values[of_the_last], run_chunk(unused, first.replicates[-1:]).values)
+    replicate_of_row = first.index[:, 0]
+    last_among_others = first.values[replicate_of_row == first.replicates[-1]]
+    last_alone = run_chunk(fresh_copy, first.replicates[-1:]).values
+    return _same(last_among_others, last_alone)
 
 
 def _same(first: Floats, second: Floats) -> bool:
