@@ -107,7 +107,7 @@ def test_an_unknown_group_is_never_the_control(words, unknown):
 
 @pytest.mark.parametrize("unknown", ["n/a", "unknown", "-99"])
 def test_unknown_is_no_control_for_want_of_another(unknown):
-    with pytest.raises(InputError, match="as[-_]is"):
+    with pytest.raises(InputError, match="as_is"):
         analysis(course().assign(club=[unknown, "x"] * 20), treated="x")
 
 
