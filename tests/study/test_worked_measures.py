@@ -170,7 +170,7 @@ def test_the_drill_measures_of_time_and_grades():
 
 def test_the_drill_measures_of_guessing_and_of_ability():
     policy = {"kind": first_item, "grading": ShareRight}
-    behaviour = {"guessers": 0.5, "guess_chance": 0.2}
+    behaviour = {"guessers": 0.25, "guess_chance": 0.2}
     guessing = drill(30, policy, learners=100, behaviour=behaviour)
     assert_near(measure(guessing, "mine", "guessers_pass"), 0.2)
 
