@@ -39,6 +39,10 @@ def sliders_of(table: Parameters, prefix: str = "") -> Iterator[Slider]:
         if isinstance(value, Parameters):
             if _describes_the_world(value):
                 yield from sliders_of(value, f"{prefix}{name}.")
+        elif isinstance(value, dict):  # numbers that the scenario itself has named
+            for key, each in value.items():
+                if isinstance(each, int | float):
+                    yield _slider(f"{prefix}{name}.{key}", each, FieldInfo())
         elif isinstance(value, int | float) and not isinstance(value, bool):
             yield _slider(prefix + name, value, fields[name])
 

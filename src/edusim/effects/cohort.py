@@ -74,7 +74,7 @@ class Cohort:
         for name, (kind, dimensions) in _COLUMNS.items():
             if state[name] is not None:
                 state[name] = _checked(name, state[name], students, kind, dimensions)
-        for name in _BY_NAME:
+        for name in filter(state.get, _BY_NAME):
             state[name] = {key: _checked(key, each, students) for key, each in state[name].items()}
         grades = self.prior.shape[1]
         if not self.prior_names:

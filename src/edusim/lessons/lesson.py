@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 from pydantic import Field, model_validator
 
+from edusim.core.components import Diagram
 from edusim.core.errors import InputError, unknown
 from edusim.lessons.placeholders import Placeholder, substitute
 from edusim.study.presentation import Exhibits, Presentation
@@ -31,7 +32,7 @@ class Lesson(Presentation):
     right: int = Field(ge=1, description="Which of them is right, counted from 1.")
     trap: str = Field(description="The label of the method that fools the reader.")
     diagram: tuple[str, ...] = Field(
-        min_length=1, description='Causal arrows, as "cause -> effect".'
+        (), description='Causal arrows, as "cause -> effect". Default: from the equations.'
     )
     hidden: tuple[str, ...] = Field((), description="What in the diagram is not recorded.")
     truth: str = Field(description="What was really going on.")
@@ -49,7 +50,7 @@ class Lesson(Presentation):
     def _is_whole(self) -> Self:
         if self.right > len(self.choices):
             raise InputError(f"right is {self.right}, but there are {len(self.choices)} choices.")
-        names = [name for layer in self.layers() for name in layer]
+        names = self._names_in_order()
         if strangers := [name for name in self.hidden if name not in names]:
             raise InputError(f"hidden: {unknown('part of the diagram', strangers[0], names)}")
         return self
@@ -66,6 +67,8 @@ class Lesson(Presentation):
         """The class that its page will show, and the parameters that it quotes."""
         from edusim.lessons.exhibits import exhibits
 
+        if not (self.diagram or plan.cells[0].world.diagram()):
+            raise InputError("lesson: the key 'diagram' is missing. Only equations draw their own.")
         return exhibits(plan, self)
 
     def page(self, run: "RunRecord") -> str:
@@ -84,20 +87,18 @@ class Lesson(Presentation):
             arrows.extend(pairwise(names))
         return arrows
 
-    def layers(self) -> list[list[str]]:
-        """The diagram's names, each in a later layer than all its causes."""
+    def own_diagram(self) -> Diagram | None:
+        """The diagram that its author drew, if any."""
+        return Diagram(arrows=self.arrows(), hidden=list(self.hidden)) if self.diagram else None
+
+    def _names_in_order(self) -> list[str]:
         sorter = TopologicalSorter[str]()
         for cause, effect in self.arrows():
             sorter.add(effect, cause)
         try:
-            sorter.prepare()
+            return list(sorter.static_order())
         except CycleError:
             raise InputError("diagram: its arrows go round in a circle.") from None
-        layers = []
-        while ready := sorter.get_ready():
-            layers.append(list(ready))
-            sorter.done(*ready)
-        return layers
 
     def with_values(self, value_of: Callable[[Placeholder], str]) -> Self:
         """The lesson, with a value in the place of each placeholder."""

@@ -9,6 +9,7 @@ from edusim.core.arrays import Floats
 from edusim.lessons import plots
 from edusim.lessons.lesson import Lesson
 from edusim.lessons.placeholders import CLASS, WORLD, Placeholder
+from edusim.reports.diagram import plot_diagram
 from edusim.reports.numbers import decimals, number
 from edusim.reports.page import render
 from edusim.reports.style import to_svg
@@ -31,14 +32,17 @@ def lesson_page(run: RunRecord, lesson: Lesson) -> str:
     """The HTML of a lesson, with a run's figures in its texts."""
     shown = run.manifest.exhibits["class"]
     students = pd.DataFrame(shown["students"], dtype=float)
+    diagram = lesson.own_diagram() or run.manifest.diagram
+    assert diagram, "a lesson without one is refused before it runs"
     figures = {
         "class": plots.plot_class(students, shown["names"], lesson.groups),
-        "diagram": plots.plot_diagram(lesson),
+        "diagram": plot_diagram(diagram),
         "answers": plots.plot_answers(_errors_by_method(run)),
     }
     return render(
         "lessons/page.html",
         run=run,
+        diagram=diagram,
         lesson=lesson.with_values(lambda holder: _value_text(run, holder)),
         replicate=shown["replicate"],
         figures={name: to_svg(figure) for name, figure in figures.items()},

@@ -1,16 +1,13 @@
 """The figures of a lesson. They are narrow, to be read on a phone."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.text import Text
 
 from edusim.core.arrays import Floats
-from edusim.lessons.lesson import Lesson
 from edusim.reports.style import BLUE, GREY, ORANGE, house_style, series_style, short
 
 _WIDTH_INCHES = 4.4
@@ -19,21 +16,6 @@ _LINE_STYLES = ("-", "--", ":", "-.")
 _BINS = 40
 _TAIL = 0.002
 """This share of the errors at each end is left out of the histogram."""
-_MIDDLE = 0.5
-_STEP_ASIDE = 0.22
-_BEND = 0.3
-
-
-class _Place(NamedTuple):
-    """Where a box of the diagram stands."""
-
-    across: float
-    """It runs from 0 at the left to 1 at the right."""
-    layer: int
-
-    @property
-    def point(self) -> tuple[float, float]:
-        return self.across, -self.layer
 
 
 def plot_class(students: pd.DataFrame, names: Sequence[str], groups: Sequence[str]) -> Figure:
@@ -62,58 +44,6 @@ def _draw_group(panel: Axes, students: pd.DataFrame, name: str, colour: str, mar
         label=f"{short(name)}: mean {mean:.3g}",
     )
     panel.axhline(mean, color=colour, linewidth=1)
-
-
-def plot_diagram(lesson: Lesson) -> Figure:
-    """Draw a lesson's causes above their effects."""
-    layers = lesson.layers()
-    places = _places(layers)
-    with house_style():
-        figure, panel = _narrow_figure(height=0.2 + 0.8 * len(layers))
-        panel.set(xlim=(0, 1), ylim=(0.6 - len(layers), 0.4))
-        panel.axis("off")
-        boxes = {
-            name: _draw_box(panel, name, place, is_hidden=name in lesson.hidden)
-            for name, place in places.items()
-        }
-        for cause, effect in lesson.arrows():
-            arrow = {
-                "arrowstyle": "-|>",
-                "color": "black",
-                "connectionstyle": f"arc3,rad={_bend(places[cause], places[effect], layers)}",
-                "patchA": boxes[cause],
-                "patchB": boxes[effect],
-            }
-            panel.annotate("", places[effect].point, places[cause].point, arrowprops=arrow)
-    return figure
-
-
-def _places(layers: list[list[str]]) -> dict[str, _Place]:
-    places = {}
-    for layer, names in enumerate(layers):
-        # A lone box between two layers stands a little aside, so that an arrow can pass it.
-        is_in_the_way = len(names) == 1 and 0 < layer < len(layers) - 1
-        aside = _STEP_ASIDE * (-1) ** layer if is_in_the_way else 0
-        for position, name in enumerate(names):
-            places[name] = _Place((position + 0.5) / len(names) + aside, layer)
-    return places
-
-
-def _draw_box(panel: Axes, name: str, place: _Place, is_hidden: bool) -> Text:
-    frame = {"boxstyle": "round", "fc": "white", "ec": BLUE, "ls": "--" if is_hidden else "-"}
-    label = short(name, width=16)
-    return panel.text(*place.point, label, ha="center", va="center", fontsize=10, bbox=frame)
-
-
-def _bend(cause: _Place, effect: _Place, layers: list[list[str]]) -> float:
-    """An arrow is straight, unless it must curve around the layers that it passes."""
-    passed = layers[cause.layer + 1 : effect.layer]
-    if not passed:
-        return 0
-    middle_is_free = len(passed) == 1 and len(passed[0]) <= 2
-    if cause.across == _MIDDLE and middle_is_free:
-        return 0
-    return _BEND if cause.across < _MIDDLE else -_BEND
 
 
 def plot_answers(errors: Mapping[str, Floats]) -> Figure:

@@ -62,12 +62,12 @@ class Noise(NamedTuple):
     def normal(self) -> Floats:
         if self.per is None:
             return self.rng.standard_normal(self.students)
-        return self.rng.standard_normal(self.per.max() + 1)[self.per]
+        return self.rng.standard_normal(int(highest(self.per)) + 1)[self.per]
 
     def uniform(self) -> Floats:
         if self.per is None:
             return self.rng.random(self.students)
-        return self.rng.random(self.per.max() + 1)[self.per]
+        return self.rng.random(int(highest(self.per)) + 1)[self.per]
 
 
 def normal(noise: Noise, mean: Value = 0.0, sd: Value = 1.0) -> Floats:

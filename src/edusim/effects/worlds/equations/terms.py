@@ -185,10 +185,12 @@ class Translator:
         if within and any(part.is_changed for part in parts):
             raise InputError("the shares of assign cannot depend on the treatment.")
         each = [part.evaluate for part in parts]
+        fixed = [part.constant for part in parts]
+        is_fixed = all(value is not None for value in fixed)
         students = self._students
 
         def evaluate(scope: Scope) -> Value:
-            values = [part(scope) for part in each]
+            values = fixed if is_fixed else [part(scope) for part in each]
             group = per(scope)
             if keeps_chance:
                 scope.chance = values[len(within)]

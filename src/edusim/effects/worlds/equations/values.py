@@ -18,13 +18,13 @@ Value = Any
 
 
 def lowest(value: Value) -> float:
-    """NaN if any is missing."""
-    return value if isinstance(value, float) else value.min()
+    """NaN if any is missing. On a small class, `argmin` takes a third of the time of `min`."""
+    return value if isinstance(value, float) else value.item(value.argmin())
 
 
 def highest(value: Value) -> float:
     """NaN if any is missing."""
-    return value if isinstance(value, float) else value.max()
+    return value if isinstance(value, float) else value.item(value.argmax())
 
 
 def as_codes(value: Value, students: int, what: str) -> Codes:
