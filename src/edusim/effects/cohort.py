@@ -97,7 +97,9 @@ class Cohort:
         """The two-armed cohort of the students in one `arm`, and of those in the control."""
         if self.arm is None:
             return self
-        return replace(self, treated=self.arm == arm, arm=None).take(np.isin(self.arm, (0, arm)))
+        # A chance among all the arms is not the chance within this pair.
+        pair = replace(self, treated=self.arm == arm, arm=None, probability=None)
+        return pair.take(np.isin(self.arm, (0, arm)))
 
     def complete(self, prior: bool = True) -> Self:
         """The students who have an outcome and, unless `prior` is false, every prior grade."""

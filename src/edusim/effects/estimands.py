@@ -70,6 +70,14 @@ class Overlap(MeanEffect):
 
     name = "overlap"
 
+    def true_value(self, cohort: Cohort, truth: Truth, estimate: Estimate) -> float:
+        scope = _scope(cohort, estimate)
+        if scope is not None:
+            # A subgroup or an experiment may choose in its own way, so its chances are its own.
+            rows = scope if cohort.compared is None else scope & cohort.compared
+            cohort = replace(cohort, compared=rows)
+        return super().true_value(cohort, truth, estimate)
+
     def weights(self, cohort: Cohort, truth: Truth) -> Weights:
         if truth.chance is not None:
             return truth.chance * (1 - truth.chance)
@@ -128,6 +136,8 @@ def true_value(estimand: Estimand, cohort: Cohort, truth: Truth, estimate: Estim
         if estimate.arm is None:
             raise ContractError("the cohort has several arms, so the estimate must name its arm.")
         in_pair = np.isin(cohort.arm, (0, estimate.arm))
+        if cohort.compared is not None:
+            in_pair &= cohort.compared
         cohort = replace(cohort, treated=cohort.arm == estimate.arm, compared=in_pair, arm=None)
         truth = truth.contrast(estimate.arm)
     return estimand.true_value(cohort, truth, estimate)

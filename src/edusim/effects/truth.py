@@ -1,7 +1,7 @@
 """What only the world knows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -34,6 +34,8 @@ class Truth:
     """Each student's outcome under arm 2, 3, …, where there are several. `treated` is arm 1."""
     spills_over: bool = False
     """Whether others' treatment matters. The potential outcomes are then of all against none."""
+    arm_compliers: Mapping[int, Flags] = field(default_factory=dict)
+    """Who would take up arm 2, 3, … if assigned to it. `complier` is of arm 1."""
 
     def contrast(self, arm: int) -> "Truth":
         """The truth about one `arm` against the control."""
@@ -41,8 +43,9 @@ class Truth:
             raise ContractError(f"the Truth has no outcomes under arm {arm}. Give them in `arms`.")
         if not self.arms:
             return self
-        treated = self.treated if arm == 1 else self.arms[arm]
-        return Truth(self.untreated, treated, outcomes=self.outcomes if arm == 1 else {})
+        if arm == 1:
+            return replace(self, chance=None, arms={}, arm_compliers={})
+        return Truth(self.untreated, self.arms[arm], complier=self.arm_compliers.get(arm))
 
     def potential(self, outcome: str | None = None) -> tuple[Floats, Floats]:
         """Untreated and treated scores on a further `outcome`, or else on the main one."""

@@ -5,9 +5,13 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from helpers import assert_near, make, measure, rng, shared
+from scipy.optimize import approx_fprime
+from scipy.special import expit, logit
 
 import edusim
 from edusim.core.names import BUILT_IN
+from edusim.effects.estimands import Overlap
+from edusim.effects.estimators.blocks import design_weights
 from edusim.effects.estimators.propensity import fitted_chance
 from edusim.effects.estimators.robust import regress
 
@@ -84,9 +88,75 @@ def test_randomised_estimators_weight_each_block_by_its_students():
     share = rows.groupby("block")["treated"].transform("mean")
     x = np.column_stack([rows["treated"], pd.get_dummies(rows["block"])]).astype(float)
     fit = sm.WLS(rows["gain"], x, 1 / share.where(rows["treated"], 1 - share)).fit(cov_type="HC2")
-    assert found.se == pytest.approx(fit.bse.iloc[0])
+    assert found.se == pytest.approx(fit.bse.iloc[0], rel=0.05)
     plain = make("estimator", "raw")(cohort, rng()).value
     assert plain == pytest.approx(rows.groupby("treated")["y"].mean().diff().iloc[1])
+
+
+@pytest.mark.parametrize("clusters", ["none", "nested", "the blocks", "crossed"])
+def test_weighted_errors_are_unbiased_where_students_are_equally_noisy(clusters):
+    random = rng()
+    block = np.repeat(np.arange(6), [3, 4, 5, 5, 6, 7])
+    treated = np.diff(block, prepend=-1) > 0
+    cluster = {
+        "none": None,
+        "nested": 3 * block + np.where(treated, 2, np.arange(30) % 2),
+        "the blocks": block,
+        "crossed": np.arange(30) % 7,
+    }[clusters]
+    prior = random.normal(size=(30, 2))
+
+    def fit(scores):
+        return regress(scores, treated, prior, cluster, block, design_weights(treated, block))
+
+    # The estimate is linear in the scores and its variance is quadratic, so these give both whole.
+    each = np.eye(30)
+    weights = np.array([fit(one).value for one in each])
+    sums = np.array([[fit(one + other).se ** 2 for one in each] for other in each])
+    form = (sums - sums.diagonal() / 4 - sums.diagonal()[:, None] / 4) / 2
+    assert np.trace(form) == pytest.approx(weights @ weights)
+    assert fit(each[0]).df == pytest.approx(np.trace(form) ** 2 / (form**2).sum())
+
+
+def test_ipw_has_the_right_error_in_many_small_blocks():
+    random, block = rng(), np.arange(300) // 5
+    ipw, found = make("estimator", "ipw"), []
+    for _ in range(300):
+        level = 2 * random.normal(size=60)[block]
+        prior = level + random.normal(size=300)
+        outcome = prior + random.normal(size=300)
+        cohort = edusim.Cohort(outcome, np.arange(300) % 5 == 0, prior[:, None], block=block)
+        found.append(ipw(cohort, random))
+    values, errors = np.array([(each.value, each.se) for each in found]).T
+    assert errors.mean() / values.std() == pytest.approx(1, abs=3.5 / np.sqrt(2 * 300))
+
+
+def test_a_subgroups_overlap_comes_from_its_own_chances():
+    # Subgroup 0 is split by a coin, so its students count alike however subgroup 1 chooses.
+    random, subgroup = rng(), np.arange(8000) % 2
+    prior = random.normal(size=8000)
+    treated = np.where(subgroup, prior > 0, random.random(8000) < 0.5)
+    cohort = edusim.Cohort(prior, treated, prior[:, None], subgroup=subgroup)
+    truth, estimate = edusim.Truth(0 * prior, prior**2), edusim.Estimate(0, 1, subgroup=0)
+    found = Overlap().true_value(cohort, truth, estimate)
+    assert found == pytest.approx((prior[::2] ** 2).mean(), abs=0.01)
+
+
+def test_each_arm_has_its_own_compliers():
+    # Some take it up in any arm. They gain nothing from assignment, and are not compliers.
+    world = design(
+        "three arms",
+        keen="categorical(1, 1, 1, 1)",
+        took="keen + t >= 3",
+        y=EXAM + "took * (1 + (keen == 1))",
+    )
+    rows = edusim.run(
+        {"world": world | {"received": "took", "students": 2000}},
+        methods=["complier"],
+        replications=1,
+        jobs=1,
+    ).replicates
+    assert rows["truth"].tolist() == pytest.approx([1, 1.5], abs=0.06)
 
 
 def test_chances_within_blocks_and_ipw_match_statsmodels():
@@ -101,7 +171,21 @@ def test_chances_within_blocks_and_ipw_match_statsmodels():
     expected = (
         sm.WLS(cohort.outcome, sm.add_constant(cohort.treated * 1.0), weights).fit().params[1]
     )
-    assert make("estimator", "ipw")(cohort, rng()).value == pytest.approx(expected, abs=1e-3)
+    found = make("estimator", "ipw")(cohort, rng())
+    assert found.value == pytest.approx(expected, abs=1e-3)
+
+    def equations(unknowns):
+        """The logistic scores and the two weighted means, stacked."""
+        p, t, y = expit(x @ unknowns[2:]), cohort.treated, cohort.outcome
+        means = [t * (y - unknowns[0]) / p, ~t * (y - unknowns[1]) / (1 - p)]
+        return np.column_stack([*means, x * (t - p)[:, None]])
+
+    arms = (cohort.treated, ~cohort.treated)
+    means = [np.average(cohort.outcome, weights=weights * arm) for arm in arms]
+    solution = np.append(means, np.linalg.lstsq(x, logit(chance))[0])
+    slopes = approx_fprime(solution, lambda at: equations(at).sum(axis=0))
+    influence = np.linalg.solve(slopes, equations(solution).T)
+    assert found.se == pytest.approx(np.linalg.norm(influence[0] - influence[1]), rel=0.01)
 
 
 def test_growth_extends_each_students_own_line():

@@ -1,5 +1,7 @@
 """Inverse-probability weighting."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.random import Generator
 
@@ -12,6 +14,7 @@ from edusim.effects.estimators.propensity import fitted_chance
 from edusim.effects.estimators.weighting import error_of, overlap_notes
 
 _LEAST_CHANCE = 1e-6
+_MANY_BLOCKS = 20
 
 
 class Ipw(Adjusted):
@@ -36,11 +39,25 @@ class Ipw(Adjusted):
         means = np.bincount(group, weights * cohort.outcome) / len(cohort)
         influence = np.where(treated, 1, -1) * weights * (cohort.outcome - means[group])
         influence -= _undone_by_fitting(influence, treated - chance, chance, prior, cohort.block)
-        # Leverage, as in HC2: a heavy student pulls the group's mean towards itself.
+        # Leverage, as in HC3: a heavy student pulls the group's mean towards itself.
         influence /= np.maximum(1 - weights / len(cohort), 1e-6)
-        se, df = error_of(cohort, influence, weights**2)
+        se, df = error_of(_with_units(cohort), influence, weights**2)
         notes = overlap_notes(chance, treated)
         return Estimate(value=float(means[1] - means[0]), se=se, df=df, notes=notes)
+
+
+def _with_units(cohort: Cohort) -> Cohort:
+    """The `cohort` with its blocks as the units of error, if they are many.
+
+    A small block's fitted chance ties its students' influences together, so that only their total
+    is right.
+    """
+    block, cluster = cohort.block, cohort.cluster
+    if block is None or len(np.unique(block)) < _MANY_BLOCKS:
+        return cohort
+    if cluster is not None and within_blocks(block.astype(float), cluster).any():
+        return cohort  # clusters that span blocks are larger units already
+    return replace(cohort, cluster=block, block=None)
 
 
 def _undone_by_fitting(

@@ -70,7 +70,8 @@ class AncovaReliability(Adjusted):
             f"takes {listing(names, 6)} as measures of one ability; their mean has reliability "
             f"{reliability:.2f}."
         )
-        return replace(estimate, se=se, notes=(note,))
+        target = "everyone" if cohort.block is None else "overlap"
+        return replace(estimate, se=se, target=target, notes=(note,))
 
     def _mean_grade(self, grades: Floats) -> _MeanGrade:
         if grades.shape[1] < (1 if self.reliability else 2):

@@ -13,7 +13,7 @@ from edusim.core import limits
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.errors import InputError
 from edusim.effects.estimate import Estimate
-from edusim.effects.estimators.blocks import within_blocks
+from edusim.effects.estimators.blocks import block_means, within_blocks
 
 _DEPENDENT = 1e-7
 """A column adds nothing if the earlier ones leave less than this share of its length."""
@@ -65,13 +65,15 @@ def regress(
             # Clusters that span blocks tie them together, so each needs a column after all.
             controls = np.column_stack([controls, _indicators(block)])
             block = np.zeros_like(block)
-        importance = np.ones(len(scores)) if importance is None else importance
-        basis, weights = _basis_within(np.column_stack([controls, focus]), block, importance)
-        centred = np.sqrt(importance) * within_blocks(scores, block, importance)
+        counts = np.ones(len(scores)) if importance is None else importance
+        basis, weights = _basis_within(np.column_stack([controls, focus]), block, counts)
+        centred = np.sqrt(counts) * within_blocks(scores, block, counts)
         residuals = centred - basis[:, 1:] @ (centred @ basis[:, 1:])
     if residuals @ residuals <= _ROUNDED_FIT * (centred @ centred):
         raise InputError("the outcome is constant, or an exact function of the other columns.")
-    if cluster is None:
+    if block is not None and importance is not None:
+        variance, df = _weighted(basis, weights, residuals, cluster, block, importance)
+    elif cluster is None:
         variance, df = _hc2(basis, weights, residuals, block)
     else:
         variance, df = _cr2(basis, weights, residuals, cluster, block)
@@ -110,7 +112,8 @@ def _squared_products(basis: Floats, scaled: Floats, block: Codes | None) -> flo
         return float(np.vdot(products, products))
     shared = basis[:, 1:].T @ scaled[:, 1:]
     own = np.array([np.bincount(block, basis[:, 0] * column) for column in scaled.T])
-    return float(np.vdot(shared, shared) + own[0] @ own[0] + 2 * np.vdot(own[1:], own[1:]))
+    mirrored = np.array([np.bincount(block, scaled[:, 0] * column) for column in basis.T[1:]])
+    return float(np.vdot(shared, shared) + np.vdot(own, own) + np.vdot(mirrored, mirrored))
 
 
 def independent_columns(columns: Floats) -> Flags:
@@ -192,12 +195,7 @@ def _cr2(
     basis: Floats, weights: Floats, residuals: Floats, cluster: Codes, block: Codes | None
 ) -> tuple[float, float]:
     """The slope's variance and its degrees of freedom, for independent clusters."""
-    order = np.argsort(cluster, kind="stable")
-    _, starts, sizes = np.unique(cluster[order], return_index=True, return_counts=True)
-    adjusted = np.empty(len(weights))
-    for size in np.unique(sizes):  # clusters of equal size go in one call
-        rows = order[starts[sizes == size, None] + np.arange(size)]
-        adjusted[rows] = _stretched(basis[rows], weights[rows])
+    order, starts, adjusted = _by_clusters(basis, weights, cluster)
 
     def by_cluster(values: Floats) -> Floats:
         return np.add.reduceat(values[order], starts)
@@ -215,6 +213,72 @@ def _cr2(
     )
     trace_of_square = squares @ (squares - 2 * fitted_squares) + fitted
     return float(totals @ totals), float(trace**2 / trace_of_square)
+
+
+def _weighted(
+    basis: Floats,
+    weights: Floats,
+    residuals: Floats,
+    cluster: Codes | None,
+    block: Codes,
+    importance: Floats,
+) -> tuple[float, float]:
+    """The slope's variance and its degrees of freedom, in a fit weighted by `importance`.
+
+    Plain HC2 and CR2 take a heavy student to be a precise one, and so miss a quarter of the
+    variance where one in five is treated. Here each unit's term is scaled to be unbiased where all
+    students are equally noisy.
+    """
+    if cluster is None:
+        order = starts = np.arange(len(weights))
+        adjusted = weights
+    else:
+        order, starts, adjusted = _by_clusters(basis, weights, cluster)
+
+    def by_unit(values: Floats) -> Floats:
+        return values if cluster is None else np.add.reduceat(values[order], starts)
+
+    # The units' totals have the covariance diag(squares) − left·rightᵀ − right·leftᵀ.
+    squares = by_unit(importance * adjusted**2)
+    left = by_unit(basis * adjusted[:, None])
+    right = by_unit(_partner(basis, block, importance) * adjusted[:, None])
+    expected = squares - 2 * np.einsum("gk,gk->g", left, right)
+    wanted = by_unit(importance * weights**2)
+    # A unit fitted exactly has no residual, and borrows the others' variance.
+    has_residual = expected > _FULL_LEVERAGE * wanted.mean()
+    trace = wanted[has_residual].sum()
+    if trace <= _FULL_LEVERAGE * wanted.sum():
+        raise InputError("there are too few students or clusters to estimate an error.")
+    scale = np.divide(wanted, expected, out=np.zeros(len(wanted)), where=has_residual)
+    variance = scale @ by_unit(adjusted * residuals) ** 2 * wanted.sum() / trace
+
+    own = block[order[starts]]
+    plus, minus = (np.sqrt(scale / 2)[:, None] * (left + sign * right) for sign in (1, -1))
+    fitted = _squared_products(plus, plus, own) + _squared_products(minus, minus, own)
+    fitted -= 2 * _squared_products(plus, minus, own)
+    trace_of_square = (scale**2 * squares) @ (2 * expected - squares) + fitted
+    return float(variance), float(trace**2 / trace_of_square)
+
+
+def _partner(basis: Floats, block: Codes, importance: Floats) -> Floats:
+    """The C with (I − BBᵀ) W (I − BBᵀ) = W − BCᵀ − CBᵀ, for the basis B and the importances W."""
+    partner = importance[:, None] * basis
+    intercepts, shared = basis[:, :1], basis[:, 1:]
+    in_blocks = intercepts * block_means(partner / intercepts, block, importance)
+    in_blocks[:, 0] /= 2
+    partner[:, 1:] -= shared @ (shared.T @ partner[:, 1:]) / 2
+    return partner - in_blocks
+
+
+def _by_clusters(basis: Floats, weights: Floats, cluster: Codes) -> tuple[Codes, Codes, Floats]:
+    """The order that sorts by `cluster`, where each starts in it, and CR2's adjusted `weights`."""
+    order = np.argsort(cluster, kind="stable")
+    _, starts, sizes = np.unique(cluster[order], return_index=True, return_counts=True)
+    adjusted = np.empty(len(weights))
+    for size in np.unique(sizes):  # clusters of equal size go in one call
+        rows = order[starts[sizes == size, None] + np.arange(size)]
+        adjusted[rows] = _stretched(basis[rows], weights[rows])
+    return order, starts, adjusted
 
 
 def _stretched(bases: Floats, weights: Floats) -> Floats:

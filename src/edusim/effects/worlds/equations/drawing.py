@@ -76,16 +76,17 @@ class Drawer:
         chance = None
         if self._chance_is_known and scope.chance is not None and not has_arms:
             chance = self._row(scope.chance)
-        complier = None
+        compliers = {}
         if world.received:
             received = np.broadcast_to(values[world.received], treatment.shape)
-            complier = (received[2] != 0) & (received[1] == 0)
+            compliers = dict(enumerate((received[2:] != 0) & (received[1] == 0), start=1))
         truth = Truth(
             untreated=outcome[1],
             treated=outcome[2],
             chance=chance,
             traits={name: self._row(values[name]) for name in self.hidden},
-            complier=complier,
+            complier=compliers.pop(1, None),
+            arm_compliers=compliers,
             arms=dict(enumerate(outcome[3:], start=2)) if has_arms else {},
             spills_over=self.system.terms[world.outcome].spills_over,
             population=_Population(self) if world.experiment else {},
