@@ -1,11 +1,13 @@
 """Runs of a bundled scenario that fit in a moment."""
 
 import time
+from bisect import bisect_left
 
 from edusim.app.sliders import Slider, sliders_of
 from edusim.commands.options import open_scenario
 from edusim.commands.results import Results
 from edusim.core.components import Settings
+from edusim.core.errors import InputError
 from edusim.study.ledger import Ledger, run_here
 from edusim.study.manifest import Manifest
 from edusim.study.plan import Plan, make_plan
@@ -27,8 +29,32 @@ class Playground:
 
     def sliders(self, cell: int) -> list[Slider]:
         """The sliders of the world, as they stand in a cell."""
-        plan = self._plan(cell, settings={}, methods=[])
-        return list(sliders_of(plan.cells[0].world))
+        world = self._plan(cell, settings={}, methods=[]).cells[0].world
+        if not world.diagram():
+            return list(sliders_of(world))
+        # Equations declare no bounds, so theirs are found by trial.
+        return [
+            each._replace(
+                low=self._furthest(cell, each, each.low), high=self._furthest(cell, each, each.high)
+            )
+            for each in sliders_of(world)
+        ]
+
+    def _furthest(self, cell: int, slider: Slider, end: float) -> float:
+        """How far the world lets a slider go towards one of its ends."""
+        step = slider.step if end > slider.value else -slider.step
+        steps = range(round(slider.value / step), round(end / step) + 1)
+
+        def is_refused(count: int) -> bool:
+            try:
+                self._plan(cell, {slider.key: round(count * step, 2)}, methods=[])
+            except InputError:
+                return True
+            return False
+
+        if not is_refused(steps[-1]):
+            return end
+        return round((steps[0] + bisect_left(steps, True, key=is_refused) - 1) * step, 2)
 
     def quick_methods(self) -> list[str]:
         """The methods that answer at once, or the first if none does."""

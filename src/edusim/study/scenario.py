@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import Annotated, Any, Self
@@ -138,18 +139,29 @@ def _without_key(vary: dict[str, list[Any]], key: str, value: object) -> dict[st
 
 def with_setting(specs: dict[str, Spec], key: str, value: object) -> dict[str, Spec]:
     """The specs under "world" and "methods", with one setting changed."""
+    before = specs.get("world")
     if key == "world" and isinstance(value, Mapping):
         for name, each in value.items():
             specs = _set(specs, ["world", *name.split(".")], each)
-        return specs
-    return _set(specs, path_of(key, specs.get("methods", {})), value)
+    else:
+        specs = _set(specs, path_of(key, specs.get("methods", {})), value)
+    _require_new_names_used(before, specs.get("world"))
+    return specs
+
+
+def _require_new_names_used(before: object, after: object) -> None:
+    """A world that names its own variables would take a misspelt name for a new one."""
+    if not (isinstance(after, Mapping) and isinstance(value_at(before, ["variables"]), Mapping)):
+        return
+    words = re.findall(r"\w+", " ".join(map(str, flattened(after).values())))
+    for what in ("parameter", "variable"):
+        old = value_at(before, [f"{what}s"]) or {}
+        new = after.get(f"{what}s")
+        if isinstance(old, Mapping) and isinstance(new, Mapping):
+            require_known(what, [name for name in new if name not in words], old)
 
 
 def _set(spec: Spec, path: list[str], value: object) -> Spec:
-    # A world that declares its own parameters would take a misspelt one for a new one.
-    declared = value_at(spec, path[:-1])
-    if path[:-1] == ["world", "parameters"] and isinstance(declared, Mapping):
-        require_known("parameter", path[-1:], declared)
     return with_value(spec, path, laid_over(value_at(spec, path), value))
 
 

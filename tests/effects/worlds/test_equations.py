@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import edusim
+from edusim.app.quick_runs import Playground
+from edusim.effects.worlds.equations.system import System
 from edusim.study.scenario_files import bundled
 
 BASE = {"t": "bernoulli(0.5)", "y": "t + normal()"}
@@ -103,13 +105,17 @@ def test_each_random_function_has_its_law(expression, law):
         ("groups(3, within=half)", [0, 1, 2, 3, 4, 5]),
         ("1 < i <= 3 or not i", [1, 0, 1, 1, 0, 0]),
         ("clip(i, 1, 4) + max(i, 2, 3) + abs(-1)", [5, 5, 6, 7, 9, 10]),
+        ("i  # a comment ends with its line\n + 1", [1, 2, 3, 4, 5, 6]),
+        ("groups(3, within=odd)", [0, 3, 1, 4, 2, 5]),
+        (True, [1] * 6),
+        (-2.5, [-2.5] * 6),
         ("round(i / 3, 1)", [0, 0.3, 0.7, 1, 1.3, 1.7]),
         ("where(i > 0, log(exp(sqrt(i ** 2))), logistic(0))", [0.5, 1, 2, 3, 4, 5]),
         ("where(i > 3, missing, i) > 1", [0, 0, 1, 1, np.nan, np.nan]),
     ],
 )
 def test_each_plain_function_gives_its_value(expression, expected):
-    found = values(expression, 6, i="groups(6)", half="groups(2)")
+    found = values(expression, 6, i="groups(6)", half="groups(2)", odd="i % 2")
     assert found == pytest.approx(expected, nan_ok=True)
 
 
@@ -165,6 +171,16 @@ def test_a_pooled_mean_is_scored_against_that_of_all_experiments():
     )
 
 
+def test_the_mean_of_all_experiments_stops_once_it_is_precise(monkeypatch):
+    variables = {"term": "groups(4)", "y": "uniform() * t + normal(0, 10)"}
+    truth = world(variables, experiment="term").draw(rng())[1]
+    draws = []
+    draw = System.draw
+    monkeypatch.setattr(System, "draw", lambda *given: draws.append(1) or draw(*given))
+    assert truth.population[None] == pytest.approx(0.5, abs=Z * (12 * 200 * 200) ** -0.5)
+    assert len(draws) == 200
+
+
 @pytest.mark.parametrize(
     ("variables", "keys", "message"),
     [
@@ -189,6 +205,20 @@ def test_a_pooled_mean_is_scored_against_that_of_all_experiments():
         ({"a": "normal()"}, {"block": "a"}, "block: 'a' must be a grouping"),
         ({"a": "1+" * 3000 + "1"}, {}, "variables.a: .*past the limit"),
         ({"a": "-" * 4000 + "1"}, {}, "variables.a: it nests past the limit"),
+        ({"a": " or ".join("t" * 990)}, {}, "variables.a: it nests past the limit"),
+        ({"a": "<".join("t" * 2000)}, {}, "variables.a: it nests past the limit"),
+        ({"a": f"t[{'+'.join('t' * 900)}]"}, {}, "variables.a: it nests past the limit"),
+        ({"a": "(" * 250 + "t" + ")" * 250}, {}, "variables.a: it nests past the limit"),
+        ({"a": "0,5 * t"}, {}, "variables.a: write decimals with a point"),
+        ({"a": "normal"}, {}, "variables.a: 'normal' is a function"),
+        ({"a": "normal(sd=1, sd=2)"}, {}, "variables.a: .*same argument twice"),
+        ({"g": "groups(2)", "a": "normal(within=g)"}, {}, "variables.a: normal takes per="),
+        ({"a": [1, 2]}, {}, "variables.a: should be a number, or an expression"),
+        ({"a": np.inf}, {}, "variables.a: should be a finite number"),
+        ({"t": "1 + bernoulli(0.5)"}, {}, "variables.t: nobody is in arm 0"),
+        ({}, {"parameters": {"b": "2 * 3"}}, "parameters.b: should be a finite number"),
+        ({}, {"students": 20.5}, "students: should be a whole number"),
+        ({"a": "groups(500)", "z": "oops + a"}, {}, "variables.z: unknown name 'oops'"),
         ({f"v{k}": "1" for k in range(1001)}, {}, "names is past the limit"),
         ({}, {"students": "10 ** 12"}, "students: .*past the limit"),
         ({}, {"prior": ["pre"]}, "prior: unknown variable 'pre'"),
@@ -255,6 +285,51 @@ def test_any_text_gives_finite_values_or_a_message(text):
 def test_a_misspelt_parameter_is_not_taken_for_a_new_one(refused):
     assert "Did you mean 'hints'" in refused("run three-arms --set parameters.hint=1")
     assert "parameters.hints" in refused("run three-arms --set hints=1")
+
+
+@pytest.mark.parametrize(
+    "vary",
+    [
+        {"parameters": [{"efect": 1}, {"efect": 2}]},
+        {"world": [{"parameters": {"efect": 1}}]},
+        {"world": [{"parameters.efect": 1}]},
+        {"variables.abilty": ["normal()"]},
+        {"world": [{"variables": {"abilty": "normal()"}}]},
+    ],
+)
+def test_a_misspelt_name_is_refused_wherever_it_is_varied(vary):
+    own = table({"ability": "normal()", "y": "effect * t + ability"}, parameters={"effect": 1})
+    with pytest.raises(edusim.InputError, match=r"Did you mean '(effect|ability)'"):
+        edusim.run({"world": own, "vary": vary}, methods="raw", replications=1, jobs=1)
+
+
+def test_a_varied_table_may_bring_names_that_it_uses():
+    new = {"variables": {"m": "dose * t", "y": "m + normal()"}, "parameters": {"dose": 3}}
+    scenario = {"world": table(), "vary": {"world": [{}, new]}}
+    rows = edusim.run(scenario, methods="raw", replications=1, jobs=1).replicates
+    assert rows["truth"].tolist() == pytest.approx([1, 3])
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [" or ".join("t" * 150), "<=".join("t" * 150), "where(t, 1, " * 149 + "t" + ")" * 149],
+    ids=["or", "comparisons", "calls"],
+)
+def test_nesting_up_to_the_limit_works(expression):
+    assert set(values(expression, 20)) <= {0, 1}
+
+
+def test_a_number_may_be_typed_without_its_leading_zero(cli):
+    short, full = (cli(f"sample three-arms --set parameters.hints={x}") for x in (".5", "0.5"))
+    assert short == full
+    assert full.status == 0
+
+
+def test_sliders_stay_where_the_equations_hold():
+    ranges = {each.key: (each.low, each.high) for each in Playground("cluster-trial").sliders(0)}
+    assert ranges["parameters.class_r2"] == (0, 1)
+    assert ranges["parameters.class_size"] == (1, 60)
+    assert ranges["parameters.effect"] == (-1, 1)
 
 
 def test_the_report_draws_the_diagram_with_hidden_variables():

@@ -23,6 +23,8 @@ FROM_BEFORE = ("prior", "prediction", *GROUPINGS)
 """The keys whose variables the treatment must not change."""
 _POPULATION_STUDENTS = 5_000_000
 _POPULATION_DRAWS = 20_000
+_DRAWS_BETWEEN_LOOKS = 200
+_NEGLIGIBLE_SHARE = 0.005
 
 
 class Drawer:
@@ -153,8 +155,11 @@ class Drawer:
             values = self.system.draw(rng, world.outcome if world.inert else None).values
             outcome = np.broadcast_to(values[world.outcome], values[world.treatment].shape)
             effects.append((outcome[2] - outcome[1]).mean())
-            if len(effects) == 200 and np.ptp(effects) < 1e-12:
-                break
+            if len(effects) % _DRAWS_BETWEEN_LOOKS == 0:
+                error = np.std(effects) / np.sqrt(len(effects))
+                error_of_one_class = outcome[1].std() / np.sqrt(self.system.students)
+                if error <= _NEGLIGIBLE_SHARE * error_of_one_class + 1e-12:
+                    break
         return float(np.mean(effects))
 
 

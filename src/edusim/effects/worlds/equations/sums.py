@@ -71,5 +71,7 @@ def groups(within: Codes, k: Value) -> Floats:
     sizes = np.bincount(within)
     if k > (smallest := sizes[sizes > 0].min()):
         raise InputError(f"{smallest} students cannot make {k:g} groups.")
-    place = rank(within, np.arange(len(within), dtype=float)) - 1
-    return within * k + (place * k) // sizes[within]
+    place = np.empty_like(within)
+    place[np.argsort(within, kind="stable")] = np.arange(len(within))
+    place -= (np.cumsum(sizes) - sizes)[within]
+    return within * k + (place * int(k)) // sizes[within]

@@ -18,6 +18,7 @@ _ADVICE = {
     ast.BitXor: "write a power as **, not ^",
     ast.BitAnd: "write `and`, not &",
     ast.BitOr: "write `or`, not |",
+    ast.Tuple: "write decimals with a point, and commas only between a function's arguments",
     ast.IfExp: "write a choice as where(condition, yes, no)",
 }
 _ONLY = "an equation has only numbers, names, arithmetic, comparisons and edusim's functions"
@@ -27,7 +28,8 @@ _OURS = {"and", "or", "not"}
 def parse(text: str) -> ast.expr:
     """The tree of an expression that stays within the language and its limits."""
     limits.require_within(len(text), limits.EXPRESSION_LENGTH, "characters")
-    line = " ".join(text.replace("−", "-").split())
+    # A comment ends with its own line, so it goes before the lines are joined.
+    line = " ".join(re.sub("#.*", "", text).replace("−", "-").split())
     try:
         with warnings.catch_warnings(action="ignore"):  # Python's own, about such things as 1if
             tree = ast.parse(line, mode="eval")
@@ -35,14 +37,10 @@ def parse(text: str) -> ast.expr:
         raise InputError(_syntax_error(line, error)) from None
     except (RecursionError, MemoryError):
         raise InputError(_too_deep()) from None
-    level: list[ast.AST] = [tree]
-    for _ in range(limits.EXPRESSION_DEPTH + 2):
-        for node in level:
-            _require_allowed(node)
-        level = [child for node in level for child in ast.iter_child_nodes(node)]
-        if not level:
-            return tree.body
-    raise InputError(_too_deep())
+    _require_shallow(tree)
+    for node in ast.walk(tree):
+        _require_allowed(node)
+    return tree.body
 
 
 def names_in(tree: ast.expr) -> list[str]:
@@ -60,6 +58,19 @@ def require_usable(name: str) -> None:
         raise InputError("a name has only letters, digits and _, and does not start with a digit.")
 
 
+def _require_shallow(tree: ast.AST) -> None:
+    waiting = [(tree, 0)]
+    while waiting:
+        node, depth = waiting.pop()
+        if depth > limits.EXPRESSION_DEPTH + 1:
+            raise InputError(_too_deep())
+        children = list(ast.iter_child_nodes(node))
+        # A chain such as `a or b or c` is flat here, but nests like a sum when it is worked out.
+        steps = len(children) - 2 if isinstance(node, ast.BoolOp) else 1
+        steps = len(node.ops) if isinstance(node, ast.Compare) else steps
+        waiting += [(child, depth + steps) for child in children]
+
+
 def _require_allowed(node: ast.AST) -> None:
     is_other_constant = isinstance(node, ast.Constant) and not isinstance(node.value, int | float)
     is_other_call = isinstance(node, ast.Call) and not isinstance(node.func, ast.Name)
@@ -73,6 +84,8 @@ def _require_allowed(node: ast.AST) -> None:
 def _syntax_error(line: str, error: Exception) -> str:
     if not line:
         return "the expression is empty."
+    if "too many nested" in str(error):
+        return _too_deep()
     reserved = [word for word in re.findall(r"\w+", line) if keyword.iskeyword(word)]
     if reserved := [word for word in reserved if word not in _OURS]:
         return f"syntax error: '{reserved[0]}' is a reserved word."

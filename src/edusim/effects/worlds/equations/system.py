@@ -16,7 +16,7 @@ from edusim.core.errors import InputError, require_known
 from edusim.core.specs import SpecError
 from edusim.effects.worlds.equations.chance import RANDOM
 from edusim.effects.worlds.equations.syntax import names_in, parse, require_usable
-from edusim.effects.worlds.equations.terms import Scope, Term, Translator, constant
+from edusim.effects.worlds.equations.terms import FUNCTIONS, Scope, Term, Translator, constant
 from edusim.effects.worlds.equations.values import Value
 
 
@@ -57,6 +57,10 @@ class System:
         """In an order in which each comes after its causes."""
         self.arms = 2
         known["missing"] = constant(math.nan)
+        # Every name is checked before anything is worked out, which in a large class takes time.
+        for name, tree in self._trees.items():
+            with _about(f"variables.{name}"):
+                _require_defined(names_in(tree), [*known, *variables])
         for name in self._in_order():
             with _about(f"variables.{name}"):
                 self.terms[name] = self._translated(name, known)
@@ -72,7 +76,6 @@ class System:
 
     def _translated(self, name: str, known: Mapping[str, Term]) -> Term:
         tree = self._trees[name]
-        require_known("name", names_in(tree), [*known, *self._trees])
         translator = Translator(name, known, self.students)
         if name == self._treatment and isinstance(tree, ast.Call):
             # An arm counts even in a draw where nobody gets it.
@@ -151,6 +154,13 @@ class System:
 
 
 _EACH_ARM = np.arange(limits.ARMS, dtype=float)[:, None]
+
+
+def _require_defined(names: list[str], known: list[str]) -> None:
+    for name in names:
+        if name in FUNCTIONS and name not in known:
+            raise InputError(f"'{name}' is a function, so it needs brackets: {name}(…).")
+    require_known("name", names, known)
 
 
 def _function_of(call: ast.Call) -> str:

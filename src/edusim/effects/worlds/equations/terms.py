@@ -39,7 +39,7 @@ _TESTS: dict[type, Callable[..., Value]] = {
     ast.Or: np.logical_or,
     ast.Not: np.logical_not,
 }
-_FUNCTIONS = [*ELEMENTWISE, *OVER_STUDENTS, "groups", *RANDOM]
+FUNCTIONS = [*ELEMENTWISE, *OVER_STUDENTS, "groups", *RANDOM]
 
 
 @dataclass(slots=True)
@@ -137,8 +137,12 @@ class Translator:
         """With `keeps_chance`, the first argument's value is also left in the scope."""
         assert isinstance(node.func, ast.Name)
         name = node.func.id
-        require_known("function", [name], _FUNCTIONS)
+        require_known("function", [name], FUNCTIONS)
         keywords = {str(each.arg): each.value for each in node.keywords}
+        if len(keywords) < len(node.keywords):
+            raise InputError(f"{name} is given the same argument twice.")
+        if "within" in keywords and name not in (*ELEMENTWISE, "groups", "assign"):
+            raise InputError(f"{name} takes per=, not within=.")
         if name in ELEMENTWISE:
             return self._elementwise(name, node.args, keywords)
         if name == "groups":

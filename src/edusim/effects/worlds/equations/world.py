@@ -1,8 +1,11 @@
 """The world of equations, as a scenario gives it."""
 
 import json
+import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
+from numbers import Integral, Real
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -18,8 +21,35 @@ from edusim.effects.cohort import Cohort
 from edusim.effects.truth import Truth
 from edusim.effects.worlds.equations.drawing import FROM_BEFORE, Drawer
 
+
+def _as_number(given: object) -> object:
+    """A whole number stays one, since `power` and the sliders then move it in whole steps."""
+    if isinstance(given, str):  # such as .5, which is no number to TOML
+        with suppress(ValueError):
+            given = int(given) if given.isdigit() else float(given)
+    if isinstance(given, Integral):
+        return int(given)
+    if not (isinstance(given, Real) and math.isfinite(given)):
+        raise InputError(f"should be a finite number, not {given!r}.")
+    return float(given)
+
+
+def _as_expression(given: object) -> str:
+    if not isinstance(given, str | Real):
+        raise InputError(f"should be a number, or an expression in quotes, not {given}.")
+    return given if isinstance(given, str) else str(_as_number(given))
+
+
+def _as_count(given: object) -> object:
+    """A count that is not whole is refused later, as an expression's value would be."""
+    is_whole = isinstance(given, Real) and given % 1 == 0
+    return given if is_whole else _as_expression(given)
+
+
 Names = Annotated[tuple[str, ...], BeforeValidator(one_or_many)]
-Expression = Annotated[str, BeforeValidator(lambda x: str(x) if isinstance(x, int | float) else x)]
+Expression = Annotated[str, BeforeValidator(_as_expression)]
+Number = Annotated[int | float, BeforeValidator(_as_number)]
+Count = Annotated[int | str, BeforeValidator(_as_count)]
 _ROLES = ("treatment", "outcome", *FROM_BEFORE, "activities", "received", "observed")
 _TRIAL_STUDENTS = 2000
 
@@ -31,7 +61,7 @@ class Equations(World):
     set to each arm in turn, and the equations are worked out again with the same noise.
     """
 
-    students: int | str = Field(200, description="A number, or an expression of the parameters.")
+    students: Count = Field(200, description="A number, or an expression of the parameters.")
     treatment: str = Field(description="The variable that is 0 for control, and 1, 2, … for arms.")
     outcome: str = Field(description="The variable of the score.")
     prior: Names = Field((), description="Variables known before the course; waves in time order.")
@@ -44,7 +74,7 @@ class Equations(World):
     prediction: str | None = Field(None, description="An outside model's guess at the outcome.")
     received: str | None = Field(None, description="True for those who took the treatment up.")
     inert: bool = Field(False, description="Take away the treatment's effect on the outcome.")
-    parameters: dict[str, int | float] = Field({}, description="Numbers by name, to set or vary.")
+    parameters: dict[str, Number] = Field({}, description="Numbers by name, to set or vary.")
     variables: dict[str, Expression] = Field(description="An expression for each, in any order.")
     _key: str = PrivateAttr()
 
@@ -67,8 +97,12 @@ class Equations(World):
         # Faults that show only in values are looked for now, and not in the middle of a run.
         rng = np.random.default_rng(0)
         drawer = _drawer(self._key)
-        for _ in range(min(5, 1 + _TRIAL_STUDENTS // drawer.system.students)):
-            drawer.draw(rng)
+        trials = min(5, 1 + _TRIAL_STUDENTS // drawer.system.students)
+        draws = [drawer.draw(rng) for _ in range(trials)]
+        if all(truth.arms and cohort.treated.all() for cohort, truth in draws):
+            raise SpecError(
+                f"variables.{self.treatment}", "nobody is in arm 0, which must be the control."
+            )
         return self
 
     def roles(self) -> Iterator[tuple[str, str]]:
