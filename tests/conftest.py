@@ -23,6 +23,12 @@ def _in_a_scratch_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def without_reports(monkeypatch):
+    """For a test that saves a run and never looks at its page, which takes a second to draw."""
+    monkeypatch.setattr("edusim.reports.study_report.study_report", lambda results: {})
+
+
+@pytest.fixture
 def cli(capsys):
     """Run a command line in this process."""
 

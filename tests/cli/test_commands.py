@@ -1,14 +1,18 @@
 import errno
+import inspect
 import io
 import os
 import subprocess
 import sys
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pandas as pd
 import pytest
 
 import edusim
+from edusim.core.names import BUILT_IN
+from edusim.reports.text import aligned
 
 
 def table(outcome):
@@ -34,12 +38,14 @@ def test_run_replay_and_sample_agree(cli):
     assert "true_ability" in table(cli("sample added-value --reveal --csv"))
 
 
+@pytest.mark.usefixtures("without_reports")
 def test_the_terminal_table_fits_80_columns(cli):
     lines = cli("run added-value --reps 4 --jobs 1").out.splitlines()
     assert max(map(len, lines)) <= 80
     assert lines[2].split() == ["method", "bias", "coverage", "power"]
 
 
+@pytest.mark.usefixtures("without_reports")
 def test_replay_shows_a_traceback(cli):
     Path("mine.py").write_text("def mine(cohort, rng):\n    return 1 / 0\n")
     ran = cli("run added-value --reps 2 --jobs 1 --plugin mine.py --method mine --out out")
@@ -54,6 +60,23 @@ def test_list_and_show(cli):
     assert "# scenario added-value" in shown
     assert "# estimator added-value" in shown
     assert "selection.share" in set(table(cli("show course --csv"))["parameter"])
+
+
+def test_list_says_what_each_built_in_says_of_itself(cli):
+    listed = edusim.list()
+    for role, name, about in listed.query("role != 'scenario'").itertuples(index=False):
+        assert about == inspect.getdoc(resolve_name(BUILT_IN[role][name])).splitlines()[0]
+    assert cli("list").out.splitlines() == aligned(listed)
+
+
+def test_list_imports_no_built_in_and_no_heavy_library():
+    code = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); "
+    code += "from edusim.cli.main import main; main()"
+    printed = subprocess.check_output([sys.executable, "-c", code, "list"], encoding="utf-8")
+    loaded = set(printed.splitlines()[-1].split())
+    built_in = {each.partition(":")[0] for names in BUILT_IN.values() for each in names.values()}
+    assert "edusim.commands.listing" in loaded
+    assert not loaded & {"pandas", "scipy", "sklearn", *built_in}
 
 
 @pytest.mark.parametrize(

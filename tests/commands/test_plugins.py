@@ -49,6 +49,7 @@ def files():
     Path("study.toml").write_text(SCENARIO)
 
 
+@pytest.mark.slow
 def test_a_plugin_file_works_in_parallel_and_resumes(files):
     lasso = {"av": {"kind": "added-value", "predictor": {"kind": "lasso", "alpha": 0.1}}}
     edusim.run("study.toml", plugins="mine.py", methods=lasso, jobs=2, out="out")
@@ -59,6 +60,7 @@ def test_a_plugin_file_works_in_parallel_and_resumes(files):
     assert "median_gap" in set(edusim.list("mine.py")["name"])
 
 
+@pytest.mark.slow
 def test_an_entry_point_works_in_parallel(files):
     package = Path("site/toy-1.0.dist-info")
     package.mkdir(parents=True)
@@ -70,6 +72,7 @@ def test_an_entry_point_works_in_parallel(files):
     assert "8 used, 0 failed" in out
 
 
+@pytest.mark.slow
 def test_a_function_from_a_notebook_works_in_parallel(files):
     # As in a notebook, these objects live in a __main__ that no worker can import.
     cell = "print(edusim.run({'world': CoinFlip()}, methods=[median_gap], replications=8, jobs=2))"
@@ -90,8 +93,17 @@ def test_a_bad_plugin_is_named(refused, code, message):
     assert message in refused("run added-value --plugin mine.py --method mine")
 
 
-def test_a_broken_gplearn_breaks_only_gplearn(monkeypatch):
+def test_list_has_plug_ins_and_names_a_clash(files):
+    Path("clash.py").write_text("def raw(cohort, rng): ...")
+    listed = edusim.list(["mine.py", "clash.py"]).query("role == 'estimator'")
+    about = listed.set_index("name")["about"]
+    assert about["median_gap"] == "The gap between the medians."
+    assert "Rename it" in about["raw"]
+
+
+def test_a_broken_gplearn_breaks_only_gplearn(monkeypatch, refused):
     monkeypatch.setitem(sys.modules, "gplearn.genetic", None)
     monkeypatch.delitem(sys.modules, "edusim.predictors.symbolic.genetic", raising=False)
-    assert "could not be imported" in edusim.list().set_index("name")["about"]["gplearn"]
+    assert "could not be imported" in refused("show gplearn")
+    assert "gplearn" in set(edusim.list()["name"])
     assert edusim.run("added-value", replications=1, jobs=1).failures.empty

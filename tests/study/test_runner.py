@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import joblib
 import pandas as pd
@@ -13,6 +14,7 @@ from helpers import measure, study
 from threadpoolctl import threadpool_info
 
 import edusim
+from edusim.study import runner
 
 PLUGIN = """
 import time
@@ -62,6 +64,24 @@ def test_numbers_do_not_depend_on_workers_or_backend(files):
     assert set(one.failures["error"]) == {"RuntimeError: no luck"}
 
 
+@pytest.mark.parametrize(("seconds", "needs_workers"), [(1000, False), (1e-9, True)])
+def test_workers_start_only_for_a_long_run_and_change_no_number(
+    monkeypatch, seconds, needs_workers
+):
+    expected = study(["raw"], 20, vary={"effect": [0, 1]}).replicates
+    dispatch = Mock(wraps=runner.dispatch)
+    monkeypatch.setattr(runner, "dispatch", dispatch)
+    monkeypatch.setattr(runner, "_head_start", runner._HeadStart(seconds))
+    assert_same(study(["raw"], 20, jobs=2, vary={"effect": [0, 1]}).replicates, expected)
+    assert dispatch.called == needs_workers
+
+
+def test_a_plug_in_goes_to_the_workers_however_short_the_run(monkeypatch):
+    monkeypatch.setattr(runner, "_head_start", runner._HeadStart(1000))
+    results = study({"where": lambda cohort, rng: edusim.Estimate(os.getppid(), 1)}, 2, jobs=2)
+    assert set(results.replicates["estimate"]) == {os.getpid()}
+
+
 def test_adding_a_method_a_cell_or_replicates_changes_no_number(files):
     before = study({"raw": {}, "noisy": noisy}, 20, vary={"effect": [0.5]}).replicates
     scenario = {"world": {"kind": "course"}, "vary": {"effect": [0.1, 0.5]}, "seed": 1}
@@ -93,11 +113,13 @@ def test_a_method_gets_one_thread_even_with_one_job():
     assert set(study([threads], 2).replicates["estimate"]) == {1}
 
 
+@pytest.mark.slow
 def test_a_dead_worker_is_one_clear_error():
     with pytest.raises(edusim.InputError, match="a worker died: the method crash"):
         study({"crash": lambda cohort, rng: os._exit(1)}, 4, jobs=2)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="needs process groups")
 @pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
 def test_a_stopped_run_resumes_to_the_same_numbers(files, how):
@@ -140,6 +162,7 @@ def test_an_interrupt_in_python_keeps_finished_work():
     assert not list(Path().iterdir())
 
 
+@pytest.mark.usefixtures("without_reports")
 def test_resume_extends_and_refuses_changes(files, monkeypatch):
     Path("data.csv").write_text(edusim.sample("added-value").to_csv())
     world = {"kind": "gradebook", "file": "data.csv", "outcome": "exam", "group": "treated"}
@@ -170,6 +193,7 @@ def test_resume_extends_and_refuses_changes(files, monkeypatch):
         edusim.resume("out", **options)
 
 
+@pytest.mark.usefixtures("without_reports")
 def test_resume_notices_a_change_that_no_fingerprint_sees():
     shift = [0]
     methods = {"mine": lambda cohort, rng: edusim.Estimate(shift[0], 1)}
@@ -201,6 +225,7 @@ def test_a_saved_folder_loads_whole_without_its_code():
         results.save("out")
 
 
+@pytest.mark.usefixtures("without_reports")
 def test_chunks_left_beside_the_gathered_rows_count_once(monkeypatch):
     monkeypatch.setattr("shutil.rmtree", lambda *_, **__: None)
     results = edusim.run(SMALL, jobs=1, out="out")

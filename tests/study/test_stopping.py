@@ -1,4 +1,5 @@
 import pandas as pd
+import pytest
 
 import edusim
 
@@ -9,7 +10,8 @@ SCENARIO = {
 }
 
 
-def test_every_cell_reaches_it_with_the_same_numbers_on_any_workers():
+def test_every_cell_reaches_it_with_the_same_numbers_on_any_workers(monkeypatch):
+    monkeypatch.setattr("edusim.study.runner._head_start._seconds_left", 0)
     one, two = (edusim.run(SCENARIO, precision={"coverage": 0.005}, jobs=jobs) for jobs in (1, 2))
     pd.testing.assert_frame_equal(one.summary, two.summary, check_exact=True)
     coverage = one.summary.query("measure == 'coverage'")
@@ -28,6 +30,7 @@ def test_an_early_coverage_of_all_stops_no_cell():
     assert results.summary["used"].between(400, 480).all()
 
 
+@pytest.mark.usefixtures("without_reports")
 def test_a_cap_is_reported_and_can_be_raised(cli, refused):
     capped = edusim.run(SCENARIO, precision={"bias": 0.02}, replications=130, jobs=1, out="out")
     assert "short of the precision: 2." in capped.notes[0]

@@ -12,12 +12,16 @@ class Command:
     _: KW_ONLY
     named_after: str = ""
     """The option whose value names a new result folder. Without one, none is made unasked."""
+    function: str = ""
+    """The address of the function to call, where it is not edusim's of the same name."""
     printed: str = ""
     """The address of a function that says what to print, where the result cannot."""
 
 
 COMMANDS = {
-    "list": Command("List the scenarios, worlds and methods."),
+    "list": Command(
+        "List the scenarios, worlds and methods.", function="edusim.commands.listing:listing"
+    ),
     "show": Command("Show a scenario, or a component's parameters."),
     "run": Command("Run a study, and write its report.", named_after="scenario"),
     "resume": Command("Finish a run, or extend it to more replicates."),

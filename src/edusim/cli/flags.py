@@ -11,7 +11,6 @@ from typing import Annotated, Any
 from pydantic.fields import FieldInfo
 from typer import Argument, Option
 
-import edusim
 from edusim.cli.commands import COMMANDS
 from edusim.cli.output import new_folder, print_notes, print_result
 from edusim.commands.printed import Printed
@@ -27,7 +26,7 @@ class Flags:
 
     def __init__(self, name: str) -> None:
         self._name = name
-        self._function = getattr(edusim, name)
+        self._function = resolve_name(COMMANDS[name].function or f"edusim:{name}")
         self._fields: dict[str, FieldInfo] = options_of(self._function).model_fields
         self._flags = {
             key: mark
@@ -99,13 +98,12 @@ class Flags:
 
 
 def _printed(result: Any, address: str) -> Printed:
-    import pandas as pd
-
+    """A result says what to print, or else is a DataFrame."""
     if address:
         return resolve_name(address)(result)
-    if isinstance(result, pd.DataFrame):
-        return Printed(result, result.attrs.get("notes", ()))
-    return result.printed()
+    if hasattr(type(result), "printed"):
+        return result.printed()
+    return Printed(result, result.attrs.get("notes", ()))
 
 
 def _keyword(

@@ -1,5 +1,6 @@
 """The `edusim` command, and how it ends when something goes wrong."""
 
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from edusim.cli.commands import COMMANDS
 from edusim.cli.output import print_notes, remove_unused_folders, reserved
 from edusim.cli.supervisor import may_run_plug_ins, supervised
 from edusim.core.errors import InputError
+from edusim.core.garbage import collection_paused
 from edusim.core.version import VERSION
 
 
@@ -98,5 +100,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
             # Given arguments, this is a call from Python, whose process is not ours to replace.
             output = stack.enter_context(supervised()) if arguments is None else sys.stdout
             stack.enter_context(reserved(output))
+        elif arguments is None:
+            # This skips Python's last search for garbage, which a plug-in's open file may need.
+            stack.callback(gc.freeze)
         chosen = next((word for word in words if not word.startswith("-")), None)
-        _application(chosen)(arguments, prog_name="edusim")
+        with collection_paused():
+            application = _application(chosen)
+            if arguments is None:
+                gc.freeze()  # the modules last as long as the process, so no search need visit them
+        application(arguments, prog_name="edusim")

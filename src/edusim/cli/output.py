@@ -30,12 +30,13 @@ def reserved(output: TextIO) -> Iterator[None]:
 
 def print_result(printed: Printed, csv: bool) -> None:
     """Print a command's one table, and its notes."""
-    from edusim.reports.text import aligned, to_csv
-
-    if csv:
-        text = to_csv(printed.table)
+    if printed.text and not csv:
+        text = printed.text + "\n"
     else:
-        text = (printed.text or "\n".join(aligned(printed.table))) + "\n"
+        from edusim.reports.text import aligned, to_csv
+
+        table = printed.table() if callable(printed.table) else printed.table
+        text = to_csv(table) if csv else "\n".join(aligned(table)) + "\n"
     print(text, end="", file=_main_output.get(), flush=True)
     print_notes(printed.notes)
 

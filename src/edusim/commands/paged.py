@@ -8,6 +8,7 @@ import pandas as pd
 
 from edusim.commands.printed import Printed
 from edusim.core.disk import write_new
+from edusim.core.garbage import collection_paused
 from edusim.reports.text import aligned, to_csv
 
 
@@ -24,7 +25,9 @@ class PagedResult(ABC):
 
     def save(self, path: str | Path) -> Path:
         """Write the table, the page and its figures into the new or empty folder at `path`."""
-        write_new(Path(path), {"table.csv": to_csv(self.table), **self.files()})
+        with collection_paused():  # most of the work is importing Matplotlib
+            files = self.files()
+        write_new(Path(path), {"table.csv": to_csv(self.table), **files})
         self.folder = Path(path)
         return self.folder
 

@@ -1,6 +1,6 @@
 """What the command line shows of a command's result."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 class Printed(NamedTuple):
     """One table for standard output, and notes for standard error."""
 
-    table: "pd.DataFrame"
+    table: "pd.DataFrame | Callable[[], pd.DataFrame]"
+    """Or what makes it, so that a result with a `text` need not import pandas."""
     notes: Sequence[str] = ()
     text: str | None = None
     """What to show in the table's place, unless CSV was asked for."""

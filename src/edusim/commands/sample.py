@@ -74,8 +74,11 @@ def _drawn(cell: Cell, copy: int, reveal: bool) -> pd.DataFrame:
             draw = cell.task.draw(cell.world, world_stream(cell.seed, copy))
     except (Exception, SystemExit) as error:
         raise InputError(f"the world failed on copy {copy}: {describe(error)}") from error
-    table = pd.DataFrame({"replicate": copy, **cell.task.sample(draw, reveal)})
-    return table.astype(dict.fromkeys(table.select_dtypes("bool"), int))
+    columns = {
+        title: column.astype(int) if column.dtype == bool else column
+        for title, column in cell.task.sample(draw, reveal).items()
+    }
+    return pd.DataFrame({"replicate": copy, **columns})
 
 
 def _homework(cell: Cell, copies: list[pd.DataFrame]) -> dict[str, str]:

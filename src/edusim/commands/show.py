@@ -4,9 +4,8 @@ import inspect
 import json
 import textwrap
 from collections.abc import Iterator
-from typing import Annotated, Literal, NamedTuple, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, get_args, get_origin
 
-import pandas as pd
 from pydantic import BaseModel, Field
 from pydantic.fields import FieldInfo
 
@@ -17,6 +16,9 @@ from edusim.core.errors import require_known
 from edusim.core.keys import fields_of
 from edusim.core.options import Flag, Options, Plugins, command
 from edusim.study.scenario_files import bundled
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Parameter(NamedTuple):
@@ -30,12 +32,18 @@ class Parameter(NamedTuple):
 class Description(str):
     """Text that shows as itself at a prompt. `table` has the parameters that it describes."""
 
-    table: pd.DataFrame
+    rows: list[tuple[str, ...]]
     __repr__ = str.__str__
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.rows, columns=["role", *Parameter._fields])
 
     def printed(self) -> Printed:
         """What the command line shows."""
-        return Printed(self.table, text=self)
+        return Printed(lambda: self.table, text=self)
 
 
 class ShowOptions(Options):
@@ -55,7 +63,7 @@ def show(options: ShowOptions) -> Description:
     names = {role: catalog.names(role) for role in ROLES}
     require_known("name", [name], [*bundled(), *(each for role in ROLES for each in names[role])])
     parts = []
-    rows = []
+    rows: list[tuple[str, ...]] = []
     if name in bundled():
         parts.append(f"# scenario {name}\n\n{bundled()[name].read_text('utf-8').strip()}")
     for role in (role for role in ROLES if name in names[role]):
@@ -67,7 +75,7 @@ def show(options: ShowOptions) -> Description:
             rows.append((role, *each))
         parts.append("\n".join(lines).strip())
     text = Description("\n\n".join(parts))
-    text.table = pd.DataFrame(rows, columns=["role", *Parameter._fields])
+    text.rows = rows
     return text
 
 

@@ -55,17 +55,25 @@ class Catalog:
             self._found[role, name] = self._search(role, name)
         return self._found[role, name]
 
-    def _search(self, role: str, name: str) -> object:
-        offered = {
+    def built_in_address(self, role: str, name: str) -> str | None:
+        """Where a built-in name leads. A plug-in may not take such a name."""
+        address = BUILT_IN.get(role, {}).get(name)
+        offered = self._offered_as(role, name).values()
+        if address and any(_module_of(thing) == _PLUGIN_MODULE for thing in offered):
+            raise InputError(f"the plug-in's '{name}' has a built-in {role}'s name. Rename it.")
+        return address
+
+    def _offered_as(self, role: str, name: str) -> dict[str, object]:
+        return {
             key: thing
             for key, thing in self._offered.items()
             if _plain(key) == _plain(name) and fills(role, thing)
         }
-        if address := BUILT_IN.get(role, {}).get(name):
-            if any(_module_of(thing) == _PLUGIN_MODULE for thing in offered.values()):
-                raise InputError(f"the plug-in's '{name}' has a built-in {role}'s name. Rename it.")
+
+    def _search(self, role: str, name: str) -> object:
+        if address := self.built_in_address(role, name):
             return _imported(name, lambda: resolve_name(address))
-        if offered:
+        if offered := self._offered_as(role, name):
             return offered.get(name) or next(iter(offered.values()))
         if name in installed():
             thing = _imported(name, installed()[name].load)

@@ -1,6 +1,6 @@
 """Share the missing replicates among workers, and take their rows as they come."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 
 from joblib import effective_n_jobs
@@ -11,6 +11,7 @@ from edusim.core.errors import InputError
 from edusim.study.dispatch import Call, dispatch
 from edusim.study.ledger import Ledger, Piece
 from edusim.study.plan import Cell
+from edusim.study.plug_ins import plug_in_titles
 from edusim.study.remote import is_remote
 from edusim.study.worker import Chunk, run_chunk
 
@@ -18,6 +19,10 @@ _PATIENCE_SECONDS = 2.0
 """A chunk that proves slower than expected comes back unfinished, so little can be lost."""
 _CHUNK_SECONDS = 0.5
 _FIRST_CHUNK = 32
+_WORKERS_START_SECONDS = 1.0
+_TRIAL_SECONDS = 0.05
+_Gaps = list[tuple[Cell, range]]
+"""The replicates that are missing, each range with its cell."""
 
 
 def count_workers(jobs: int | None) -> int:
@@ -44,13 +49,50 @@ def run_missing(
     while gaps := [
         (cell, gap) for cell in cells for gap in ledger.missing(cell.index, wanted(cell.index))
     ]:
-        with closing(dispatch(run_chunk, cells, pace.calls(gaps), workers)) as chunks:
+        if workers > 1 and _head_start.suits(cells):
+            source = _head_start.chunks(gaps)
+        else:
+            source = dispatch(run_chunk, cells, pace.calls(gaps), workers)
+        with closing(source) as chunks:
             for chunk in chunks:
                 pace.learn_from(chunk)
                 piece = Piece.of(chunk, cells[0].task.columns)
                 ledger.add(piece)
                 on_piece(piece)
                 limits.require_within(ledger.size, limits.RESULT_ROWS, "result rows")
+
+
+class _HeadStart:
+    """Runs replicates in this process, for as long as that is quicker than starting workers.
+
+    Workers stay for later runs, so the allowance is one for the whole process.
+    """
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds_left = seconds
+
+    def suits(self, cells: list[Cell]) -> bool:
+        """A plug-in goes to the workers, where its crash can be survived."""
+        return self._seconds_left > 0 and not is_remote() and not any(map(plug_in_titles, cells))
+
+    def chunks(self, gaps: _Gaps) -> Generator[Chunk, None, None]:
+        """Stops once the rest, at the latest pace, would take longer than is left."""
+        left = sum(len(gap) for _, gap in gaps)
+        for cell, gap in gaps:
+            while gap:
+                chunk = run_chunk(cell, gap, _TRIAL_SECONDS)
+                done = len(chunk.replicates)
+                left -= done
+                gap = gap[done:]
+                self._seconds_left -= chunk.seconds
+                if left * chunk.seconds / done > self._seconds_left:
+                    self._seconds_left = 0
+                yield chunk
+                if self._seconds_left <= 0:
+                    return
+
+
+_head_start = _HeadStart(_WORKERS_START_SECONDS)
 
 
 class _Pace:
@@ -65,7 +107,7 @@ class _Pace:
         per_second = len(chunk.replicates) / max(chunk.seconds, 1e-6)
         self._latest_size = self._size_by_cell[chunk.cell] = int(per_second * _CHUNK_SECONDS)
 
-    def calls(self, gaps: list[tuple[Cell, range]]) -> Iterator[Call]:
+    def calls(self, gaps: _Gaps) -> Iterator[Call]:
         total = left = sum(len(gap) for _, gap in gaps)
         for cell, gap in gaps:
             while gap:

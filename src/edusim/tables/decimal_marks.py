@@ -8,7 +8,7 @@ from edusim.core.wording import option
 from edusim.tables.column import Column
 from edusim.tables.numbers import marks_that_fit, parse
 
-_PLAIN_LINES = re.compile(r"(?:-?[0-9]{1,30}(?:\.[0-9]+)?(?:e-[0-9]+)?\n)*")
+_PLAIN_LINES = re.compile(r"(?:-?[0-9]{1,30}+(?:\.[0-9]++)?+(?:e-[0-9]++)?+\n)*+")
 _POINT_BUT_NOT_THOUSANDS = re.compile(r"\.(?![0-9]{3}\n)")
 _ROWS_TO_CONSULT = 1000
 _CELLS_TO_CONSULT = 100
@@ -24,8 +24,8 @@ class NumberReader:
 
     def numbers(self, column: Column, distinct: list[str]) -> dict[str, float]:
         """The number in each of a column's distinct cells."""
-        if _are_plain(distinct):
-            return {cell: float(cell) for cell in distinct}
+        if are_plain(distinct):
+            return dict(zip(distinct, map(float, distinct), strict=True))
         _require_digits(column, distinct)
         possible = _possible_marks(column, distinct)
         percentages = [cell for cell in distinct if cell.endswith("%")]
@@ -57,7 +57,7 @@ class NumberReader:
         return {fitting.pop() for fitting in map(marks_that_fit, cells) if len(fitting) == 1}
 
 
-def _are_plain(cells: list[str]) -> bool:
+def are_plain(cells: list[str]) -> bool:
     """Whether `float` reads them all rightly. One match of the joined cells is far the fastest."""
     lines = "\n".join([*cells, ""])
     if lines.count("\n") != len(cells) or not _PLAIN_LINES.fullmatch(lines):

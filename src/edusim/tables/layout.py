@@ -54,6 +54,8 @@ def _pad(body: list[NumberedRow], width: int, grid: Grid) -> None:
     """Fill short rows up with empty cells, and refuse rows that are too long."""
     limits.require_within(len(body) * width, limits.ARRAY_CELLS, f"cells in {grid.source}")
     for line, row in body:
+        if len(row) == width:
+            continue
         if any(cell.strip() for cell in row[width:]):
             raise InputError(
                 f"{grid.source}, row {line} has {len(row)} fields, but the header has {width}. "

@@ -50,10 +50,14 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 _STYLES = {".": _number_pattern(".", thousands=","), ",": _number_pattern(",", thousands=".")}
+_WHOLE_OR_POINTED = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]+)?")
+"""The usual cell, which `float` reads as it stands."""
 
 
 def parse(text: str, decimal: str) -> float | None:
     """The number that a text spells with a given decimal mark, or None. 75% is 75."""
+    if decimal == "." and _WHOLE_OR_POINTED.fullmatch(text):
+        return float(text)
     text = text.replace("−", "-").removesuffix("%").rstrip()
     if not _STYLES[decimal].fullmatch(text):
         return None

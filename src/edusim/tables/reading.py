@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from edusim.core.errors import InputError, listing
+from edusim.core.garbage import collection_paused
 from edusim.core.sources import Content, Source
 from edusim.core.wording import option
 from edusim.tables.delimited import read_delimited
@@ -28,6 +29,7 @@ _NO_TABLES = {
 """What a file is, by its first bytes."""
 
 
+@collection_paused()
 def read_table(
     source: Source,
     expected: Iterable[str],

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
+from operator import itemgetter
 
 import numpy as np
 
 from edusim.core.arrays import Floats
 from edusim.core.errors import InputError, listing
 from edusim.tables.column import Column
-from edusim.tables.decimal_marks import NumberReader
+from edusim.tables.decimal_marks import NumberReader, are_plain
 from edusim.tables.header import only_position, position_of_score, positions, unknown_column
 from edusim.tables.letters import LetterScale, scale_text
 from edusim.tables.numbers import (
@@ -150,8 +151,7 @@ class Table:
 
     def column(self, name: str) -> Iterator[str]:
         """A column's cells one by one, without the spaces around them."""
-        position = self.find(name)
-        return (row[position].strip() for row in self.rows)
+        return map(str.strip, map(itemgetter(self.find(name)), self.rows))
 
     def cells(self, name: str) -> list[str]:
         """The same cells as a list."""
@@ -160,6 +160,8 @@ class Table:
     def numbers(self, name: str, missing: frozenset[str] = NO_MARK) -> Floats:
         """A column of numbers, with NaN for the `missing` words and for declared codes."""
         column = self._column(name)
+        if self._is_plain(column):
+            return np.array(column.cells, float)
         counts = Counter(column.cells)
         distinct = [cell for cell in counts if not is_no_mark(cell, missing)]
         if self.options.missing_code and not self.is_as_is(name):
@@ -194,6 +196,11 @@ class Table:
                 raise self.fault(name, label, "is neither a yes (1) nor a no (0)")
             value_of[label] = FLAGS[flag_key(label)]
         return np.array([value_of[label] for label in labels])
+
+    def _is_plain(self, column: Column) -> bool:
+        """Whether every cell is a number as it stands, so that there is nothing to note."""
+        is_recoded = self.options.missing_code or self.options.letter_scale()
+        return not is_recoded and are_plain(column.cells)
 
     def _converted(
         self, column: Column, distinct: list[str], counts: Counter[str]

@@ -55,7 +55,7 @@ def read_replicates(source: object, columns: ReplicateColumns, options: FileOpti
     taken = {columns.se, str(columns.truth), *groups.columns.drop("method")}
     inference = by_titles(table, group, cleared, taken | {columns.estimate})
     if "low" not in inference:
-        inference |= limits_by_values(table, columns.estimate, cleared | taken)
+        inference |= limits_by_values(table, columns.estimate, cleared | taken | {columns.estimate})
     titles = {"estimate": columns.estimate, **inference}
     # Where there are limits, the usual column of standard errors may be absent.
     if table.has(columns.se) or columns.se != "se" or "low" not in inference:
