@@ -51,6 +51,7 @@ def _files():
     Path("study.toml").write_text(STUDY)
 
 
+@pytest.mark.slow
 def test_a_toy_task_runs_reports_and_loads_without_its_code(cli):
     done = cli("run study.toml --plugin coins.py --jobs 2 --out out")
     assert done.status == 0, done.err

@@ -82,6 +82,7 @@ def test_audit_of_a_real_course_shows_what_ifs_apart(cli):
     assert "<h2>What if hidden" in Path("audit/report.html").read_text("utf-8")
 
 
+@pytest.mark.usefixtures("without_reports")
 def test_an_audit_of_a_relative_path_resumes(cli):
     edusim.sample("added-value").to_csv("class.csv", index=False)
     roles = "--outcome exam --group treated --method raw --jobs 1 --reps 2"

@@ -55,6 +55,7 @@ def test_a_malformed_world_gives_no_numbers(treated, truth, cause):
         {"world": [{"selection": {"share": 0.3}}, {"selection.strength": 0.9}]},
     ],
 )
+@pytest.mark.usefixtures("without_reports")
 def test_a_varied_table_changes_only_its_own_keys_also_after_saving(vary):
     results = study(["raw"], 4, vary=vary, selection={"on": "prior"})
     direct = study(["raw"], 4, selection={"on": "prior", "strength": 0.9})
@@ -112,6 +113,7 @@ def test_summarize_keeps_cells_apart():
     assert summary.groupby("students")["used"].max().to_dict() == {"20": 3, "40": 3}
 
 
+@pytest.mark.usefixtures("without_reports")
 def test_editing_the_summary_does_not_change_what_is_saved():
     results = study(["raw"], 3)
     results.summary["value"] *= 100

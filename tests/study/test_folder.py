@@ -21,9 +21,9 @@ SMALL = {
 
 
 @pytest.fixture(autouse=True)
-def _without_figures(request, monkeypatch):
+def _without_figures(request):
     if "released" not in request.node.name:
-        monkeypatch.setattr("edusim.reports.study_report.study_report", lambda results: {})
+        request.getfixturevalue("without_reports")
 
 
 @pytest.mark.parametrize("name", ["*.parquet", "chunks/0-*", "*.json", "*.toml"])
@@ -74,6 +74,7 @@ def test_a_second_writer_is_refused():
     assert len(edusim.resume("out", replications=9, jobs=1).replicates) == 18
 
 
+@pytest.mark.slow
 def test_a_kill_before_the_manifest_leaves_nothing_in_the_way():
     code = f"""
 import os, pathlib, edusim

@@ -33,7 +33,7 @@ def hangs(cohort, rng):
     time.sleep(600)
 """
 ASKED = {"outcome": "exam", "group": "treated", "prior": ["prior_1"], "replications": 0}
-JOBS = [1, pytest.param(2, marks=pytest.mark.slow)]
+JOBS = [1, 2]
 
 
 def start(method, jobs, *more):
@@ -44,6 +44,7 @@ def start(method, jobs, *more):
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("jobs", JOBS)
 def test_prints_stay_out_of_the_table(jobs):
     out, err = start("loud", jobs).communicate()
@@ -52,8 +53,9 @@ def test_prints_stay_out_of_the_table(jobs):
     assert all(words in err for words in ("imported", "from Python", "from below"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("jobs", JOBS)
-@pytest.mark.parametrize("method", ["quits", pytest.param("crashes", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("method", ["quits", "crashes"])
 def test_one_that_ends_its_process_is_named(method, jobs):
     process = start(method, jobs, "--method", "loud")
     out, err = process.communicate()
