@@ -2,9 +2,10 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import pytest
-from helpers import study
+from helpers import measure, study
 from scipy import stats
 
 from edusim.reports.text import with_error
@@ -16,15 +17,17 @@ def test_the_report_is_offline_and_keeps_users_text_as_text():
         raise ValueError("<script>alert(1)</script>\x1b[2J")
 
     labels = ["<script>x</script>", "=1+1", "$x^{$", "_hidden"]
-    results = study(dict.fromkeys(labels, "raw") | {"fails": fails}, 5, vary={"effect": [0, 1]})
+    vary = {"effect": [0, 1], "students": [12, 40]}
+    results = study(dict.fromkeys(labels, "raw") | {"fails": fails}, 5, vary=vary)
     page = (results.save("out") / "report.html").read_text("utf-8")
     assert "<script" not in page
     assert "&lt;script&gt;alert(1)" in page
     assert "\x1b" not in page
     assert {link[:5] for link in re.findall(r'(?:src|href)="([^"]*)', page)} == {"data:"}
-    for name in ("bias", "coverage", "power", "rmse", "zip"):
+    for name in ("bias", "power", "rmse", "zip"):
         assert set(labels) <= set(ElementTree.parse(f"out/figures/{name}.svg").getroot().itertext())
     assert "'=1+1" in set(pd.read_csv("out/summary.csv")["method"])
+    assert r"\<script\>x\</script\>" in Path("out/methods.md").read_text("utf-8")
     assert "<script" not in results._repr_html_()
 
 
@@ -33,6 +36,31 @@ def test_a_share_of_one_gets_a_wilson_interval():
     (((_, low), (_, high)),) = figure.axes[0].containers[0].lines[2][0].get_segments()
     expected = stats.binomtest(20, 20).proportion_ci(method="wilson")
     assert (low, high) == pytest.approx(tuple(expected), abs=1e-4)
+
+
+def test_bars_of_shares_stay_within_0_and_1():
+    figure = study(["raw", "ancova"], 12, vary={"effect": [0, 0.2, 0.5]}).plot("coverage", "power")
+    bars = [each.lines[2][0].get_segments() for panel in figure.axes for each in panel.containers]
+    ends = np.array(bars)[..., 1]
+    assert (ends.min(), ends.max()) == pytest.approx((0, 1))
+
+
+def test_a_far_method_leaves_the_others_readable():
+    results = study(["raw", "ancova", "lin"], 60, selection={"on": "prior"})
+    (panel,) = results.plot("bias").axes
+    far = measure(results, "raw", "bias").value
+    assert panel.get_ylim()[1] < far / 4
+    assert [each.get_text() for each in panel.texts] == [f"{far:.3g}"]
+
+
+def test_a_drill_explains_itself_and_plots_no_constant():
+    world = {"kind": "drill", "learners": 20, "stop": {"after": 10}}
+    results = study(["uniform", "target"], 3, vary={"learning": ["flat", "peaked"]}, **world)
+    page = (results.save("out") / "report.html").read_text("utf-8")
+    assert Path("out/figures/gain.svg").exists()
+    assert not Path("out/figures/answers.svg").exists()
+    assert results.task.measure("transfer").meaning in page
+    assert page.index("highest gain") < page.index("<img") < page.index("<table")
 
 
 def test_a_run_where_everything_fails_still_reports():

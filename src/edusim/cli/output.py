@@ -33,6 +33,7 @@ def print_result(printed: Printed, csv: bool) -> None:
     from edusim.reports.text import aligned, to_csv
 
     if csv:
+        print_notes(printed.opening)
         text = to_csv(printed.table)
     else:
         text = (printed.text or "\n".join(aligned(printed.table))) + "\n"

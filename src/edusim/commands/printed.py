@@ -14,3 +14,5 @@ class Printed(NamedTuple):
     notes: Sequence[str] = ()
     text: str | None = None
     """What to show in the table's place, unless CSV was asked for."""
+    opening: Sequence[str] = ()
+    """What that text opens with. Beside CSV, it goes to standard error."""

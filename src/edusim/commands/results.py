@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,8 +12,10 @@ import pandas as pd
 from edusim.commands.printed import Printed
 from edusim.core.disk import claimed, write_files
 from edusim.core.errors import InputError, printable, require_known
-from edusim.reports.glance import at_a_glance
+from edusim.reports.evidence import Evidence
+from edusim.reports.glance import at_a_glance, opening
 from edusim.reports.markup import to_latex, to_markdown
+from edusim.reports.methods_text import methods_text
 from edusim.reports.text import side_by_side, to_csv
 from edusim.study.folder import Folder
 from edusim.study.record import RunRecord
@@ -26,14 +29,23 @@ _MOST_FAILURES = 5
 
 @dataclass(repr=False, kw_only=True)
 class Results(RunRecord):
-    """A study's `summary`, `replicates`, paired `differences` and `failures`, as DataFrames."""
+    """A study's `findings`, and its `summary`, `replicates`, `differences` and `failures`."""
 
     folder: Path | None = None
 
     @property
+    def findings(self) -> list[str]:
+        """What the study shows, in a few sentences that its Monte Carlo errors support."""
+        return list(self._evidence.findings) if self.ledger.size else []
+
+    @cached_property
+    def _evidence(self) -> Evidence:
+        return Evidence(self)
+
+    @property
     def notes(self) -> list[str]:
         """What a reader should know of the run and its worlds."""
-        return [*self.task.findings(self), *remarks(self)]
+        return [*self.task.notes(self), *remarks(self)]
 
     def plot(self, *measures: str) -> "Figure":
         """Plot the named `measures` against the varied keys. By default, the headline ones."""
@@ -64,9 +76,10 @@ class Results(RunRecord):
             "summary.csv": to_csv(self.measured),
             "summary.md": self.to_markdown(),
             "summary.tex": self.to_latex(),
+            "methods.md": methods_text(self),
         }
         write_files(folder.path, tables)
-        write_files(folder.path, study_report(self))
+        write_files(folder.path, study_report(self._evidence))
         self.folder = folder.path
 
     def to_markdown(self, *measures: str) -> str:
@@ -82,7 +95,12 @@ class Results(RunRecord):
         counts = self.failures.groupby(["method", "error"], sort=False)["failed"].sum()
         commonest = counts.sort_values(ascending=False, kind="stable").head(_MOST_FAILURES)
         notes = [f"{who} failed {times} times: {why}" for (who, why), times in commonest.items()]
-        return Printed(self.summary, [*notes, *self.notes], at_a_glance(self))
+        return Printed(
+            table=self.summary,
+            notes=[*notes, *self.notes],
+            text=at_a_glance(self._evidence),
+            opening=opening(self._evidence),
+        )
 
     def _wide(self, measures: tuple[str, ...]) -> pd.DataFrame:
         return self.cells.join(side_by_side(self.measured, self._chosen(measures)), how="right")
@@ -102,7 +120,7 @@ class Results(RunRecord):
             return "Results with no finished replicate"
         first = self.failures.drop_duplicates("method")
         failed = [f"{row.method} failed: {row.error}" for row in first.itertuples()]
-        return "\n".join([at_a_glance(self), *map(printable, failed)])
+        return "\n".join([at_a_glance(self._evidence), *map(printable, failed)])
 
     def _repr_html_(self) -> str | None:
         if not self.ledger.size:

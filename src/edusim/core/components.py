@@ -77,6 +77,14 @@ class World(Component):
         """What a reader of the results should know about this world."""
         return []
 
+    def score_unit(self) -> str:
+        """The unit of its scores, such as "SD" or "points", for the findings."""
+        return ""
+
+    def truth_error(self) -> float:
+        """The standard error of its truth, where that is itself an estimate from real data."""
+        return 0.0
+
     def diagram(self) -> Diagram | None:
         """Its causal diagram, for the report, if it can draw one."""
         return None

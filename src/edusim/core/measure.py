@@ -88,8 +88,10 @@ class Measure:
         compute: From `Rows` to a value for each row, whose mean is the measure; or to the result of
             `rows.ratio`, `rows.root_mean` or `rows.spread`. A saved run's own measures have none.
         better: Which side is better, if either is.
-        ideal: What a sound method gives, as a number or a function of alpha.
+        ideal: What a sound method gives, as a number or a function of alpha. Findings name the
+            methods that miss it, unless they are on its better side.
         is_share: Whether it is a share of the replicates.
+        bounds: The least and the most that it can be, for plots. A share has 0 and 1.
         paired: Whether methods are compared on it in pairs.
     """
 
@@ -102,6 +104,7 @@ class Measure:
     better: Literal["higher", "lower"] | None = None
     ideal: float | Callable[[float], float] | None = None
     is_share: bool = False
+    bounds: tuple[float, float] | None = None
     paired: bool = True
 
     def of(self, rows: Rows) -> Measured:

@@ -14,6 +14,9 @@ from edusim.core.errors import InputError, require_known
 from edusim.core.measure import Measure
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from edusim.reports.evidence import Evidence
     from edusim.reports.page import Picture, Section
     from edusim.study.record import RunRecord
 
@@ -95,8 +98,20 @@ class Task(Component):
         """Arrays from one draw, kept for figures that the rows cannot give."""
         return {}
 
-    def findings(self, run: "RunRecord") -> list[str]:
-        """What a run shows, in sentences."""
+    def estimand_in_words(self, estimand: str) -> str:
+        """An estimand, as a paper would name it."""
+        return estimand
+
+    def held_to_ideal(self, rows: "pd.DataFrame") -> "pd.DataFrame":
+        """Those `rows` of the summary to which their measure's ideal applies."""
+        return rows
+
+    def findings(self, evidence: "Evidence") -> list[str]:
+        """What a run shows, in sentences. By default, from each measure's ideal and better side."""
+        return evidence.in_general()
+
+    def notes(self, run: "RunRecord") -> list[str]:
+        """What else a reader should know of a run."""
         return []
 
     def glance(self, run: "RunRecord") -> list[str]:

@@ -17,6 +17,10 @@ def _mean(
     return Measure(name, meaning, mean_of(name), better=better, ideal=ideal)
 
 
+def _share(name: str, meaning: str, better: Literal["lower"] | None = None) -> Measure:
+    return Measure(name, meaning, mean_of(name), better=better, bounds=(0, 1))
+
+
 def _gain(name: str, meaning: str) -> Measure:
     return _mean(name, meaning, better="higher")
 
@@ -37,12 +41,12 @@ _MEANS = (
     _mean("strongest_skill", "Skill gained by the quarter who started strongest, in log-odds."),
     _mean("answers", "Questions answered, by the mean learner."),
     _mean("minutes", "Time spent, by the mean learner."),
-    _mean("dropout", "Share who quit after a run of errors.", better="lower"),
+    _share("dropout", "Share who quit after a run of errors.", better="lower"),
     _mean("grade", "Mean final grade, from 0 to 10."),
     _mean("grade_bias", "Final grade less ten times the true expected share right.", ideal=0),
     _mean("grade_correlation", "Correlation of the final grade with that true share."),
-    _mean("exposure", "Share of learners who saw the most used item."),
-    _mean("coverage_of_bank", "Share of items that anyone saw."),
+    _share("exposure", "Share of learners who saw the most used item."),
+    _share("coverage_of_bank", "Share of items that anyone saw."),
 )
 MEASURES = (
     *_MEANS,
@@ -51,11 +55,13 @@ MEASURES = (
         "Share of guessers whose final grade passes.",
         lambda rows: rows.ratio(rows.passing_guessers, rows.guessers),
         better="lower",
+        bounds=(0, 1),
     ),
     Measure(
         "easy_top_grade",
         f"Share of grades of {TOP_GRADE} or more that came with no item of the hardest quarter.",
         lambda rows: rows.ratio(rows.easy_top, rows.top),
+        bounds=(0, 1),
     ),
     Measure(
         "ability_rmse",

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from edusim.drills.robustness import Robustness, default_robustness
+from edusim.reports.evidence import Evidence, listed
+from edusim.reports.glossary import described
 from edusim.reports.numbers import with_error
 from edusim.reports.text import aligned
 from edusim.study.record import RunRecord
@@ -14,6 +16,21 @@ if TYPE_CHECKING:
     from edusim.reports.page import Section
 
 _MOST_CELLS = 12
+
+
+def findings(evidence: Evidence) -> list[str]:
+    """Who did best in each cell, and who lost least where the cells are rival worlds."""
+    found = evidence.in_general(evidence.run.headline)
+    robustness = None if evidence.run.what_ifs() else default_robustness(evidence.run)
+    if robustness is None or len(robustness.regret) < 2:
+        return found
+    first, second = _regret_table(robustness, cells=0).head(2).itertuples()
+    return [
+        *found,
+        f"At its worst, `{first.method}` falls short of a cell's best policy by {first.worst}% of "
+        f"uniform's {robustness.measure}. The next smallest such regret is {second.worst}%, of "
+        f"`{second.method}`.",
+    ]
 
 
 def glance(run: RunRecord) -> list[str]:
@@ -30,6 +47,7 @@ def sections(run: RunRecord) -> list["Section"]:
     found = []
     if robustness := default_robustness(run):
         found.append(_robustness_section(run, robustness))
+    found += _names_section(run)
     if run.manifest.exhibits:
         found.append(_class_section(run))
     return found
@@ -52,7 +70,9 @@ def _robustness_section(run: RunRecord, robustness: Robustness) -> "Section":
 
     paragraphs = [
         f"Regret in {robustness.measure}: the shortfall from the best policy listed, in per cent "
-        "of the uniform policy's value."
+        "of the uniform policy's value. 0 is best.",
+        "The column “worst” is a policy's largest regret in any cell. Each other column is one "
+        f"cell, named by its value of {listed(run.cells)}.",
     ]
     if len(robustness.regret) < len(run.scenario.methods):
         paragraphs.append("Policies that gave no answer in some cell are left out.")
@@ -62,6 +82,19 @@ def _robustness_section(run: RunRecord, robustness: Robustness) -> "Section":
         table=_regret_table(robustness, _MOST_CELLS),
         folded={f"Where the ranking flips ({len(robustness.flips)} pairs)": robustness.flips},
     )
+
+
+def _names_section(run: RunRecord) -> list["Section"]:
+    """What the built-in policies, and the varied models, are."""
+    from edusim.reports.page import Section
+
+    names = [(label, "policy", spec.get("kind")) for label, spec in run.scenario.methods.items()]
+    for key in ("learning", "grading"):
+        kinds = run.cells[key].unique() if key in run.cells else ()
+        names += [(f"{key} = {kind}", key, kind) for kind in kinds]
+    meanings = [(name, described(role, str(kind))) for name, role, kind in names]
+    table = pd.DataFrame([each for each in meanings if each[1]], columns=["name", "meaning"])
+    return [Section(title="Policies and models", table=table)] if len(table) else []
 
 
 def _class_section(run: RunRecord) -> "Section":

@@ -19,6 +19,7 @@ from edusim.drills.world import Drill, EnrolledClass
 
 if TYPE_CHECKING:
     from edusim.drills.robustness import Robustness
+    from edusim.reports.evidence import Evidence
     from edusim.reports.page import Section
     from edusim.study.record import RunRecord
 
@@ -58,6 +59,16 @@ class DrillTask(Task):
         learners = min(world.learners, _MOST_EXHIBITED_LEARNERS)
         enrolled = world.model_copy(update={"learners": learners}).draw(world_rng)
         return as_exhibit(play(enrolled, method, policy_rng, traced=True), policy_rng)
+
+    def estimand_in_words(self, estimand: str) -> str:
+        """A drill has one estimand."""
+        return "what the learners of a class truly knew and did, by the end of the drill"
+
+    def findings(self, evidence: "Evidence") -> list[str]:
+        """Which policy did best, under which model."""
+        from edusim.drills.report import findings
+
+        return findings(evidence)
 
     def glance(self, run: "RunRecord") -> list[str]:
         """Each policy's worst regret, where the cells are rival worlds."""

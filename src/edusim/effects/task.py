@@ -23,10 +23,20 @@ from edusim.effects.measures import MEASURES
 from edusim.effects.truth import Truth
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from edusim.reports.evidence import Evidence
     from edusim.reports.page import Picture
     from edusim.study.record import RunRecord
 
 Draw = tuple[Cohort, Truth]
+_TARGETS_IN_WORDS = {
+    "everyone": "the mean effect on all who enrolled",
+    "treated": "the mean effect on the treated",
+    "overlap": "the overlap-weighted mean effect",
+    "compliers": "the mean effect on compliers",
+    "contrast": "the contrast in true added value between the groups compared",
+}
 
 
 class EffectTask(Task):
@@ -82,10 +92,23 @@ class EffectTask(Task):
     def topic(self, estimand: str) -> str:
         return "effect" if estimand in TARGETS else estimand
 
-    def findings(self, run: "RunRecord") -> list[str]:
+    def estimand_in_words(self, estimand: str) -> str:
+        return _TARGETS_IN_WORDS.get(estimand, f"the true value of {estimand}")
+
+    def held_to_ideal(self, rows: "pd.DataFrame") -> "pd.DataFrame":
+        from edusim.effects.findings import held_to_ideal
+
+        return held_to_ideal(rows)
+
+    def findings(self, evidence: "Evidence") -> list[str]:
         from edusim.effects.findings import findings
 
-        return findings(run)
+        return findings(evidence)
+
+    def notes(self, run: "RunRecord") -> list[str]:
+        from edusim.effects.findings import notes
+
+        return notes(run)
 
     def figures(self, run: "RunRecord", cells: list[int]) -> list["Picture"]:
         from edusim.effects.plots.zip import zip_picture

@@ -39,12 +39,14 @@ MEASURES = (
         "Share of failing students who were forecast to fail.",
         lambda rows: rows.ratio(rows.caught, rows.failing),
         better="higher",
+        bounds=(0, 1),
     ),
     Measure(
         "precision",
         "Share of those forecast to fail who did.",
         lambda rows: rows.ratio(rows.caught, rows.flagged),
         better="higher",
+        bounds=(0, 1),
     ),
     Measure(
         "calibration_slope",

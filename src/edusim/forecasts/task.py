@@ -1,6 +1,7 @@
 """The forecast task: predictors learn from past students, and are scored three ways."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.random import Generator
@@ -15,7 +16,17 @@ from edusim.forecasts.measures import MEASURES
 from edusim.forecasts.years import Records, Years, without_level
 from edusim.predictors.predictor import Fitted, Predictor
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from edusim.reports.evidence import Evidence
+
 _TRAINING_SHARE = 0.7
+_ESTIMANDS_IN_WORDS = {
+    "training": "the students to whom the model was fitted",
+    "split": "the held-out students of one 70/30 split",
+    "new": "a new class",
+}
 
 
 def r_squared(scores: Floats, predicted: Floats) -> float:
@@ -88,6 +99,20 @@ class ForecastTask(Task):
             columns["true_final"] = score
             columns["true_expected"] = np.concatenate([draw.past.best, draw.current.best])
         return columns
+
+    def estimand_in_words(self, estimand: str) -> str:
+        """The students on whom an `estimand` scores a forecast."""
+        return _ESTIMANDS_IN_WORDS.get(estimand, f"a new class {estimand}")
+
+    def held_to_ideal(self, rows: "pd.DataFrame") -> "pd.DataFrame":
+        """Only the `rows` of new students, since only there a forecast is meant to hold."""
+        return rows[rows["estimand"] == "new"]
+
+    def findings(self, evidence: "Evidence") -> list[str]:
+        """What the `evidence` shows of forecasts for new students."""
+        from edusim.forecasts.findings import findings
+
+        return findings(evidence)
 
 
 # A predictor is reached only through the next two functions. They hand over copies, because a

@@ -1,13 +1,17 @@
-"""A run's headline measures, for a terminal."""
+"""A run's findings and headline measures, for a terminal."""
+
+import textwrap
 
 import pandas as pd
 
 from edusim.core.errors import printable
-from edusim.reports.text import aligned, side_by_side
+from edusim.reports.evidence import Evidence
+from edusim.reports.text import MARK, aligned, side_by_side
 from edusim.study.record import RunRecord
 from edusim.study.scenario import settings_text
 
 _MOST_CELLS = 40
+_WIDTH = 80
 
 
 def cells_by_heading(run: RunRecord) -> dict[str, list[int]]:
@@ -20,9 +24,23 @@ def cells_by_heading(run: RunRecord) -> dict[str, list[int]]:
     return {heading: cells for heading, cells in parts.items() if cells}
 
 
-def at_a_glance(run: RunRecord) -> str:
-    """The headline measures, in 80 columns while labels are of ordinary length."""
-    table = side_by_side(run.measured, run.headline)
+def cell_heading(run: RunRecord, cell: int) -> str:
+    """A cell's settings, and any error of its truth."""
+    errors = run.manifest.truth_errors
+    truth = f" (truth ± {errors[cell]:.2g})" if errors and errors[cell] else ""
+    return (settings_text(run.settings_of(cell)) + truth).strip()
+
+
+def opening(evidence: Evidence) -> list[str]:
+    """The findings, for a terminal. A lesson keeps its answer for its page."""
+    return [] if evidence.run.scenario.lesson else evidence.findings
+
+
+def at_a_glance(evidence: Evidence) -> str:
+    """Findings and headline measures, in 80 columns while labels are of ordinary length."""
+    run = evidence.run
+    table = side_by_side(run.measured if run.scenario.lesson else evidence.marked, run.headline)
+    has_marks = _align_marks(table, run.headline)
     table["method"] = _with_estimands(run, table["method"], table.pop("estimand"))
     used = table.pop("used")
     failed = table.pop("failed")
@@ -31,20 +49,38 @@ def at_a_glance(run: RunRecord) -> str:
         footer += f" Replicates in each row: {used.iloc[0]} used, {failed.iloc[0]} failed."
     else:
         table["used/failed"] = used.astype(str) + "/" + failed.astype(str)
+    if has_marks:
+        footer += f"\n{MARK} misses its ideal by more than chance allows, over all cells."
     header, *rows = aligned(table.map(lambda text: text.replace(" ± ", " ±")), ["method"])
     by_cell = pd.Series(rows, table.index).groupby(level=0)
 
     lines = [run.scenario.title, ""] if run.scenario.title else []
+    for finding in opening(evidence):
+        lines += textwrap.wrap(finding, _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+    if opening(evidence):
+        lines.append("")
     for heading, cells in cells_by_heading(run).items():
         lines += [heading, header] if heading else [header]
         for cell in cells[:_MOST_CELLS]:
-            if settings := run.settings_of(cell):
-                lines.append(f"-- {settings_text(settings)}")
+            if settings := cell_heading(run, cell):
+                lines.append(f"-- {settings}")
             lines += list(by_cell.get_group(cell))
         if len(cells) > _MOST_CELLS:
             lines.append(f"-- and {len(cells) - _MOST_CELLS} more cells: see the report")
         lines.append("")
     return printable("\n".join([*lines, *run.task.glance(run), footer]))
+
+
+def _align_marks(table: pd.DataFrame, measures: tuple[str, ...]) -> bool:
+    """Pad the figures that stand in a column with marked ones, and say if there are any."""
+    has_marks = False
+    for name in measures:
+        texts = table[name].fillna("–")
+        is_marked = texts.str.endswith(MARK)
+        if is_marked.any():
+            table[name] = texts.where(is_marked, texts + " ")
+            has_marks = True
+    return has_marks
 
 
 def _with_estimands(run: RunRecord, methods: pd.Series, estimands: pd.Series) -> list[str]:

@@ -26,11 +26,14 @@ _LEADING_MINUS = re.compile(r"^-(?=\d)")
 _NUMBER_OR_DASH = r"-?\d|–"
 
 
+def markdown_text(text: str) -> str:
+    """Text on one line, of which Markdown takes no sign for its own."""
+    return _MARKDOWN_SIGNS.sub(r"\\\1", " ".join(cell_text(text).split()))
+
+
 def to_markdown(table: pd.DataFrame) -> str:
     """A table in Markdown."""
-    header, *body = (
-        [_MARKDOWN_SIGNS.sub(r"\\\1", cell) for cell in row] for row in _text_rows(table)
-    )
+    header, *body = ([markdown_text(cell) for cell in row] for row in _text_rows(table))
     rule = ["---"] * len(header)
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *body])
 

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from edusim.core.arrays import Floats
 from edusim.core.errors import printable
 from edusim.core.measure import Measure
+from edusim.reports.close_up import Limits, close_up, limits_without_far_series
 from edusim.reports.heat_map import draw_heat
 from edusim.reports.style import GREY, house_style, panels, series_style, short
 from edusim.reports.text import cell_text
@@ -21,6 +22,13 @@ from edusim.study.scenario import settings_text
 
 MOST_FACETS = 12
 _Z = 1.96
+_CUT_OFF = {
+    (False, False): "neither",
+    (True, False): "min",
+    (False, True): "max",
+    (True, True): "both",
+}
+"""The pointed ends of a colour bar, by whether values lie below it and above it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,20 +99,31 @@ def _lines(grid: _Grid, measures: list[Measure]) -> Figure:
     facets = grid.facets()
     is_single = len(measures) == 1
     across = 3 if is_single else len(measures)
-    figure, axes = panels(len(facets) * len(measures), across, (3.2, 2.6), sharey=is_single)
+    size = (6.0, 3.0) if is_single and len(facets) == 1 else (3.2, 2.6)
+    figure, axes = panels(len(facets) * len(measures), across, size, sharey=is_single)
     remaining = iter(axes)
+    close_ups = {each.name: _close_up_limits(grid, each) for each in measures}
     for title, cells in facets.items():
         for measure in measures:
             panel = next(remaining)
             rows = grid.rows(measure)
             _draw_lines(panel, grid, measure, rows[rows.index.isin(cells)])
             panel.set(ylabel=_label(measure), title=short(title, 44))
+            if limits := close_ups[measure.name]:
+                close_up(panel, limits)
     if grid.along:
         handles: Any = axes[0].containers
         names = [printable(name) for name in grid.series]
         columns = min(len(names), 3 if len(axes) < 3 else 5)
         figure.legend(handles, names, loc="outside lower center", ncols=columns)
     return figure
+
+
+def _close_up_limits(grid: _Grid, measure: Measure) -> Limits | None:
+    rows = grid.rows(measure).dropna(subset="value")
+    down, up = _reach(rows, measure)
+    bars = rows[["series", "value"]].assign(low=rows["value"] - down, high=rows["value"] + up)
+    return limits_without_far_series(bars, None if measure.better else measure.ideal_at(grid.alpha))
 
 
 def _draw_lines(panel: Axes, grid: _Grid, measure: Measure, rows: pd.DataFrame) -> None:
@@ -154,6 +173,10 @@ def _reach(rows: pd.DataFrame, measure: Measure) -> Floats:
         wilson = _Z**2 / (rows["used"].to_numpy() + _Z**2)
         down = np.where(rows["value"] == 1, wilson, down)
         up = np.where(rows["value"] == 0, wilson, up)
+    if bounds := measure.bounds or ((0, 1) if measure.is_share else None):
+        values = rows["value"].to_numpy()
+        down = np.minimum(down, np.maximum(values - bounds[0], 0))
+        up = np.minimum(up, np.maximum(bounds[1] - values, 0))
     return np.array([down, up])
 
 
@@ -167,7 +190,7 @@ def _heat_maps(grid: _Grid, measures: list[Measure]) -> Figure:
     for place, measure in enumerate(measures):
         rows = grid.rows(measure)
         own_axes = axes[place * len(series) : (place + 1) * len(series)]
-        colours, norm = _colour_scale(rows["value"], measure, grid.alpha)
+        colours, norm = _colour_scale(grid, measure)
         for panel, name in zip(own_axes, series, strict=True):
             values = rows.loc[rows["series"] == name, "value"].groupby(level=0).first()
             cells = pd.DataFrame({"value": values, "down": down, "across": across})
@@ -179,18 +202,20 @@ def _heat_maps(grid: _Grid, measures: list[Measure]) -> Figure:
             image,
             ax=own_axes,
             label=f"{_label(measure)} (MCSE up to {rows['mcse'].max():.2g})",
-            extend="min" if rows["value"].min() < norm.vmin else "neither",
+            extend=_CUT_OFF[rows["value"].min() < norm.vmin, rows["value"].max() > norm.vmax],
         )
     figure.supylabel(printable(", ".join(grid.others)), fontsize=9)
     return figure
 
 
-def _colour_scale(values: pd.Series, measure: Measure, alpha: float) -> tuple[str, Normalize]:
+def _colour_scale(grid: _Grid, measure: Measure) -> tuple[str, Normalize]:
     """White at the ideal, for a measure that can miss it on either side."""
-    ideal = measure.ideal_at(alpha)
+    values = grid.rows(measure)["value"]
+    limits = _close_up_limits(grid, measure)
+    ideal = measure.ideal_at(grid.alpha)
     if ideal is None or measure.better:
-        return "viridis", Normalize(values.min(), values.max())
-    reach = max((values - ideal).abs().max(), 1e-9)
+        return "viridis", Normalize(*(limits or (values.min(), values.max())))
+    reach = max(np.abs(np.subtract(limits or (values.min(), values.max()), ideal)).max(), 1e-9)
     if measure.is_share and ideal < 1:
         # A share cannot stray far above its ideal, so large misses are cut off.
         return "RdBu", TwoSlopeNorm(ideal, ideal - min(reach, 0.2), 1)

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import pandas as pd
 
 from edusim.reports.diagram import diagram_picture
-from edusim.reports.glance import cells_by_heading
+from edusim.reports.evidence import Evidence
+from edusim.reports.glance import cell_heading, cells_by_heading
 from edusim.reports.measure_plots import plot_measures
 from edusim.reports.numbers import with_error
 from edusim.reports.page import Picture, Section, figure_files, render
 from edusim.reports.text import side_by_side
 from edusim.study.ranking import ranked_on, ranking
 from edusim.study.record import RunRecord
-from edusim.study.scenario import settings_text
 from edusim.study.scenario_files import scenario_text
+from edusim.study.verdicts import ROUNDING
 
 _MOST_CELLS = 60
 _LARGE = 24
@@ -33,21 +34,26 @@ class _Part:
     rest: Groups
     paired: Groups
     left_out: int
+    has_marks: bool
+    main: list[Picture]
+    """The plot that stands above the table, if there is one."""
     pictures: list[Picture]
 
 
-def study_report(run: RunRecord) -> dict[str, str]:
+def study_report(evidence: Evidence) -> dict[str, str]:
     """The page and its figures, by their paths in a result folder."""
-    parts = [_part(run, heading, cells) for heading, cells in cells_by_heading(run).items()]
+    run = evidence.run
+    parts = [_part(evidence, heading, cells) for heading, cells in cells_by_heading(run).items()]
     sections = run.task.sections(run)
     if picture := run.manifest.diagram and diagram_picture(run.manifest.diagram):
         sections.append(Section(title="The world", pictures=[picture]))
     files = figure_files(picture for section in sections for picture in section.pictures)
     for part in parts:
-        files |= figure_files(part.pictures, prefix="what-if-" if part.heading else "")
+        files |= figure_files(part.main + part.pictures, prefix="what-if-" if part.heading else "")
     page = render(
         "reports/templates/study.html",
         run=run,
+        findings=evidence.findings,
         sections=sections,
         parts=parts,
         ranked_on=ranked_on(run),
@@ -59,15 +65,18 @@ def study_report(run: RunRecord) -> dict[str, str]:
     return files | {"report.html": page}
 
 
-def _part(run: RunRecord, heading: str, cells: list[int]) -> _Part:
+def _part(evidence: Evidence, heading: str, cells: list[int]) -> _Part:
+    run = evidence.run
     shown = cells[:_MOST_CELLS]
-    summary = run.measured.loc[shown]
+    summary = evidence.marked.loc[shown]
     rest = [name for name in summary["measure"].unique() if name not in run.headline]
 
     def by_cell(table: pd.DataFrame) -> Groups:
         groups = table.groupby(level=0, sort=False)
-        return [(settings_text(run.settings_of(cell)), rows) for cell, rows in groups]
+        return [(cell_heading(run, cell), rows) for cell, rows in groups]
 
+    plots = _plots(run, cells)
+    has_answers = summary["used"].any()
     return _Part(
         heading=heading,
         ranking=_ranking(run, cells) if len(cells) > _LARGE else None,
@@ -75,20 +84,28 @@ def _part(run: RunRecord, heading: str, cells: list[int]) -> _Part:
         rest=by_cell(side_by_side(summary, rest).drop(columns=["used", "failed"])) if rest else [],
         paired=by_cell(side_by_side(run.paired[run.paired.index.isin(shown)])),
         left_out=len(cells) - len(shown),
-        pictures=_pictures(run, cells),
+        has_marks=summary["misses"].any(),
+        main=plots[:1],
+        pictures=plots[1:] + (run.task.figures(run, cells) if has_answers else []),
     )
 
 
-def _pictures(run: RunRecord, cells: list[int]) -> list[Picture]:
-    defined = run.measured.loc[cells].dropna(subset="value")["measure"].unique()
-    names = [name for name in dict.fromkeys([*run.headline, *defined]) if name in defined]
-    if not names:
-        return []
-    pictures = [
+def _plots(run: RunRecord, cells: list[int]) -> list[Picture]:
+    """Of the headline measures, and the one that ranks methods. `Results.plot` draws any other."""
+    ranked = ranked_on(run)
+    names = dict.fromkeys([*run.headline, *([ranked.name] if ranked else [])])
+    summary = run.measured.loc[cells].dropna(subset="value")
+    return [
         Picture(name, plot_measures(run, [name], cells), run.task.measure(name).meaning)
         for name in names
+        if _is_worth_a_plot(summary[summary["measure"] == name])
     ]
-    return pictures + run.task.figures(run, cells)
+
+
+def _is_worth_a_plot(rows: pd.DataFrame) -> bool:
+    """An empty or constant measure is not. A lone figure is, if it has an error to show."""
+    spread = rows["mcse"].max() if len(rows) == 1 else rows["value"].max() - rows["value"].min()
+    return bool(spread > ROUNDING)
 
 
 def _ranking(run: RunRecord, cells: list[int]) -> pd.DataFrame | None:

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from edusim.core.errors import printable
@@ -29,6 +30,7 @@ _SETTINGS: Any = {
     "text.parse_math": False,  # a label such as $x^{ stays text
     "font.size": 9,
     "axes.titlesize": 9,
+    "axes.titley": 1.0,  # or else every tick is measured to place a title
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,
@@ -96,5 +98,6 @@ def to_svg(figure: Figure) -> str:
     """A figure as SVG. It has no date, so the same figure always gives the same text."""
     with house_style():
         buffer = io.StringIO()
-        figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
+        # Unlike `savefig`, this draws the figure only once.
+        FigureCanvasSVG(figure).print_svg(buffer, metadata={"Date": None, "Creator": None})
     return buffer.getvalue()

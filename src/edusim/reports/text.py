@@ -11,6 +11,7 @@ from rich.cells import cell_len
 from edusim.core.errors import printable
 from edusim.reports.numbers import with_error
 
+MARK = "*"
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
@@ -56,7 +57,8 @@ def _padded(cells: list[str], is_left: bool) -> list[str]:
 def side_by_side(summary: pd.DataFrame, measures: Sequence[str] | None = None) -> pd.DataFrame:
     """A row for each cell, method and estimand, and a column of `value ± mcse` for each measure.
 
-    The summary's index tells cells apart, and is kept.
+    The summary's index tells cells apart, and is kept. Where it has a column `misses`, those
+    figures are marked.
     """
     keys = [name for name in ("method", "versus", "estimand") if name in summary]
     counts = [name for name in ("used", "failed") if name in summary]
@@ -65,6 +67,8 @@ def side_by_side(summary: pd.DataFrame, measures: Sequence[str] | None = None) -
         place = (cell, *(line[key] for key in keys))
         row = rows.setdefault(place, {name: line[name] for name in keys + counts})
         row[line["measure"]] = with_error(line["value"], line["mcse"])
+        if line.get("misses") is True:
+            row[line["measure"]] += MARK
     shown = list(measures or summary["measure"].unique())
     cells = [place[0] for place in rows]
     return pd.DataFrame(list(rows.values()), cells, keys + shown + counts)

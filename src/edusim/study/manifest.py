@@ -1,13 +1,16 @@
 """What a result folder says of its run, besides the scenario and the rows."""
 
+import math
 import platform
 from importlib.metadata import version
+from numbers import Real
 from pkgutil import resolve_name
 from typing import Any, Self
 
 from pydantic import Field
 
-from edusim.core.components import Diagram, Parameters, is_plug_in
+from edusim.core.components import Diagram, Parameters, World, is_plug_in
+from edusim.core.errors import ContractError
 from edusim.core.measure import Measure
 from edusim.core.names import BUILT_IN
 from edusim.core.task import Task
@@ -35,6 +38,9 @@ class Manifest(Parameters):
     notes: list[str]
     exhibits: Exhibits = Field(default_factory=dict)
     diagram: Diagram | None = None
+    units: list[str] = Field(default_factory=list)
+    """Of each cell's scores. Folders of format 1 have none, and no `truth_errors`."""
+    truth_errors: list[float] = Field(default_factory=list)
     own_task: dict[str, Any] | None = None
     own_measures: list[dict[str, Any]] = Field(default_factory=list)
 
@@ -56,6 +62,8 @@ class Manifest(Parameters):
             notes=list(dict.fromkeys(note for cell in plan.cells for note in cell.world.notes())),
             exhibits=exhibits,
             diagram=plan.cells[0].world.diagram(),
+            units=[str(cell.world.score_unit()) for cell in plan.cells],
+            truth_errors=[_truth_error(cell.world) for cell in plan.cells],
             own_task=own_task,
             own_measures=[_described(each, task.alpha) for each in task.added],
         )
@@ -70,6 +78,13 @@ class Manifest(Parameters):
             kind = resolve_name(BUILT_IN["task"][self.task])
         added = [Measure(compute=None, **each) for each in self.own_measures]
         return kind(alpha=scenario.alpha, target=scenario.target, added=added)
+
+
+def _truth_error(world: World) -> float:
+    error = world.truth_error()
+    if not (isinstance(error, Real) and 0 <= float(error) < math.inf):
+        raise ContractError(f"a world's truth_error must be a number from 0 up, not {error!r}.")
+    return float(error)
 
 
 def _described(measure: Measure, alpha: float) -> dict[str, Any]:

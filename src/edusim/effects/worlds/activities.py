@@ -63,6 +63,9 @@ class _Activities(World):
     def no_effect(self) -> Settings:
         return {"effect": 0.0, "other_effect": 0.0}
 
+    def score_unit(self) -> str:
+        return "SD"
+
     def _students(self, rng: Generator, count: int) -> tuple[dict[str, Floats], Floats]:
         """Their traits, and the exam with no activity, as in the course world."""
         ability, motivation, luck = rng.standard_normal((3, count))

@@ -104,6 +104,9 @@ class Course(Family):
             settings["selection.on"] = "random"
         return settings
 
+    def score_unit(self) -> str:
+        return "points" if self.points else "SD"
+
     def notes(self) -> list[str]:
         if self.selection.on == "random" and self.selection.strength != Selection().strength:
             return ["Where selection.on is random, selection.strength does nothing."]

@@ -1,0 +1,125 @@
+"""A paragraph for a paper, in the ADEMP order of Morris, White and Crowther (2019)."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from edusim.core.components import as_table
+from edusim.reports.evidence import listed
+from edusim.reports.glossary import described
+from edusim.reports.markup import markdown_text
+from edusim.study.record import RunRecord
+
+_MOST_VALUES = 12
+_SOURCE = (
+    "Morris, T. P., White, I. R. and Crowther, M. J. (2019). Using simulation studies to evaluate "
+    "statistical methods. *Statistics in Medicine*, 38, 2074–2102."
+)
+
+
+def methods_text(run: RunRecord) -> str:
+    """What a study did, in Markdown."""
+    parts = {
+        "Aims": _aims(run),
+        "Data-generating mechanisms": _data(run),
+        "Estimands": _estimands(run),
+        "Methods": _methods(run),
+        "Performance measures": _measures(run),
+        "Software": _software(run),
+    }
+    paragraph = "\n".join(f"**{name}.** {markdown_text(text)}" for name, text in parts.items())
+    return f"{paragraph}\n\n{_SOURCE}\n"
+
+
+def _aims(run: RunRecord) -> str:
+    aim = f"asked “{run.scenario.title}”" if run.scenario.title else "compared methods."
+    return f"This simulation study, reported after Morris, White and Crowther (2019), {aim}"
+
+
+def _data(run: RunRecord) -> str:
+    world = as_table(run.scenario.world)
+    varied = {key.removeprefix("world.") for key in run.cells}
+    varied |= {key for table in run.scenario.vary.get("world", ()) for key in table}
+    numbers = [
+        f"{key} = {value}"
+        for key, value in world.items()
+        if type(value) in (int, float) and value and key not in varied
+    ]
+    if "kind" in varied:
+        sentences = ["Data were drawn from several worlds."]
+    else:
+        sentences = [f"Data were drawn from the world {_with_meaning('world', world['kind'])}."]
+        if numbers:
+            sentences.append(f"Its settings included {listed(numbers)}.")
+    if len(run.cells.columns):
+        factors = listed(f"{key} ({_values(run, key)})" for key in run.cells)
+        sentences.append(f"We varied {factors}, in {len(run.cells):,} cells.")
+    if run.what_ifs():
+        sentences.append(f"Cells where {run.scenario.what_if} was not 0 were what-ifs.")
+    if any(run.manifest.truth_errors):
+        largest = max(run.manifest.truth_errors)
+        sentences.append(f"The truth had a standard error of its own, of up to {largest:.2g}.")
+    return " ".join([*sentences, _replicates(run)])
+
+
+def _values(run: RunRecord, key: str) -> str:
+    values = [str(value) for value in run.cells[key].unique()]
+    if len(values) > _MOST_VALUES:
+        return f"{len(values)} values, from {values[0]} to {values[-1]}"
+    return ", ".join(values)
+
+
+def _replicates(run: RunRecord) -> str:
+    counts = [
+        sum(len(piece.replicates) for piece in run.ledger.pieces(cell))
+        for cell in run.ledger.cells()
+    ]
+    count = f"{min(counts):,}" + (f" to {max(counts):,}" if max(counts) > min(counts) else "")
+    text = f"Each cell had {count} replicates, from the seed {run.scenario.seed}."
+    if goals := run.scenario.precision:
+        each = listed(f"{mcse:g} for {name}" for name, mcse in goals.items())
+        text += (
+            f" A cell stopped at a Monte Carlo standard error of {each}, or at "
+            f"{run.scenario.replications:,} replicates."
+        )
+    if run.missing:
+        text += f" The run was unfinished, with {run.missing:,} replicates missing."
+    return text
+
+
+def _estimands(run: RunRecord) -> str:
+    names = [name for name in run.measured["estimand"].unique() if name]
+    if not names:
+        return "Answers were scored against the truth of their own draw."
+    return f"Answers were scored on {listed(map(run.task.estimand_in_words, names))}."
+
+
+def _methods(run: RunRecord) -> str:
+    each = [_method(run, label, as_table(spec)) for label, spec in run.scenario.methods.items()]
+    return f"On the same draws, we applied {listed(each)}."
+
+
+def _method(run: RunRecord, label: str, spec: Mapping[str, Any]) -> str:
+    kind = spec.get("kind", label)
+    text = _with_meaning(run.task.method_role, kind)
+    return text if kind == label else f"{label}, a form of {text}"
+
+
+def _with_meaning(role: str, kind: object) -> str:
+    meaning = described(role, str(kind))
+    return f"{kind} (“{meaning.removesuffix('.')}”)" if meaning else str(kind)
+
+
+def _measures(run: RunRecord) -> str:
+    meanings = {name: run.task.measure(name).meaning.removesuffix(".") for name in run.headline}
+    each = listed(f"{name} (“{text}”)" if text else name for name, text in meanings.items())
+    failed = run.failures["failed"].sum()
+    failures = f"Failed answers, {failed:,} in all, were left out and not drawn again."
+    return (
+        f"We report {each}, each with its Monte Carlo standard error. The level alpha was "
+        f"{run.scenario.alpha:g}. {failures if failed else 'No replicate failed.'}"
+    )
+
+
+def _software(run: RunRecord) -> str:
+    versions = listed(f"{name} {version}" for name, version in run.manifest.versions.items())
+    return f"We used {versions}. The file scenario.toml holds every setting."
