@@ -91,14 +91,14 @@ def test_what_ifs_are_no_accusation():
 
 
 class Guessing(edusim.Task):
-    columns = ("error",)
+    columns = ("off",)
     measures = (
-        edusim.Measure("error", "Guess less truth.", lambda rows: rows.error, ideal=0),
-        edusim.Measure("square", "Its square.", lambda rows: rows.error**2, better="lower"),
+        edusim.Measure("error", "Guess less truth.", lambda rows: rows.off, ideal=0),
+        edusim.Measure("square", "Its square.", lambda rows: rows.off**2, better="lower"),
     )
 
     def score(self, draw, method, rng):
-        return [edusim.Row({"error": method(draw, rng)})]
+        return [edusim.Row({"off": method(draw, rng)})]
 
 
 class Noise(edusim.World):

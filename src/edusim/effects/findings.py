@@ -93,7 +93,7 @@ def _bias(evidence: Evidence) -> list[str]:
         size = f"{evidence.figure(abs(row.value), row)} {row.unit}".strip()
         side = "high" if row.value > 0 else "low"
         cells = misses.loc[misses["method"] == row.method, "cell"].nunique()
-        extent = f", and is biased in {cells} of {tests['cell'].nunique()} cells"
+        extent = f", and is clearly biased in {cells} of {tests['cell'].nunique()} cells"
         sentences.append(
             f"`{row.method}` comes out {size} too {side}{evidence.place(row)}"
             f"{extent if cells > 1 else ''}."

@@ -143,18 +143,20 @@ class Evidence:
         return found + self._on_open_leads(leads, best)
 
     def _on_open_leads(self, leads: pd.DataFrame, best: str) -> list[str]:
-        undecided = leads[~leads["clear"]]
-        if undecided.empty:
-            return []
-        widest = next(undecided.nlargest(1, "value").itertuples())
-        where = self._places(undecided, leads)
-        if abs(widest.value) < verdicts.ROUNDING:
-            return [f"Methods tie for {best}{where}."]
-        lead = "The lead" if len(undecided) == 1 else "The widest such lead"
-        return [
-            f"No method clearly has {best}{where}. {lead}, {with_error(widest.value, widest.mcse)} "
-            f"of `{widest.method}` over `{widest.versus}`, needs more replicates."
-        ]
+        is_tie = (leads["value"].abs() < verdicts.ROUNDING) & ~(leads["mcse"] > verdicts.ROUNDING)
+        undecided = leads[~leads["clear"] & ~is_tie]
+        found = []
+        if len(undecided):
+            widest = next(undecided.nlargest(1, "value").itertuples())
+            lead = "The lead" if len(undecided) == 1 else "The widest such lead"
+            found.append(
+                f"No method clearly has {best}{self._places(undecided, leads)}. {lead}, "
+                f"{with_error(widest.value, widest.mcse)} of `{widest.method}` over "
+                f"`{widest.versus}`, needs more replicates."
+            )
+        if is_tie.any():
+            found.append(f"Methods tie for {best}{self._places(leads[is_tie], leads)}.")
+        return found
 
     # Parts of sentences
 
@@ -176,7 +178,7 @@ class Evidence:
         """Where a `row` stands `among` others, such as " at students = 60". By default, all."""
         among = self.rows if among is None else among
         estimands = among.loc[among["method"] == row.method, "estimand"]
-        estimand = f" for {row.estimand}" if estimands.nunique() > 1 else ""
+        estimand = f" for “{row.estimand}”" if estimands.nunique() > 1 else ""
         settings = self._settings(row.cell)
         return estimand + (f" at {settings}" if settings else "")
 
@@ -190,7 +192,7 @@ class Evidence:
         places = []
         for row in rows.itertuples():
             settings = self._settings(row.cell)
-            topic = f"for {row.estimand} " if has_topics else ""
+            topic = f"for “{row.estimand}” " if has_topics else ""
             places.append(topic + (f"at {settings}" if settings else ""))
         return " " + listed(places)
 
