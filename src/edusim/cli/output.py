@@ -30,6 +30,8 @@ def reserved(output: TextIO) -> Iterator[None]:
 
 def print_result(printed: Printed, csv: bool) -> None:
     """Print a command's one table, and its notes."""
+    if csv:
+        print_notes(printed.opening)
     if printed.text and not csv:
         text = printed.text + "\n"
     else:
