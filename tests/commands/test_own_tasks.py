@@ -118,3 +118,8 @@ def test_evaluate_gives_the_numbers_of_a_run():
     run = edusim.run(table, set={"students": 30}, replications=40, seed=3, jobs=1)
     expected = measure(run, "raw", "rmse")
     assert (found.value, found.mcse, found.used) == (expected.value, expected.mcse, 40)
+
+
+def test_a_column_cannot_take_the_name_of_a_rows_own(refused):
+    Path("coins.py").write_text(COINS.replace('("guess", "chance")', '("error", "chance")'))
+    assert "column 'error'" in refused("run study.toml --plugin coins.py")

@@ -16,6 +16,8 @@ from edusim.study.dumping import Dumper
 from edusim.study.fingerprint import Fingerprint, fingerprint
 from edusim.study.scenario import Scenario, path_of, with_setting
 
+_OWN_COLUMNS = ("cell", "replicate", "method", "estimand", "unit", "error")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Cell:
@@ -96,6 +98,8 @@ def _specs_at(scenario: Scenario, settings: Settings) -> dict[str, Spec]:
 def _task(world: World, scenario: Scenario, context: Context, measures: Iterable[str]) -> Task:
     spec = {"kind": world.task, "alpha": scenario.alpha, "target": scenario.target}
     task: Task = build("task", spec, context)
+    if taken := [name for name in task.columns if name in _OWN_COLUMNS]:
+        raise InputError(f"the task's column '{taken[0]}' has a name that rows use. Rename it.")
     named = {
         "measures": [*(scenario.measures or ()), *measures],
         "precision": list(scenario.precision or ()),
