@@ -30,7 +30,7 @@ class _BestColumn(Predictor):
         best = np.abs(slopes_per_sd).argmax()
         slopes = np.zeros(x.shape[1])
         slopes[best] = slopes_per_sd[best] / scale[best]
-        return Line(y.mean() - centre @ slopes, slopes, freedom=1)
+        return Line(y.mean() - centre @ slopes, slopes)
 
 
 @dataclass

@@ -12,6 +12,7 @@ from edusim.gradebooks.methods import chosen_methods, optional_labels
 from edusim.gradebooks.options import AnalyzeOptions
 from edusim.gradebooks.preparation import prepare
 from edusim.gradebooks.reading.gradebook import read_cohort
+from edusim.gradebooks.steadiness import steadied
 from edusim.gradebooks.zeros import absentees
 from edusim.reports.text import to_csv
 
@@ -34,6 +35,7 @@ def analyze(options: AnalyzeOptions) -> Analysis:
         if options.out is not None:
             _write_refusal(options.out, [error.why, *as_read.notes])
         raise
+    methods = {label: steadied(method, reading.cohort) for label, method in methods.items()}
     optional = optional_labels(options)
     findings, remarks = apply_methods(reading, methods, options.fixed_seed, optional)
     if not findings:

@@ -6,15 +6,16 @@ Work is counted in small regressions, and never timed, so that the machine chang
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimator import Estimator
 from edusim.gradebooks.methods import for_experiments_at_hand
-from edusim.predictors.linear import Linear, Ridge
-from edusim.predictors.symbolic.predictor import Symbolic
+from edusim.gradebooks.steadiness import takes_splits
 
 _MOST_REPLICATIONS = 200
 _FEWEST_REPLICATIONS = 40
 """With fewer, a coverage would say nothing."""
 _BUDGET = 8400
 """The work that each method may do."""
-_WORK_OF_A_SEARCH = 9
+_WORK_OF_A_BATCH = 10
+"""What a batch of fits costs, however few they are."""
+_WORK_OF_A_SEARCH = 1
 """What it adds to a regression to choose the model's form or penalty."""
 _PRIORS_THAT_DOUBLE_WORK = 16
 _STUDENTS_PER_BUDGET = 500
@@ -27,7 +28,7 @@ def lightened(method: Estimator) -> Estimator:
     parameters = dict(method)
     if inner := method.traits.wraps:
         return method.model_copy(update={inner: lightened(parameters[inner])})
-    if method.traits.added_values == "out of fold" and "splits" in parameters:
+    if takes_splits(method):
         return method.model_copy(update={"splits": 1})
     return method
 
@@ -37,11 +38,11 @@ def affordable_replications(method: Estimator, cohort: Cohort) -> int:
     parameters = dict(method.innermost())
     work = 1 + (len(cohort.prior_names) / _PRIORS_THAT_DOUBLE_WORK) ** 2
     if "predictor" in parameters:
-        if not isinstance(parameters["predictor"], Linear | Ridge | Symbolic):
+        if not getattr(parameters["predictor"], "is_quick", False):
             return 0  # the models of other libraries take a hundred times as long
-        # Cross-fitting fits two models in each fold.
+        # Cross-fitting fits two models in each fold, and one batch makes them all.
         fits = 2 * parameters["folds"] if "folds" in parameters else 1
-        work = fits * (work + _WORK_OF_A_SEARCH)
+        work = _WORK_OF_A_BATCH + fits * (work + _WORK_OF_A_SEARCH)
     if cohort.experiment is not None:
         experiments = cohort.experiment.max() + 1
         budgets = max(1, len(cohort) / _STUDENTS_PER_BUDGET)

@@ -11,7 +11,8 @@ from numpy.random import Generator
 from edusim.core.arrays import Floats
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimators.base import without_gaps
-from edusim.predictors.crossfit import deal_folds, out_of_fold
+from edusim.effects.estimators.ordering import is_reversed, standard_order, steady_folds
+from edusim.predictors.crossfit import out_of_fold
 from edusim.predictors.predictor import Fitted, Predictor
 from edusim.predictors.symbolic.ensemble import Ensemble
 
@@ -37,8 +38,10 @@ class Explanation:
         prior = without_gaps(cohort.prior)
         outcome = cohort.outcome
         model = predictor.fit(prior, outcome, rng)
-        fold = deal_folds(cohort.treated, cohort.cluster, _FOLDS, rng)
-        errors = outcome - out_of_fold(predictor, prior, outcome, fold, rng)
+        first = cohort.treated ^ is_reversed(cohort)
+        order = standard_order(cohort, first[None])
+        fold = steady_folds(cohort.take(order), first[order], _FOLDS, splits=1, rng=rng)
+        errors = outcome[order] - out_of_fold(predictor, prior[order], outcome[order], fold, rng)
         predicted = model.predict(prior)
         with_gaps = compress(cohort.prior_names, np.isnan(cohort.prior.sum(axis=0)))
         return cls(

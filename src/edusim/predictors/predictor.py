@@ -2,11 +2,12 @@
 
 import inspect
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Annotated, Any, Protocol, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Protocol, Self
 
+import numpy as np
 from numpy.random import Generator
 
-from edusim.core.arrays import Floats
+from edusim.core.arrays import Flags, Floats
 from edusim.core.components import Adapter, Component
 from edusim.core.errors import InputError
 from edusim.core.specs import Context, slot
@@ -26,6 +27,8 @@ class Predictor(Component):
     """Fits a model of a score."""
 
     role = "predictor"
+    is_quick: ClassVar[bool] = False
+    """Whether thousands of fits to a class take about a second, so that they can be afforded."""
 
     @abstractmethod
     def fit(self, x: Floats, y: Floats, rng: Generator) -> Fitted:
@@ -33,6 +36,29 @@ class Predictor(Component):
 
         Random numbers come from `rng`.
         """
+
+    def predict_held_out(
+        self, x: Floats, targets: Floats, training: Flags, held_out: Flags, rng: Generator
+    ) -> Floats:
+        """Fit every target on every training set, and predict the students held out from it.
+
+        A predictor that can make these fits all at once overrides this.
+
+        Args:
+            x: Students × features, without gaps.
+            targets: Targets × students.
+            training: Sets × students. A fit may read only these students' targets.
+            held_out: Sets × students. These are to be predicted.
+            rng: The source of random numbers.
+
+        Returns:
+            Sets × targets × students. Only the entries of held-out students count.
+        """
+        predicted = np.zeros((len(training), *targets.shape))
+        for own, known, wanted in zip(predicted, training, held_out, strict=True):
+            for row, target in zip(own, targets, strict=True):
+                row[wanted] = self.fit(x[known], target[known], rng).predict(x[wanted])
+        return predicted
 
     def with_cuts(self, cuts: tuple[float, ...]) -> Self:
         """The predictor for a course whose letters change at these `cuts`. Most do not care."""

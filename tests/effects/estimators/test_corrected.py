@@ -16,9 +16,9 @@ def test_folds_keep_whole_clusters_and_every_training_set_has_both_groups(seed, 
     cluster = np.repeat(np.arange(count), rng(seed).integers(2, 6, count))
     treated = cluster < 2 if whole else np.arange(len(cluster)) % 7 == 0
     for unit in (cluster, None):
-        fold = deal_folds(treated, unit, 5, rng(seed))
+        (fold,) = deal_folds(treated, unit, 5, rng(seed))
         assert all(len(set(treated[fold != each])) == 2 for each in set(fold))
-    fold = deal_folds(treated, cluster, 5, rng(seed))
+    (fold,) = deal_folds(treated, cluster, 5, rng(seed))
     assert all(len(set(fold[cluster == each])) == 1 for each in range(count))
 
 

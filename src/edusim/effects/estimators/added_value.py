@@ -21,9 +21,10 @@ from edusim.effects.estimators.base import (
     without_gaps,
 )
 from edusim.effects.estimators.blocks import without_block_effects
+from edusim.effects.estimators.ordering import is_reversed, standard_order, steady_folds
 from edusim.effects.estimators.rank import compare_ranks
 from edusim.effects.estimators.robust import regress
-from edusim.predictors.crossfit import deal_folds, out_of_fold
+from edusim.predictors.crossfit import out_of_fold
 from edusim.predictors.linear import centre_and_scale
 from edusim.predictors.predictor import AnyPredictor
 
@@ -90,9 +91,20 @@ class CorrectedAddedValue(Adjusted):
 
     predictor: AnyPredictor = named("symbolic", "Model of the exam and of the group.")
     folds: int = Field(5, ge=2, le=100, description="Folds of a split.")
-    splits: int = Field(3, ge=1, le=100, description="Random splits, whose residuals are averaged.")
+    splits: int = Field(
+        3,
+        ge=1,
+        le=10_000,
+        description="Random splits, whose residuals are averaged. `analyze` takes more.",
+    )
 
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
+        if is_reversed(cohort):
+            estimate = self._contrast(replace(cohort, treated=~cohort.treated), rng)
+            return replace(estimate, value=-estimate.value)
+        return self._contrast(cohort, rng)
+
+    def _contrast(self, cohort: Cohort, rng: Generator) -> Estimate:
         if cohort.compared is None or cohort.compared.all():
             (slope,) = self.slopes(cohort, np.array([cohort.treated], float), rng)
             return replace(slope, target="overlap")
@@ -132,20 +144,22 @@ class CorrectedAddedValue(Adjusted):
         ]
 
     def _residuals(self, cohort: Cohort, doses: Floats, rng: Generator) -> _Residuals:
+        order = standard_order(cohort, doses)
+        cohort = cohort.take(order)
+        doses = doses[:, order]
         prior = without_gaps(cohort.prior)
         targets = without_block_effects(np.vstack([cohort.outcome, doses]).T, prior, cohort.block).T
         strata = doses[0] - doses[1:].sum(axis=0)
-        predicted = np.zeros_like(targets)
-        for _ in range(self.splits):
-            fold = deal_folds(strata, cohort.cluster, self.folds, rng)
-            predicted += [out_of_fold(self.predictor, prior, each, fold, rng) for each in targets]
-        residuals = targets - predicted / self.splits
+        fold = steady_folds(cohort, strata, self.folds, self.splits, rng)
+        residuals = targets - out_of_fold(self.predictor, prior, targets, fold, rng)
         if (residuals[1:].var(axis=1) < _LEAST_UNEXPLAINED * doses.var(axis=1)).any():
             cause = "priors" if cohort.block is None else "priors and blocks"
             raise InputError(
                 f"the {cause} determine the group, so its effect cannot be told apart."
             )
-        return _Residuals(exam=residuals[0], doses=residuals[1:], level=_first_component(prior))
+        back = order.argsort()
+        level = _first_component(prior)
+        return _Residuals(exam=residuals[0, back], doses=residuals[1:, back], level=level[back])
 
 
 def _first_component(prior: Floats) -> Floats:

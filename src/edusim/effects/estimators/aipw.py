@@ -13,9 +13,10 @@ from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimators.base import Adjusted, compared, smaller_group, without_gaps
 from edusim.effects.estimators.blocks import comparable, without_block_effects
+from edusim.effects.estimators.ordering import is_reversed, standard_order, steady_folds
 from edusim.effects.estimators.propensity import fitted_chance, outside_overlap
 from edusim.effects.estimators.weighting import error_of, overlap_notes
-from edusim.predictors.crossfit import deal_folds, out_of_fold
+from edusim.predictors.crossfit import out_of_fold
 from edusim.predictors.linear import centre_and_scale
 from edusim.predictors.predictor import AnyPredictor
 
@@ -43,10 +44,20 @@ class Aipw(Adjusted):
 
     predictor: AnyPredictor = named("ridge", "Model of the exam in each group.")
     folds: int = Field(5, ge=2, le=100, description="Folds for the models of the exam.")
+    splits: int = Field(
+        1,
+        ge=1,
+        le=10_000,
+        description="Random splits, whose predictions are averaged. `analyze` takes more.",
+    )
     trim: float = Field(0.02, gt=0, lt=0.5, description="Chances are kept this far from 0 and 1.")
 
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
         cohort = comparable(compared(cohort))
+        # Only the folds need to know which group comes first, since all else treats them alike.
+        first = cohort.treated ^ is_reversed(cohort)
+        order = standard_order(cohort, first[None])
+        cohort = cohort.take(order)
         prior = without_gaps(cohort.prior)
         treated = cohort.treated
         if (fewest := smaller_group(treated)) < _FEWEST_IN_A_GROUP:
@@ -61,7 +72,7 @@ class Aipw(Adjusted):
         known = np.column_stack([prior, treated])
         outcome = without_block_effects(cohort.outcome, known, cohort.block)
         chance = chance.clip(self.trim, 1 - self.trim)
-        fold = deal_folds(treated, cohort.cluster, self.folds, rng)
+        fold = steady_folds(cohort, first[order], self.folds, self.splits, rng)
 
         def arm_mean(arm: Flags, chance_of_arm: Floats) -> _ArmMean:
             expected = out_of_fold(self.predictor, prior, outcome, fold, rng, arm)

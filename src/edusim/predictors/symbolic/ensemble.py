@@ -3,22 +3,22 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
-from numpy.random import Generator
 
-from edusim.core.arrays import Floats
+from edusim.core.arrays import Codes, Flags, Floats
 from edusim.predictors.imputation import impute
 
 _NEAR_THE_KNEE = 8.0
 """How far a member's score may lie above the knee's, in units of chi-squared."""
 _REACH = 0.25
 """How far past the training range inputs and predictions may go, as a share of that range."""
+_LEAST_ERROR = 1e-6
+"""Single precision cannot tell smaller errors apart."""
 _SAMPLE_ROWS = 2000
 _SHUFFLES = 3
 
-Numbers = TypeVar("Numbers", float, Floats)
 
 
 class Expression(Protocol):
@@ -54,30 +54,36 @@ class Model:
         return self.write()
 
 
-def gcv_score(error: Numbers, complexity: Numbers, rows: int) -> Numbers:
+def gcv_score(error: Floats, complexity: Floats, rows: int | Floats) -> Floats:
     """Generalised cross-validation of an `error` and a `complexity` on so many `rows`.
 
     The front's knee is where this is least.
     """
-    return (error + 1e-10) / np.maximum(1 - complexity / rows, 1e-6) ** 2
+    return (error + _LEAST_ERROR) / np.maximum(1 - complexity / rows, 1e-6) ** 2
 
 
-Search = Callable[[Floats, Floats, Generator], list[Model]]
-"""From features, scores and random numbers to every model that was tried."""
+Search = Callable[[Floats, Floats], list[Model]]
+"""From features and scores to every model that was tried."""
 
 
 class Ensemble:
     """The median of a few models from the knee of the complexity–error front."""
 
-    def __init__(self, search: Search, x: Floats, y: Floats, rng: Generator, size: int) -> None:
-        """Run a `search` for `y` from `x` with `rng`, and keep at most `size` members."""
+    def __init__(self, search: Search, x: Floats, y: Floats, size: int) -> None:
+        """Run a `search` for `y` from `x`, and keep at most `size` members."""
         self._sample = x[:: 1 + len(x) // _SAMPLE_ROWS].copy()
         """Enough of the training rows to fill gaps, and to weigh the columns."""
         x = impute(x, self._sample)
-        self._input_range = _widened_range(x)
-        self._output_range = _widened_range(y)
-        self.models = search(x, y, rng)
-        self.members = _near_the_knee(self.models, len(y))[:size]
+        self._input_range = widened(x.min(axis=0), x.max(axis=0))
+        self._output_range = widened(y.min(), y.max())
+        self.models = search(x, y)
+        errors = np.array([model.error for model in self.models])
+        complexities = np.array([model.complexity for model in self.models])
+        scores = gcv_score(errors, complexities, len(y))
+        order = scores.argsort(kind="stable")
+        lean = np.array([model.lean for model in self.models])
+        chosen = near_the_knee(scores[order], lean[order], len(y), size)
+        self.members = [self.models[place] for place in order[chosen]]
 
     @cached_property
     def front(self) -> list[Model]:
@@ -93,23 +99,18 @@ class Ensemble:
 
         Where all would, they all vote, with the gaps estimated from the student's other columns.
         """
-        inputs = _clipped(impute(x, self._sample), *self._input_range)
+        inputs = clipped(impute(x, self._sample), *self._input_range)
         votes = np.array([model.expression.predict(inputs) for model in self.members])
-        voters = len(votes)
         gaps = np.isnan(x)
         if gaps.any():
             needs = [list(model.expression.columns) for model in self.members]
             abstains = np.array([gaps[:, columns].any(axis=1) for columns in needs])
             votes[abstains & ~abstains.all(axis=0)] = np.nan
-            voters = (~np.isnan(votes)).sum(axis=0)
-        votes.sort(axis=0)  # abstentions go last; this is ten times as fast as nanmedian
-        rows = np.arange(len(x))
-        median = (votes[(voters - 1) // 2, rows] + votes[voters // 2, rows]) / 2
-        return _clipped(median, *self._output_range)
+        return clipped(median_vote(votes), *self._output_range)
 
-    def importance(self) -> Floats:
-        """Each column's share in how far predictions move when it is swapped between students."""
-        rng = np.random.default_rng(0)
+    def importance(self, seed: int = 0) -> Floats:
+        """Each column's share in how far predictions move when it is shuffled, from a `seed`."""
+        rng = np.random.default_rng(seed)
         x = impute(self._sample, self._sample)
         usual = self.predict(x)
         moved = np.zeros(x.shape[1])
@@ -132,22 +133,30 @@ class Ensemble:
         }
 
 
-def _near_the_knee(models: list[Model], rows: int) -> list[Model]:
-    """The knee, and then the lean models that score nearly as well, in order."""
-    errors = np.array([model.error for model in models])
-    complexities = np.array([model.complexity for model in models])
-    scores = gcv_score(errors, complexities, rows)
-    is_near = scores <= scores.min() * (1 + _NEAR_THE_KNEE / rows)
-    knee, *others = (models[k] for k in scores.argsort(kind="stable")[: is_near.sum()])
-    return [knee, *(model for model in others if model.lean)]
+def near_the_knee(scores: Floats, lean: Flags, rows: int | Floats, size: int) -> Flags:
+    """Choose the knee, and the `lean` models that score nearly as well, up to `size` in all.
+
+    The `scores` of models on so many `rows` rise along the last axis.
+    """
+    chosen = lean & (scores <= scores[..., :1] * (1 + _NEAR_THE_KNEE / rows))
+    chosen[..., 0] = True
+    return chosen & (chosen.cumsum(axis=-1) <= size)
 
 
-def _widened_range(values: Floats) -> tuple[Floats, Floats]:
-    low = values.min(axis=0)
-    high = values.max(axis=0)
+def median_vote(votes: Floats) -> Floats:
+    """The median of `votes` along the first axis. NaN abstains."""
+    voters = (~np.isnan(votes)).sum(axis=0)
+    ordered = np.sort(votes, axis=0)  # abstentions go last; this is far quicker than nanmedian
+    middle: Codes = np.array([(voters - 1) // 2, voters // 2])
+    return np.take_along_axis(ordered, middle, axis=0).sum(axis=0) / 2
+
+
+def widened(low: Floats, high: Floats) -> tuple[Floats, Floats]:
+    """How far beyond a training range from `low` to `high` a model may be taken."""
     reach = _REACH * (high - low)
     return low - reach, high + reach
 
 
-def _clipped(values: Floats, low: Floats, high: Floats) -> Floats:
+def clipped(values: Floats, low: Floats, high: Floats) -> Floats:
+    """The `values`, held between `low` and `high`."""
     return np.minimum(np.maximum(values, low), high)  # np.clip is slower on small arrays

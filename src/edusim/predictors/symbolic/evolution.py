@@ -1,156 +1,157 @@
-"""The evolutionary search of symbolic regression.
+"""The evolutionary search of symbolic regression, for many fits at once.
 
-A population of terms evolves. In each generation the terms of the best model are crossed with
-every factor, new mutants among them, in one matrix product. The fittest offspring then compete
-for places in the model. Coefficients come from least squares, and only shapes evolve.
+In each generation the terms of a fit's best model are crossed with every factor, new ones among
+them. The fittest offspring then compete for places in the model. Only shapes evolve, and
+coefficients come from least squares. Nothing is random.
+
+Arrays have a first axis for the fits. Every fit keeps all students, with a weight of zero outside
+its training set. No fit's choices, or the time at which it stops, depend on another's.
 """
 
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from numpy.random import Generator
 
-from edusim.core.arrays import Floats
-from edusim.predictors.symbolic.ensemble import Model, gcv_score
-from edusim.predictors.symbolic.factors import Factors, Term
-from edusim.predictors.symbolic.formula import Formula
+from edusim.core.arrays import Codes, Flags, Floats
+from edusim.predictors.symbolic.ensemble import gcv_score
+from edusim.predictors.symbolic.factors import Factors
+from edusim.predictors.symbolic.offspring import Breeder
 from edusim.predictors.symbolic.term_selection import TermSelection
+from edusim.predictors.symbolic.terms import PARTS, Terms, fingerprints, single_terms
 
-_FEWEST_ROWS = 5
-_OFFSPRING = 10
-_PARENTS = 8
-_FEW_TERMS = 3
-_MOVES = 8
+_MOST_MOVES = 10
+_IDLE_MOVES = 2
+"""A selection ends after so many moves in a row that find no better model."""
 _REST = 2
 """For how many moves a term must stay where it went."""
-_STRAY = 10.0
-"""How far above the best score a selection may wander, in units of chi-squared."""
 _PROGRESS = 2
-"""What a generation must gain to count as progress, in the same units."""
+"""What a generation must gain to count as progress, in units of chi-squared."""
 
 
-def evolve(x: Floats, y: Floats, rng: Generator, generations: int, patience: int) -> list[Model]:
-    """Every model of `y` from `x` that a search by `rng` met.
+class Generation(NamedTuple):
+    """The models that some fits met in one generation. Arrays are fits × models × …"""
 
-    It ends after so many `generations`, or after `patience` of them in a row without progress.
+    fits: Codes
+    pool: Codes
+    """Fits × terms × factors."""
+    inside: Flags
+    """Which terms of the pool each model holds."""
+    error: Floats
+    complexity: Floats
+    lean: Flags
+
+    def keys(self) -> Codes:
+        """A number for each model, which is the same for the same terms."""
+        return (self.inside * fingerprints(self.pool)[:, None]).sum(axis=2)
+
+
+def evolve(
+    x: Floats, targets: Floats, training: Flags, generations: int, patience: int
+) -> tuple[Factors, list[Generation]]:
+    """Search for models of each of the `targets` from `x`, on each `training` set.
+
+    A search ends after so many `generations`, or `patience` of them in a row without progress.
     """
-    mean = float(y.sum()) / len(y)
-    write_mean = partial(Formula, mean, [], np.zeros(x.shape[1]))
-    constant = Model(complexity=1.0, error=1.0, write=write_mean)
-    if len(y) < _FEWEST_ROWS or np.ptp(y) <= 1e-12 * abs(mean):
-        return [constant]
-    factors = Factors(x, y, generations)
-    if factors.count == 1:  # no column varies
-        return [constant]
-    search = _Search(factors, constant)
-    stale = 0
-    for _ in range(generations):
-        before = search.best_score
-        in_use = [factor for term in search.best for factor in term if factor]
-        factors.breed(in_use, search.probes, rng)
-        if offspring := search.offspring():
-            search.compete(offspring)
-        has_progressed = search.best_score < before * (1 - _PROGRESS / len(y))
-        stale = 0 if has_progressed else stale + 1
-        if stale >= patience:
+    factors = Factors(x, targets, training, generations)
+    breeder = Breeder(factors)
+    met = [_constants(len(factors.targets.rows))]
+    fits = np.flatnonzero(factors.targets.can_be_fitted)
+    best = single_terms(factors.of_index[:, :1] * factors.has_index[:, None])[fits]
+    stale = np.zeros(len(fits), np.intp)
+    for generation in range(generations):
+        if not len(fits):
             break
-    factors.forget_rows()
-    return list(search.models.values())
+        offspring, residual = breeder.offspring(fits, best, generation)
+        pool = Terms(factors, fits, np.hstack([0 * best[:, :1], best, offspring]))
+        selection = TermSelection(pool, residual)
+        models = _compete(fits, pool, selection, holders=best.shape[1])
+        met.append(models)
+        if generation == 0:
+            met.append(_best_without_index(fits, pool, selection.is_barred))
+
+        scores = gcv_score(models.error, models.complexity, pool.rows[:, None])
+        has_progressed = scores.min(axis=1) < scores[:, 0] * (1 - _PROGRESS / pool.rows)
+        stale = np.where(has_progressed, 0, stale + 1)
+        going = np.flatnonzero(stale < patience)
+        best = packed(pool.parts[going], models.inside[going, scores[going].argmin(axis=1)])
+        fits = fits[going]
+        stale = stale[going]
+    return factors, met
 
 
-class _Search:
-    """The models that have been met so far, and the terms of the best."""
+def _compete(fits: Codes, pool: Terms, selection: TermSelection, holders: int) -> Generation:
+    """Let terms enter and leave each model, always by the move that scores best.
 
-    def __init__(self, factors: Factors, constant: Model) -> None:
-        self.factors = factors
-        self.rows = len(factors.target)
-        self.models: dict[frozenset[Term], Model] = {frozenset(): constant}
-        self.best: list[Term] = []
-        self.best_score = gcv_score(constant.error, constant.complexity, self.rows)
-        self.probes = np.array([factors.target, np.full(self.rows, self.rows**-0.5)], np.float32)
-        """The best model's residual, then an orthonormal basis of its terms."""
+    The pool starts with the empty term and the holders of places in the model. A term cannot undo
+    its move at once, so a good one can push out a near twin.
+    """
+    for place in range(1, 1 + holders):
+        selection.move(np.full(len(fits), place))
+    each = np.arange(len(fits))
+    best_score = np.full(len(fits), np.inf)
+    idle = np.zeros(len(fits), np.intp)
+    is_moving = np.ones(len(fits), bool)
+    moved: list[Codes] = []
+    steps = []
+    for _ in range(_MOST_MOVES):
+        error, complexity, next_scores = selection.state()
+        score = gcv_score(error, complexity, pool.rows)
+        inside = selection.inside
+        lean = ~(inside & (next_scores < score[:, None])).any(axis=1)
+        steps.append((inside, error, complexity, lean))
+        idle = np.where(score < best_score, 0, idle + 1)
+        best_score = np.minimum(score, best_score)
 
-    def offspring(self) -> list[Term]:
-        """The products of a parent and a factor that would add most to the best model."""
-        factors = self.factors
-        probes = self.probes
-        residual = probes[0]
+        for terms in moved[-_REST:]:
+            next_scores[each, terms] = np.inf
+        terms = next_scores.argmin(axis=1)
+        is_moving &= (idle < _IDLE_MOVES) | (next_scores[each, terms] < best_score)
+        terms *= is_moving
+        if not terms.any():
+            break
+        selection.move(terms)
+        moved.append(terms)
+    inside, error, complexity, lean = (np.array(one).swapaxes(0, 1) for one in zip(*steps, strict=True))
+    return Generation(
+        fits=fits,
+        pool=pool.parts,
+        inside=inside & pool.varies[:, None],
+        error=error,
+        complexity=complexity,
+        lean=lean,
+    )
 
-        # A parent is a product of two factors, either of which may be the constant.
-        parents = [(0, 0), *((0, factor) for term in self.best for factor in term)]
-        parents += [pair for a, b, c in self.best for pair in ((b, c), (a, b), (a, c))]
-        if len(self.best) < _FEW_TERMS:
-            parents += [(0, factor) for factor in factors.promising]
-        parents = list(dict.fromkeys(parents))[:_PARENTS]
-        first, second = np.array(parents).T
-        values = factors.values[: factors.count]
-        stems = values[first] * values[second]
 
-        # These are parents × factors. `along` has such a table of squares for each probe.
-        along = np.square((probes[:, None] * stems).reshape(-1, self.rows) @ values.T)
-        along = along.reshape(len(probes), len(stems), -1)
-        squares = (stems * stems) @ (values * values).T
-        new_squares = np.maximum(squares - along[1:].sum(axis=0), 1e-4 * squares)
-        gain = along[0] / (new_squares + 1e-20)
-        fitness = gain * (self.rows / 2 / (residual @ residual + 1e-10))
-        fitness -= factors.complexity[: len(values)]
-        fitness -= (factors.complexity[first] + factors.complexity[second])[:, None]
-        fitness[:, 0] = -np.inf
-        if len(self.models) > 1 and fitness.max() < 0:
-            return []  # none would pay for its complexity
+def _constants(count: int) -> Generation:
+    """The model without terms, for each of so many fits."""
+    return Generation(
+        fits=np.arange(count),
+        pool=np.zeros((count, 1, PARTS), np.intp),
+        inside=np.zeros((count, 1, 1), bool),
+        error=np.ones((count, 1)),
+        complexity=np.ones((count, 1)),
+        lean=np.ones((count, 1), bool),
+    )
 
-        # Single factors have places of their own, so that simple terms can replace others.
-        fittest = (-fitness[0]).argsort()[:_OFFSPRING].tolist()
-        products = -fitness[1:].ravel()
-        if len(products) > _OFFSPRING:
-            fittest += (products.argpartition(_OFFSPRING)[:_OFFSPRING] + len(values)).tolist()
-        chosen = [divmod(place, len(values)) for place in fittest]
-        terms = [tuple(sorted((*parents[parent], factor))) for parent, factor in chosen if factor]
-        return terms + factors.best_pairs(residual)
 
-    def compete(self, offspring: list[Term]) -> None:
-        """Let terms enter and leave the best model, always by the move that scores best.
+def _best_without_index(fits: Codes, pool: Terms, is_barred: Flags) -> Generation:
+    """The best term alone. A search starts at the index, which would leave a gap in the front."""
+    each = np.arange(len(fits))[:, None]
+    errors = np.maximum(1 - pool.with_target**2, 0)
+    scores = gcv_score(errors, 1 + pool.complexity, pool.rows[:, None])
+    place = np.where(is_barred | pool.uses_index, np.inf, scores).argmin(axis=1, keepdims=True)
+    return Generation(
+        fits=fits,
+        pool=pool.parts[each, place],
+        inside=pool.varies[each, place, None],
+        error=errors[each, place],
+        complexity=1 + pool.complexity[each, place],
+        lean=np.zeros((len(fits), 1), bool),
+    )
 
-        A term cannot undo its move at once, so a good one can push out a near twin.
-        """
-        pool = list(dict.fromkeys(self.best + offspring))
-        selection = TermSelection(self.factors, pool, self.probes[0])
-        winners = list(range(len(self.best)))
-        if not winners:
-            # The walk often leaps straight to the index, which would leave a gap in the front.
-            plain = selection.best_without_index()
-            if selection.move(plain):
-                self.models.setdefault(frozenset([pool[plain]]), selection.model(lean=False))
-                selection.move(plain)
-        for term in winners:
-            selection.move(term)
-        self.best_score = selection.score
 
-        moved: list[int] = []
-        for moves in range(1, 3 * _MOVES):
-            score = selection.score
-            next_scores = selection.scores()
-            key = frozenset([pool[term] for term in selection.inside])
-            if key not in self.models or len(key) == 1:
-                lean = all(next_scores[term] > score for term in selection.inside)
-                self.models[key] = selection.model(lean)
-            if score < self.best_score:
-                self.best_score = score
-                winners = selection.inside.copy()
-            if moves < _MOVES:
-                for term in moved[-_REST:]:
-                    next_scores[term] = np.inf
-                term = int(next_scores.argmin())
-                if next_scores[term] > self.best_score * (1 + _STRAY / self.rows):
-                    break
-            else:
-                # Out of moves, the best model may still shed a term that later ones made idle.
-                term = selection.idle() if score == self.best_score else -1
-            if term < 0 or not selection.move(term):
-                break
-            moved.append(term)
-
-        best = [pool[term] for term in winners]
-        if best != self.best:
-            self.best = best
-            self.probes = selection.probes(winners)
+def packed(pool: Codes, inside: Flags) -> Codes:
+    """The terms of each `pool` that are `inside` its model, padded with empty ones."""
+    width = inside.sum(axis=1).max(initial=1)
+    order = (~inside).argsort(axis=1, kind="stable")[:, :width]
+    return (pool * inside[..., None])[np.arange(len(pool))[:, None], order]

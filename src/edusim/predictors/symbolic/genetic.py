@@ -34,7 +34,7 @@ class Gplearn(Predictor):
     members: int = Field(5, ge=1, description="Most models in the ensemble.")
 
     def fit(self, x: Floats, y: Floats, rng: Generator) -> Ensemble:
-        return Ensemble(self._search, x, y, rng, self.members)
+        return Ensemble(partial(self._search, rng=rng), x, y, self.members)
 
     def _search(self, x: Floats, y: Floats, rng: Generator) -> list[Model]:
         # gplearn draws its constants from [-1, 1], so it needs standard units.

@@ -32,7 +32,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
         generations: The most generations to evolve.
         patience: It stops after this many generations without gain.
         members: The most formulas in the ensemble.
-        random_state: The seed of the search, as in scikit-learn.
+        random_state: The seed of the shuffles behind the importances. The search needs none.
     """
 
     def __init__(
@@ -51,8 +51,8 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
         """Search for formulas that give `y` from the columns of `X`."""
         features, scores = validate_data(self, X, y, y_numeric=True, **_INPUT)
         settings = {name: getattr(self, name) for name in Symbolic.model_fields}
-        seed = check_random_state(self.random_state).randint(2**31)
-        rng = np.random.default_rng(seed)
+        self._seed = check_random_state(self.random_state).randint(2**31)
+        rng = np.random.default_rng(self._seed)
         self.ensemble_ = validated(Symbolic, settings).fit(features, scores.astype(float), rng)
         return self
 
@@ -79,7 +79,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
     @property
     def feature_importances_(self) -> Floats:
         """Each column's share in what moves the predictions."""
-        return self.ensemble_.importance()
+        return self.ensemble_.importance(self._seed)
 
     def _names(self) -> list[str]:
         unnamed = [f"x{k}" for k in range(self.n_features_in_)]
