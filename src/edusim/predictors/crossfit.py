@@ -15,6 +15,10 @@ _SPARE_STUDENTS = 50
 _SPARE_FEATURES = 20
 """A fit's own tables take as much room as so many more students and features would."""
 
+# Linux's allocator hands memory back to the system after every batch, and fetching it again takes
+# a third of the time. Once it has seen a block this large freed, it keeps as much.
+np.empty(30_000_000, np.uint8)
+
 
 def deal_folds(
     strata: Floats | Flags, cluster: Codes | None, folds: int, rng: Generator, splits: int = 1

@@ -20,7 +20,6 @@ _SAMPLE_ROWS = 2000
 _SHUFFLES = 3
 
 
-
 class Expression(Protocol):
     """A formula that can be both used and read."""
 

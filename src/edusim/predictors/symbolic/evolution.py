@@ -111,7 +111,9 @@ def _compete(fits: Codes, pool: Terms, selection: TermSelection, holders: int) -
             break
         selection.move(terms)
         moved.append(terms)
-    inside, error, complexity, lean = (np.array(one).swapaxes(0, 1) for one in zip(*steps, strict=True))
+    inside, error, complexity, lean = (
+        np.array(one).swapaxes(0, 1) for one in zip(*steps, strict=True)
+    )
     return Generation(
         fits=fits,
         pool=pool.parts,

@@ -60,7 +60,7 @@ _SHAPES = [
 _STEPS = [_Shape(STEP, rate=rate, cost=_PER_CUT) for rate in (1, -1)]
 _HINGES = [_Shape(HINGE, rate=rate, cost=_PER_CUT) for rate in (1, -1)]
 _MOST_BROOD = 8
-_MOST_SHAPED_COLUMNS = 40
+_MOST_SHAPED_COLUMNS = 12
 """More columns than this are only taken plain and squared, until a cut shows where they bend."""
 _FIRST_MUTATION = 0.4
 """How many SDs a hinge moves at first. Later generations move it less."""
@@ -182,7 +182,9 @@ class Factors:
         ranked = (-gains[each[:, None], np.arange(len(self._graded)), places]).argsort(axis=1)
         brood = []
         for best, shapes in zip(ranked.T, (_STEPS + _HINGES, _STEPS), strict=False):
-            brood.append(self._add(shapes, self._graded[best], self._cuts[best, places[each, best]]))
+            brood.append(
+                self._add(shapes, self._graded[best], self._cuts[best, places[each, best]])
+            )
         if generation:
             is_hinge = self.function[in_use] == HINGE
             turn = generation % np.maximum(is_hinge.sum(axis=1, keepdims=True), 1)

@@ -11,6 +11,8 @@ from edusim.predictors.symbolic.formula import DIGITS
 _WIDE = 13
 """From this many columns on, no short formula can hold an index's own columns beside it."""
 _WIDE_FREEDOM = 2.0
+_LEAST_BAR = 1.0
+"""Below this, the data are too blunt to tell which columns add nothing."""
 
 
 class Index(NamedTuple):
@@ -21,6 +23,7 @@ class Index(NamedTuple):
     """Its value for each student, as the search should see it."""
     freedom: Floats
     """What a model pays for using it, in degrees of freedom."""
+    is_wide: Flags
     doubt: Floats
     """What a column that adds nothing to it costs further as a factor, where data are sharp."""
 
@@ -68,11 +71,9 @@ def fit_indices(x: Floats, targets: Floats, training: Flags) -> Index:
         weights=weights,
         values=weights @ x.T - is_wide[:, None] * ridges.own_share,
         freedom=np.where(is_wide, _WIDE_FREEDOM, np.minimum(ridges.freedom, width)),
+        is_wide=is_wide,
         doubt=doubt,
     )
-
-
-_LEAST_BAR = 1.0
 
 
 def _ridges(fits: LinearFits) -> _Ridges:

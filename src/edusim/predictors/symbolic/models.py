@@ -19,14 +19,19 @@ from edusim.predictors.symbolic.factors import Factors
 from edusim.predictors.symbolic.formula import DIGITS, IDENTITY, Formula, decimals, significant
 from edusim.predictors.symbolic.terms import PARTS, Terms, first_of_its_kind
 
-_SHRINK=1.0
-_JS=1.0
+_CHANCE_SHARE = 0.5
+"""The share of a term's complexity that its coefficient is taken to owe to chance."""
+_MOST_SHRINKAGE = 0.9
+_JITTER = 1e-7
+_CLEAR_GAIN = 16
+"""In units of chi-squared."""
 
 
 class _Ranking:
     """All the models that each fit met, as fits × models, the best first."""
 
-    def __init__(self, met: list[Generation], rows: Floats) -> None:
+    def __init__(self, factors: Factors, met: list[Generation]) -> None:
+        rows = factors.targets.rows
         count = sum(each.error.shape[1] for each in met)
         width = max(each.pool.shape[1] for each in met)
         layout = (len(rows), count)
@@ -57,7 +62,10 @@ class _Ranking:
         self.error = error[ranked]
         self.complexity = complexity[ranked]
         self.is_new = first_of_its_kind(keys[ranked])
-        self.lean = lean[ranked]
+        # Where many columns each say a little, terms that fall just short help in a vote. But
+        # that needs a clear gain over the constant, which comes first, or they would be noise.
+        is_clear = scores[:, 0] > self.scores[:, 0] * (1 + _CLEAR_GAIN / rows)
+        self.lean = lean[ranked] | (factors.index.is_wide & is_clear)[:, None]
 
     def terms(self, fits: Codes, ranks: Codes) -> Codes:
         """The terms of the models that have these `ranks` in these `fits`."""
@@ -78,18 +86,19 @@ def _fitted(factors: Factors, ranking: _Ranking, chosen: Flags) -> _Lines:
     terms = Terms(factors, fits, ranking.terms(fits, ranks))
     error = ranking.error[fits, ranks, None]
     complexity = ranking.complexity[fits, ranks, None]
-    identity = np.eye(terms.parts.shape[1])
-    inverse = np.linalg.inv(terms.correlations + 1e-7 * identity)
-    slopes = np.matvec(inverse, terms.with_target)
     noise = error / np.maximum(terms.rows[:, None] - complexity, 1)
+    identity = np.eye(terms.parts.shape[1])
+    inverse = np.linalg.inv(terms.correlations + _JITTER * identity)
     variances = np.einsum("fii->fi", inverse)
-    share = np.minimum(_SHRINK * terms.complexity * noise * variances / (slopes**2 + 1e-20), 0.9)
-    penalties = share / (1 - share) / variances
-    penalised = terms.correlations + (1e-7 + penalties[:, None]) * identity
+    evidence = np.matvec(inverse, terms.with_target) ** 2 / variances
+    # A term that barely won its place was lucky. It gets a ridge penalty, and the others make up.
+    luck = _CHANCE_SHARE * terms.complexity * noise / (evidence + 1e-20)
+    shrinkage = np.minimum(luck, _MOST_SHRINKAGE)
+    penalties = _JITTER + shrinkage / (1 - shrinkage) / variances
+    penalised = terms.correlations + penalties[:, None] * identity
     slopes = np.linalg.solve(penalised, terms.with_target[..., None])[..., 0]
-    spent = _JS * (complexity - 1) + (1 - _JS) * terms.index_freedom[:, None] * terms.uses_index.any(axis=1, keepdims=True)
-    # James and Stein's shrinkage: keep the share of the fit that is not fitted noise.
-    kept = np.maximum(0, 1 - spent * noise / np.maximum(1 - error, 1e-12))
+    # James and Stein's shrinkage: keep the share of the whole fit that is not fitted noise.
+    kept = np.maximum(0, 1 - (complexity - 1) * noise / np.maximum(1 - error, 1e-12))
     return _Lines(terms, kept * slopes * terms.per_length)
 
 
@@ -104,27 +113,31 @@ def within_reach(x: Floats) -> Floats:
     return clipped(x, *widened(ordered[1], ordered[-2]))
 
 
-def votes_of_members(factors: Factors, met: list[Generation], size: int) -> Floats:
-    """For each fit and student, the median of at most `size` of the models that it `met`.
+def votes_of_members(factors: Factors, met: list[Generation], size: int, wanted: Flags) -> Floats:
+    """For each fit and `wanted` student, the median of at most `size` models that it `met`.
 
     The `factors` have values for held-out students too, so no formula need be written.
     """
     targets = factors.targets
-    ranking = _Ranking(met, targets.rows)
+    ranking = _Ranking(factors, met)
     is_fit = ranking.lean & ranking.is_new
     chosen = near_the_knee(ranking.scores, is_fit, targets.rows[:, None], size)
     terms, slopes = _fitted(factors, ranking, chosen)
     seats = chosen.cumsum(axis=1)[chosen] - 1
     votes = np.full((seats.max() + 1, *targets.unit.shape), np.nan)
     at_means = np.vecdot(slopes, terms.means)[:, None]
-    votes[seats, chosen.nonzero()[0]] = np.vecmat(slopes.astype(np.float32), terms.values) - at_means
-    predicted = targets.mean[:, None] + targets.length[:, None] * median_vote(votes)
+    votes[seats, chosen.nonzero()[0]] = (
+        np.vecmat(slopes.astype(np.float32), terms.values) - at_means
+    )
+    median = np.zeros(wanted.shape)
+    median[wanted] = median_vote(votes[:, wanted])
+    predicted = targets.mean[:, None] + targets.length[:, None] * median
     return clipped(predicted, *widened(targets.low[:, None], targets.high[:, None]))
 
 
 def written_models(factors: Factors, met: list[Generation]) -> list[Model]:
     """Every model that a batch of one search `met`, ready to be written out from its `factors`."""
-    ranking = _Ranking(met, factors.targets.rows)
+    ranking = _Ranking(factors, met)
     terms, slopes = _fitted(factors, ranking, ranking.is_new)
     factors.forget_rows()
     return [

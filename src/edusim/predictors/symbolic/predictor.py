@@ -27,7 +27,10 @@ class Symbolic(Predictor):
         self, x: Floats, targets: Floats, training: Flags, held_out: Flags, rng: Generator
     ) -> Floats:
         factors, met = evolve(within_reach(x), targets, training, self.generations, self.patience)
-        return votes_of_members(factors, met, self.members).reshape(len(training), *targets.shape)
+        wanted = np.repeat(held_out, len(targets), axis=0)
+        return votes_of_members(factors, met, self.members, wanted).reshape(
+            len(training), *targets.shape
+        )
 
     def _search(self, x: Floats, y: Floats) -> list[Model]:
         everyone = np.ones((1, len(y)), bool)

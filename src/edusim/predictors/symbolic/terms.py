@@ -10,7 +10,7 @@ from edusim.core.arrays import Codes, Flags, Floats
 from edusim.predictors.symbolic.factors import PER_PART, Factors
 
 PARTS = 3
-_PER_PRODUCT = 1.0
+_PER_PRODUCT = 2.0
 """What it adds to a term's complexity to have more than one factor."""
 _PER_PRODUCT_OF_INDEX = 0.1
 """And what it adds for each of the index's degrees of freedom, if the index is one of them."""
@@ -48,7 +48,9 @@ class Terms:
 
         self.uses_index = factors.uses_index(parts).any(axis=2)
         self.index_freedom = factors.index.freedom[fits]
-        surcharge = _PER_PRODUCT + _PER_PRODUCT_OF_INDEX * self.index_freedom[:, None] * self.uses_index
+        surcharge = (
+            _PER_PRODUCT + _PER_PRODUCT_OF_INDEX * self.index_freedom[:, None] * self.uses_index
+        )
         self.complexity: Floats = (
             factors.complexity(fits[:, None, None], parts).sum(axis=2)
             + PER_PART * (parts[..., -1] > 0)
