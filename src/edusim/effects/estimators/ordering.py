@@ -9,7 +9,7 @@ from edusim.predictors.crossfit import deal_folds
 
 
 def is_reversed(cohort: Cohort) -> bool:
-    """Whether the control group of a `cohort` comes first, by a rule that ignores the groups' names.
+    """Whether the control group of a `cohort` comes first, by a rule blind to the groups' names.
 
     A method that swaps the groups when it does, and negates its answer, treats the two alike.
     """

@@ -106,14 +106,15 @@ class Factors:
         standard = (sources - self._centre[:, None]) / self._scale[:, None]
         self._standard = standard.astype(np.float32)
         self._decimals = 2 - np.floor(np.log10(self._scale))
-        self.has_index = self.index.weights.any(axis=1)
+        self.has_index = np.asarray(self.index.weights.any(axis=1))
         per_column = np.full(self._columns, _PER_LOG_COLUMN * math.log(1 + self._columns))
         self._source_cost = PER_PART + np.append(per_column, _USELESS * ~self.has_index)
 
         order = x.T.argsort(axis=1)
         ordered = np.take_along_axis(x.T, order, axis=1)
         varies = ordered[:, -1] - ordered[:, 0] > 1e-9 * self._scale[: self._columns]
-        has_middle = ((ordered > ordered[:, :1]) & (ordered < ordered[:, -1:])).any(axis=1)
+        is_inner = (ordered > ordered[:, :1]) & (ordered < ordered[:, -1:])
+        has_middle = np.asarray(is_inner.any(axis=1))
         self._graded = np.flatnonzero(varies & has_middle)
         """The columns with more than two values."""
         self._prepare_cuts(order[self._graded], ordered[self._graded])

@@ -17,7 +17,7 @@ class TermSelection:
     """For each fit, a model that is made of some terms of its pool, which go by their places.
 
     A move brings a term in or takes it out. It is a sweep (Goodnight 1979) of the correlations of
-    the terms and the target, which comes last. Place 0 holds the empty term, so moving it is a pass.
+    the terms and the target, which comes last. To pass, move the empty term at place 0.
     """
 
     def __init__(self, pool: Terms, residual: Singles) -> None:
