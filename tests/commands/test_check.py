@@ -6,6 +6,8 @@ import pytest
 import edusim
 from edusim import Estimate
 
+SMALLEST = {"kind": "groups(2)", "t": "bernoulli(0.5)", "y": "t + normal()"}
+
 
 def gap(cohort):
     return cohort.outcome[cohort.treated].mean() - cohort.outcome[~cohort.treated].mean()
@@ -62,6 +64,7 @@ def test_every_built_in_passes(name):
         "bdtr-sp": {"trees": 3},
         "added-value-corrected": {"splits": 1},
         "gplearn": {"population": 30, "generations": 2},
+        "equations": {"treatment": "t", "outcome": "y", "variables": SMALLEST},
         "gradebook": {"file": edusim.sample("added-value"), "outcome": "exam", "group": "treated"},
     }
     world = {"preference": "two-activities", "top": "team-activities", "dose": "two-activities"}
@@ -69,6 +72,7 @@ def test_every_built_in_passes(name):
         settings[name] = {"of": {"kind": "added-value-corrected", "predictor": "ridge"}}
     world |= dict.fromkeys(["rebar", "reloop", "reloop-plus"], "skill-builder")
     world |= dict.fromkeys(["barnard", "fisher", "as-treated", "complier"], "forecast-trial")
+    world["each-subgroup"] = {"kind": "equations", "subgroup": "kind", **settings["equations"]}
     world["pooled"] = {"kind": "course", "experiments": 3}
     world["rebar-matched"] = {"kind": "course", "selection": {"share": 0.2}}
     held = edusim.check({"kind": name, **settings.get(name, {})}, world=world.get(name))

@@ -72,7 +72,7 @@ def test_a_remnants_categories_line_up_with_the_experiments():
         (lambda t: t[:1], "--remnant other.csv --id student", "shares 1 students"),
         (lambda t: t, "--probability 1", "probability: should be less than 1"),
         (lambda t: t, "--probability 0", "probability: should be greater than 0"),
-        (lambda t: t, "--method reloop", "needs a remnant"),
+        (lambda t: t, "--method rebar", "needs a remnant"),
         (lambda t: t, "--experiment replicate", "at least two studies"),
     ],
 )

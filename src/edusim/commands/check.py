@@ -149,7 +149,7 @@ def _repeatable(thing: object, answer: Callable[[Any, int], ArrayLike]) -> list[
 
 
 def _raised(error: Exception) -> ContractError:
-    message = f"it raised {describe(error)}."
+    message = f"it raised {describe(error).removesuffix('.')}."
     if isinstance(error, AttributeError):
         return ContractError(message, "lacks attribute")
     if "read-only" in str(error):  # NumPy gives this no type of its own
