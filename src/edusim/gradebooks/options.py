@@ -71,6 +71,9 @@ class AnalyzeOptions(AllColumns):
             raise InputError(
                 "groups formed from activities cannot be randomised arms, or be pooled."
             )
+        if self.design and (self.control is not None or self.by or self.block_column):
+            further = f"{option('control')}, {option('by')} and {option('block')}"
+            raise InputError(f"{further} need a column of groups, not a design.")
         return self
 
     @model_validator(mode="after")

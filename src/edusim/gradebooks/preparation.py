@@ -9,6 +9,8 @@ import numpy as np
 
 from edusim.core.arrays import Flags
 from edusim.core.errors import InputError, listing
+from edusim.core.wording import option
+from edusim.effects.cohort import Cohort
 from edusim.effects.estimator import Estimator, Traits
 from edusim.effects.estimators.base import require_two_groups, without_gaps
 from edusim.effects.estimators.designs import highest, preference_groups
@@ -35,7 +37,7 @@ class Prepared(NamedTuple):
 def prepare(reading: Reading, options: AnalyzeOptions, methods: Iterable[Estimator]) -> Prepared:
     """Do to the data what the options ask for, and refuse data that the methods cannot judge."""
     if not options.design:
-        reading = with_sections(reading)
+        reading = with_sections(reading, options)
     if not options.has_outside_model:
         reading = on_one_scale(reading)
     reading = _without_collinear(reading)
@@ -113,14 +115,36 @@ def _by_top_scores(reading: Reading, options: AnalyzeOptions) -> Prepared:
 
 def _by_column(reading: Reading, options: AnalyzeOptions, methods: Iterable[Estimator]) -> Prepared:
     cohort = reading.cohort
-    require_two_groups(cohort)
+    pairs = _pairs(reading)
     if options.is_randomised:
-        notes = notes_on_arms(reading.enrolled, options.probability, options.alpha)
+        probability = options.probability if len(pairs) == 1 else None
+        notes = notes_on_arms(reading.enrolled, probability, options.alpha)
         reading = reading.revised(cohort, *notes)
     elif any(_may_need_overlap(method) for method in methods):
-        require_overlap(cohort)
-    treated, control = reading.group_names
-    return Prepared(reading, {treated: cohort.treated, control: ~cohort.treated})
+        for pair in pairs:
+            require_overlap(pair)
+    *treated, control = reading.group_names
+    arm = cohort.treated if cohort.arm is None else cohort.arm
+    groups = {name: arm == number for number, name in enumerate(treated, start=1)}
+    return Prepared(reading, groups | {control: arm == 0})
+
+
+def _pairs(reading: Reading) -> list[Cohort]:
+    """Each treated group with the control. A group that is too small is refused by name."""
+    cohort = reading.cohort
+    if cohort.arm is None:
+        require_two_groups(cohort)
+        return [cohort]
+    pairs = []
+    for arm, name in enumerate(reading.group_names[:-1], start=1):
+        pairs.append(cohort.contrast(arm))
+        try:
+            require_two_groups(pairs[-1])
+        except InputError as error:
+            raise InputError(
+                f"with {name}, {error} To compare only two groups, give {option('treated')} too."
+            ) from error
+    return pairs
 
 
 def _may_need_overlap(method: Estimator) -> bool:

@@ -12,17 +12,18 @@ from scipy.special import ndtr, ndtri
 
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.components import World
-from edusim.core.errors import InputError
+from edusim.core.errors import InputError, listing
 from edusim.core.sources import AnySource
 from edusim.core.specs import Context
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimators.base import require_two_groups, without_gaps
-from edusim.effects.estimators.propensity import propensity
+from edusim.effects.estimators.blocks import block_means
+from edusim.effects.estimators.propensity import fitted_chance
 from edusim.effects.estimators.robust import regress
 from edusim.effects.truth import Truth
 from edusim.gradebooks.reading.columns import Columns
 from edusim.gradebooks.reading.gradebook import read_cohort
-from edusim.gradebooks.reading.sections import assigned_whole, with_sections
+from edusim.gradebooks.reading.sections import with_sections
 from edusim.predictors.linear import ridge
 
 
@@ -36,7 +37,7 @@ class RealCourse:
     residual: Floats
     """What the priors miss of that score."""
     chance: Floats
-    """Each student's chance of having been treated, given the priors."""
+    """Each student's chance of having been treated, given the priors and any block."""
     unit: Codes
     """What is assigned as a whole: each student's cluster, or else the student."""
     is_two_valued: bool
@@ -53,18 +54,22 @@ class RealCourse:
             untreated = cohort.outcome
             notes.append("The outcome has two values, so an effect flips some.")
         else:
-            real_effect = regress(cohort.outcome, cohort.treated, prior).value
-            untreated = cohort.outcome - real_effect * cohort.treated
-            notes.append(f"The real groups' ANCOVA estimate, {real_effect:.3g}, was taken out.")
+            arm = _arm(cohort)
+            effects = [_ancova(cohort.contrast(number)) for number in range(1, arm.max() + 1)]
+            untreated = cohort.outcome - np.array([0, *effects])[arm]
+            taken_out = listing(f"{effect:.3g}" for effect in effects)
+            notes.append(f"The real groups' ANCOVA estimate, {taken_out}, was taken out.")
         unit: Codes = np.arange(len(cohort))
-        if cohort.cluster is not None and assigned_whole(cohort.cluster, cohort.treated):
+        if cohort.cluster is not None:
             unit = cohort.cluster
             notes.append("Whole clusters are assigned together, as the real groups were.")
+        if cohort.block is not None:
+            notes.append("Each section keeps its own chance of treatment.")
         return cls(
             cohort=cohort,
             untreated=untreated,
             residual=untreated - ridge(prior, untreated).predict(prior),
-            chance=propensity(prior, cohort.treated)(prior),
+            chance=fitted_chance(prior, cohort.treated, cohort.block),
             unit=unit,
             is_two_valued=is_two_valued,
             notes=notes,
@@ -73,6 +78,23 @@ class RealCourse:
     def by_unit(self, values: Floats | Flags) -> Floats:
         """Average the students' `values` within each unit."""
         return np.bincount(self.unit, values) / np.bincount(self.unit)
+
+    def share_treated(self) -> Floats:
+        """For each unit, the share of units that were treated in its block, or else in all."""
+        treated = self.by_unit(self.cohort.treated)
+        block = np.zeros(len(treated), np.intp)
+        if self.cohort.block is not None:
+            block[self.unit] = self.cohort.block
+        return block_means(treated, block)
+
+
+def _arm(cohort: Cohort) -> Codes:
+    return cohort.treated.astype(np.intp) if cohort.arm is None else cohort.arm
+
+
+def _ancova(cohort: Cohort) -> float:
+    prior = without_gaps(cohort.prior)
+    return regress(cohort.outcome, cohort.treated, prior, None, cohort.block).value
 
 
 class Regrouping(World):
@@ -132,6 +154,8 @@ class Regrouping(World):
         boosted, mean_effect = self._inject(untreated, rng)
         outcome = np.where(treated, boosted, untreated)
         cohort = replace(real.cohort, outcome=outcome, treated=treated)
+        if cohort.arm is not None:
+            cohort = replace(cohort, arm=self._deal_arms(treated, rng))
         rows = np.sort(rng.permutation(len(cohort))[: self.students])
         truth = Truth(
             untreated=untreated[rows],
@@ -139,6 +163,7 @@ class Regrouping(World):
             chance=chance[rows],
             traits={"residual": real.residual[rows]},
             population={None: mean_effect},
+            arms=dict.fromkeys(range(2, _arm(real.cohort).max() + 1), boosted[rows]),
         )
         return cohort.take(rows), truth
 
@@ -147,13 +172,23 @@ class Regrouping(World):
         real = self._real
         chance = real.by_unit(real.chance)
         if self.assignment == "random":
-            chance[:] = real.by_unit(real.cohort.treated).mean()
+            chance = real.share_treated()
         # Normal scores keep the share treated the same, however skewed the residuals are.
         unrecorded = _normal_scores(real.by_unit(real.residual))
         luck = rng.standard_normal(len(chance))
         urge = self.hidden * unrecorded + np.sqrt(1 - self.hidden**2) * luck
         treated = ndtr(urge) > 1 - chance
         return treated[real.unit], chance[real.unit]
+
+    def _deal_arms(self, treated: Flags, rng: Generator) -> Codes:
+        """Deal the treated units to the arms, in the real shares. Every arm has the same effect."""
+        real = self._real
+        real_arms = _arm(real.cohort)[real.cohort.treated]
+        units = rng.permutation(np.unique(real.unit[treated]))
+        places = (np.arange(len(units)) + 0.5) * len(real_arms) / max(len(units), 1)
+        arm = np.zeros(real.unit.max() + 1, np.intp)
+        arm[units] = np.sort(real_arms)[places.astype(np.intp)]
+        return arm[real.unit]
 
     def _inject(self, untreated: Floats, rng: Generator) -> tuple[Floats, float]:
         """Everyone's treated score, and the effect that is expected."""
@@ -201,7 +236,7 @@ class Gradebook(Regrouping, _GradebookFile):
         # A DataFrame's text leaves rows out, so it goes by its identity.
         key = tuple(id(each) if hasattr(each, "columns") else str(each) for each in given)
         if key not in context.cache:
-            reading = with_sections(read_cohort(self.file, self))
+            reading = with_sections(read_cohort(self.file, self), self)
             context.cache[key] = RealCourse.of(reading.cohort, reading.notes)
         return context.cache[key]
 

@@ -28,8 +28,6 @@ from edusim.tables.numbers import (
 from edusim.tables.options import FileOptions
 from edusim.tables.titles import core, plain
 
-SECTION = re.compile(r"\b(sections?|groupe)\b")
-"""What the title of a column of sections has in it."""
 _FULL_MARKS = re.compile(r"(?:total pts|maxpoints): ?(\d+(?:[.,]\d+)?)", re.I)
 
 

@@ -13,13 +13,20 @@ class Columns(MarksOptions):
     """Which column of a gradebook is what."""
 
     outcome: Name = Field(description="Column of the exam score.")
-    group: Name = Field(description="Column with two values, which tells the groups apart.")
+    group: Name = Field(description="Column that tells the groups apart.")
     prior: Names = Field((), description="Columns known before the course; text is a category.")
     category: Names = Field((), description="Priors whose numbers are codes for categories.")
     treated: Annotated[Label | None, Flag("VALUE")] = Field(
         None, description="The group's value for the treated. Default: 1, yes or true."
     )
-    cluster: MaybeName = Field(None, description="Column of sections or classrooms.")
+    control: Annotated[Label | None, Flag("VALUE")] = Field(
+        None, description="The group's value for the control. Each other group is compared with it."
+    )
+    cluster: MaybeName = Field(None, description="Column of sections. Default: found.")
+    block: Annotated[str | None, Flag("COL|none")] = Field(
+        None, description="Column to compare within. Default: sections that hold both groups."
+    )
+    by: MaybeName = Field(None, description="Column of subgroups, each with its own effect.")
     id: MaybeName = Field(None, description="Column that identifies students. Default: found.")
     join: Annotated[AnySource, Flag("FILE")] = Field(
         None, description="A file of further columns, matched by identifier."
@@ -30,12 +37,17 @@ class Columns(MarksOptions):
         """Whether anything from before the course was named."""
         return bool(self.prior or self.category)
 
+    @property
+    def block_column(self) -> str | None:
+        """The column of blocks, if one was named."""
+        return None if self.block is None or self.block.casefold() == "none" else self.block
+
 
 class AllColumns(Columns):
     """An analysis can use further columns, and can do without a column of groups."""
 
     group: MaybeName = Field(  # type: ignore[assignment]
-        None, description="Column with two values, which tells the groups apart."
+        None, description="Column that tells the groups apart."
     )
     activity: Names = Field((), description="Scores from the course, to form groups by.")
     prediction: MaybeName = Field(

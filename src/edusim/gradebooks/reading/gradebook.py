@@ -1,9 +1,9 @@
 """From a table of students to a Cohort."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
-from typing import Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -23,6 +23,18 @@ from edusim.tables.questions import category_labels
 from edusim.tables.reading import read_table
 from edusim.tables.table import Table
 
+_MOST_SUBGROUPS = 20
+
+
+class Sections(NamedTuple):
+    """Sections that an analysis allowed for."""
+
+    title: str
+    """Their column."""
+    number: int
+    role: Literal["block", "cluster"]
+    """Students are compared within a block. A cluster is in one group as a whole."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
@@ -33,8 +45,14 @@ class Reading:
     private: list[str]
     """Notes that name students."""
     group_names: tuple[str, ...]
-    """The treated group's, then the control group's. It is empty without a column of groups."""
+    """Each treated group's, then the control group's. It is empty without a column of groups."""
     experiment_names: list[str]
+    arm_names: list[str]
+    """With three or more groups, the value of each arm."""
+    subgroup_names: list[str]
+    lacking_priors: int
+    """How many students were left out only because they lack a prior."""
+    sections: list[Sections] = field(default_factory=list)
     students: dict[str, list[int | str]]
     """Each student's row in the file, and the identifier if one was asked for."""
     enrolled: Cohort
@@ -60,6 +78,7 @@ class _Values:
     groups: Groups
     cluster: Labels | None
     experiment: Labels | None
+    subgroup: Labels | None
     prediction: Floats | None
     received: Floats | None
 
@@ -68,7 +87,11 @@ def read_cohort(source: Source, given: Columns, keep_gaps: bool = False) -> Read
     """Read the complete cases or, with `keep_gaps`, also the students who lack a prior."""
     named = {key: value for key, value in given if key in AllColumns.model_fields}
     columns = AllColumns.model_construct(**named)
-    table = _read_students(source, columns)
+    return cohort_in(_read_students(source, columns), columns, keep_gaps)
+
+
+def cohort_in(table: Table, columns: AllColumns, keep_gaps: bool) -> Reading:
+    """The same, from a `table` that has been read already."""
     values = _read_values(table, columns)
     kept = _usable_rows(table, columns, values, keep_gaps)
     cohort = _cohort(values, kept, table.title(columns.outcome))
@@ -84,6 +107,9 @@ def read_cohort(source: Source, given: Columns, keep_gaps: bool = False) -> Read
         private=[table.unmatched] if isinstance(table, Joined) and table.unmatched else [],
         group_names=values.groups.names,
         experiment_names=coded(list(compress(values.experiment or [], kept))).levels,
+        arm_names=list(values.groups.arm_names),
+        subgroup_names=coded(list(compress(values.subgroup or [], kept))).levels,
+        lacking_priors=int(_usable_rows(table, columns, values, keep_gaps=True).sum() - kept.sum()),
         students=students,
         enrolled=_enrolled(values, cohort.outcome_name),
         table=table,
@@ -124,6 +150,7 @@ def _require_one_row_each(table: Table, columns: AllColumns) -> None:
 
 
 def _read_values(table: Table, columns: AllColumns) -> _Values:
+    _read_units(table, columns.block_column)  # it refuses blocks that could be misread
     return _Values(
         priors=read_priors(table, columns),
         outcome=table.numbers(columns.outcome),
@@ -131,6 +158,7 @@ def _read_values(table: Table, columns: AllColumns) -> _Values:
         groups=read_groups(table, columns),
         cluster=_read_units(table, columns.cluster),
         experiment=_read_units(table, columns.experiment),
+        subgroup=_read_subgroups(table, columns.by),
         prediction=table.numbers(columns.prediction) if columns.prediction else None,
         received=table.flags(columns.received) if columns.received else None,
     )
@@ -143,6 +171,20 @@ def _read_units(table: Table, name: str | None) -> Labels | None:
     labels = category_labels(table, name)
     require_every_row(table, name)
     return labels
+
+
+def _read_subgroups(table: Table, name: str | None) -> Labels | None:
+    """Students without a subgroup make one of their own, and so stay in the headline."""
+    labels = _read_units(table, name)
+    if labels is None:
+        return None
+    count = len(set(filter(None, labels)))
+    if not 2 <= count <= _MOST_SUBGROUPS:
+        raise InputError(
+            f"{table.source}, column '{name}': a column of subgroups needs 2 to {_MOST_SUBGROUPS} "
+            f"values, but this has {count}."
+        )
+    return [label or "blank" for label in labels]
 
 
 def _usable_rows(table: Table, columns: AllColumns, values: _Values, keep_gaps: bool) -> Flags:
@@ -173,7 +215,7 @@ def _usable_rows(table: Table, columns: AllColumns, values: _Values, keep_gaps: 
 
 def _cohort(values: _Values, kept: Flags, outcome_name: str) -> Cohort:
     priors = covariates(values.priors, kept)
-    units = {"cluster": values.cluster, "experiment": values.experiment}
+    units = {"cluster": values.cluster, "experiment": values.experiment, "subgroup": values.subgroup}
     codes = {
         role: coded(list(compress(labels, kept))).codes for role, labels in units.items() if labels
     }
@@ -187,6 +229,8 @@ def _cohort(values: _Values, kept: Flags, outcome_name: str) -> Cohort:
         activities={name: scores[kept] for name, scores in values.activities.items()},
         cluster=codes.get("cluster"),
         experiment=codes.get("experiment"),
+        subgroup=codes.get("subgroup"),
+        arm=None if values.groups.arm is None else values.groups.arm[kept],
         prediction=None if values.prediction is None else values.prediction[kept],
         received=None if values.received is None else values.received[kept] == 1,
     )
@@ -214,8 +258,8 @@ def _marks(values: _Values, columns: AllColumns) -> dict[str, Floats]:
 
 def _notes(values: _Values, kept: Flags) -> list[str]:
     if values.groups.names:
-        treated, control = values.groups.names
-        notes = [f"Treated: {treated}; control: {control}.", _losses(values.groups, kept)]
+        *treated, control = values.groups.names
+        notes = [f"Treated: {listing(treated)}; control: {control}.", _losses(values.groups, kept)]
     else:
         notes = [f"Used {kept.sum()} students. Left out for missing values: {(~kept).sum()}."]
     if categories := [name for name, each in values.priors.items() if isinstance(each, list)]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edusim.core.arrays import Flags
+from edusim.core.arrays import Codes, Flags
 from edusim.core.errors import InputError, listing, unknown
 from edusim.core.wording import option
 from edusim.gradebooks.reading.columns import AllColumns
@@ -20,16 +20,22 @@ _NO = {"0", "no", "n", "false"}
 _MOST_VALUES_SHOWN = 6
 """More values than this are likely names or marks, and so are not printed."""
 _LARGEST_GROUP_NUMBER = 9
+_MOST_GROUPS = 12
 
 
 class Groups(NamedTuple):
-    """The two groups, over every row of a table."""
+    """The groups, over every row of a table."""
 
     treated: Flags
+    """Who is in any group but the control."""
     grouped: Flags
     """Who is in a group at all."""
     names: tuple[str, ...]
-    """The treated group's, then the control group's."""
+    """Each treated group's, then the control group's."""
+    arm: Codes | None = None
+    """With three or more groups, each student's own. Arm 0 is the control."""
+    arm_names: tuple[str, ...] = ()
+    """The value of each arm, as the file has it."""
 
 
 def read_groups(table: Table, columns: AllColumns) -> Groups:
@@ -39,23 +45,49 @@ def read_groups(table: Table, columns: AllColumns) -> Groups:
         return Groups(treated=nobody, grouped=~nobody, names=())
     codes, values = coded(_group_labels(table, columns.group, columns.treated))
     place = f"{table.source}, column '{columns.group}'"
-    _require_two_values(table, columns.group, values, place)
-    if not table.is_as_is(columns.group):
+    most = 2 if columns.control is None else _MOST_GROUPS
+    _require_groups(table, columns.group, values, most, place)
+    are_both_named = columns.control is not None and columns.treated is not None
+    if not (table.is_as_is(columns.group) or are_both_named):
         _refuse_codes(values, place)
-    treated = _treated_code(values, columns.treated, place)
-    title = table.title(columns.group)
-    names = (f"{title} = {values[treated]}", f"{title} = {values[1 - treated]}")
-    return Groups(treated=codes == treated, grouped=codes >= 0, names=names)
+    if columns.control is None:
+        treated = _treated_code(values, columns.treated, place)
+        order = [1 - treated, treated]
+    else:
+        order = _beside_control(values, columns.control, columns.treated, place)
+    arm = np.select([codes == code for code in order], list(range(len(order))), -1)
+    control, *others = (f"{table.title(columns.group)} = {values[code]}" for code in order)
+    groups = Groups(treated=arm > 0, grouped=arm >= 0, names=(*others, control))
+    if len(order) == 2:
+        return groups
+    return groups._replace(arm=arm, arm_names=tuple(values[code] for code in order))
+
+
+def _beside_control(
+    values: list[str], control: str, treated: str | None, place: str
+) -> list[int]:
+    """The codes of the control, and of the groups that are compared with it."""
+    first = _code_of(values, control, "control", place)
+    if treated is None:
+        return [first, *(code for code in range(len(values)) if code != first)]
+    second = _code_of(values, treated, "treated", place)
+    if first == second:
+        raise InputError(f"{place}: {option('treated')} and {option('control')} are one group.")
+    return [first, second]
+
+
+def _code_of(values: list[str], given: str, role: str, place: str) -> int:
+    meanings = [_meaning(value) for value in values]
+    if _meaning(given) not in meanings:
+        raise InputError(f"{place}: {unknown(f'{option(role)} value', given, values)}")
+    return meanings.index(_meaning(given))
 
 
 def _treated_code(values: list[str], given: str | None, place: str) -> int:
     """Which of the two values is the treated group's."""
     meanings = [_meaning(value) for value in values]
     if given is not None:
-        if _meaning(given) not in meanings:
-            what = f"{option('treated')} value"
-            raise InputError(f"{place}: {unknown(what, given, values)}")
-        return meanings.index(_meaning(given))
+        return _code_of(values, given, "treated", place)
     # Groups called 1 and 2, or X and Y, are not a yes and a no.
     are_mere_names = any(each.isdigit() or len(each) == 1 for each in meanings)
     if meanings.count("yes") != 1 or are_mere_names:
@@ -100,7 +132,7 @@ def _spelt_alike(labels: Labels) -> Labels:
     return [label and spelling.setdefault(_meaning(label), label) for label in labels]
 
 
-def _require_two_values(table: Table, name: str, values: list[str], place: str) -> None:
+def _require_groups(table: Table, name: str, values: list[str], most: int, place: str) -> None:
     fault = f"{place}: a group column needs two values, but this has {len(values)}"
     if len(values) < 2:
         raise InputError(
@@ -108,11 +140,13 @@ def _require_two_values(table: Table, name: str, values: list[str], place: str) 
             f"{option('treated')}. If a word such as NA or - is a group, say so with "
             f"{option('as_is')}."
         )
-    if len(values) > 2:
-        is_private = len(values) > _MOST_VALUES_SHOWN or table.title(name) in personal(table)
-        shown = "" if is_private else f" ({listing(values)})"
+    if len(values) > _MOST_GROUPS or (len(values) > 2 and table.title(name) in personal(table)):
+        raise InputError(f"{fault}. With {option('control')}, it may have up to {_MOST_GROUPS}.")
+    if len(values) > most:
+        shown = "" if len(values) > _MOST_VALUES_SHOWN else f" ({listing(values)})"
         raise InputError(
-            f"{fault}{shown}. If one means unknown, say so with {option('missing_code')}."
+            f"{fault}{shown}. To compare each with one of them, name that one with "
+            f"{option('control')}. If one means unknown, say so with {option('missing_code')}."
         )
 
 

@@ -1,70 +1,157 @@
-"""Courses in which whole sections make up the groups."""
+"""Which sections a comparison is made within, and which are its units."""
 
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
 from edusim.core.arrays import Codes, Flags
 from edusim.core.errors import CannotAnswer
+from edusim.core.wording import option
 from edusim.effects.cohort import Cohort
-from edusim.gradebooks.reading.gradebook import Reading
-from edusim.tables.categories import coded
-from edusim.tables.table import SECTION, Table
-from edusim.tables.titles import core
+from edusim.effects.estimators.layout import laid_out
+from edusim.gradebooks.reading.columns import Columns
+from edusim.gradebooks.reading.gradebook import Reading, Sections
+from edusim.gradebooks.reading.section_columns import (
+    Division,
+    divisions,
+    names_teachers,
+    section_titles,
+)
+from edusim.tables.table import Table
 
-_MOST_CROSSING_OVER = 0.1
-"""As a share of the smaller group."""
-
-
-def assigned_whole(section: Codes, treated: Flags) -> bool:
-    """Whether the groups follow the sections, but for a few students who crossed over."""
-    in_treated = np.bincount(section, treated, minlength=1)
-    in_control = np.bincount(section, ~treated, minlength=1)
-    crossed_over = np.minimum(in_treated, in_control).sum()
-    smaller_group = min(in_treated.sum(), in_control.sum())
-    return bool(crossed_over < _MOST_CROSSING_OVER * smaller_group)
+_LEAST_SHARE_COMPARED = 0.9
+"""Finer sections are preferred while they compare this share of the students that any can."""
 
 
-def with_sections(reading: Reading) -> Reading:
-    """Where whole sections make up the groups, the section is the unit, whether named or not."""
+def with_sections(reading: Reading, columns: Columns) -> Reading:
+    """Compare within sections that hold both groups. Sections that are whole groups are units."""
     cohort = reading.cohort
     if min(cohort.treated.sum(), (~cohort.treated).sum()) < 2:
         return reading
-    if cohort.cluster is not None:
-        _as_units(cohort.cluster, cohort)  # it refuses a group that is one section
-        return reading
-    for title in _section_titles(reading.table):
-        section = coded(reading.table.labels(title)).codes
-        units = _as_units(section[reading.kept], cohort)
-        if units is not None:
-            note = f"The groups follow the column {title}, so sections are the units."
-            enrolled = replace(reading.enrolled, cluster=section[reading.grouped])
-            return replace(reading, enrolled=enrolled).revised(replace(cohort, cluster=units), note)
-    return reading
+    table = reading.table
+    named_whole, named_mixed = _sorted_out(reading, _divisions(table, [columns.cluster]))
+    found_whole, found_mixed = _sorted_out(reading, _divisions(table, _unnamed(table, columns)))
+
+    whole = named_whole or found_whole
+    units = min(whole, key=lambda each: _codes(reading, each).max(), default=None)
+    if columns.block_column:
+        within: Division | None = next(divisions(table, table.title(columns.block_column)))
+        if within and not _compared(reading, within).any():
+            _sorted_out(reading, [within])  # it refuses a group that is one section
+            units, within = units or within, None
+    else:
+        mixed = named_mixed or ([] if columns.block else found_mixed)
+        if units:
+            mixed = [each for each in mixed if _holds_units_of_both(reading, each, units)]
+        within = _finest(reading, mixed)
+    return _laid_out(reading, within, units)
 
 
-def _section_titles(table: Table) -> list[str]:
-    return [
-        title
-        for title in table.header
-        if SECTION.search(core(title)) and table.header.count(title) == 1
-    ]
+def _unnamed(table: Table, columns: Columns) -> list[str | None]:
+    """The columns of sections that have no other role. The groups may be two classes."""
+    roles = [columns.outcome, columns.cluster, columns.block_column]
+    roles.append(dict(columns).get("experiment"))
+    if columns.cluster or columns.block_column:
+        roles.append(columns.group)
+    taken = {table.title(name) for name in roles if name}
+    return [title for title in section_titles(table) if title not in taken]
 
 
-def _as_units(section: Codes, cohort: Cohort) -> Codes | None:
-    """The sections as clusters, or None if the groups do not follow them. A blank is −1."""
-    known = section >= 0
-    if cohort.experiment is not None:
-        # Sections of one name in two terms are two sections.
-        section = section * len(cohort) + cohort.experiment
-    _, units = np.unique(section, return_inverse=True)
-    if not assigned_whole(units[known], cohort.treated[known]):
-        return None
-    treated_less_control = np.bincount(units[known], np.where(cohort.treated[known], 1, -1))
-    if min(np.sum(treated_less_control > 0), np.sum(treated_less_control < 0)) < 2:
+def _divisions(table: Table, names: list[str | None]) -> list[Division]:
+    return [each for name in names if name for each in divisions(table, table.title(name))]
+
+
+def _codes(reading: Reading, division: Division) -> Codes:
+    """The cohort's sections, numbered from 0. Sections of one name in two terms are two."""
+    codes = division.codes[reading.kept]
+    if (term := reading.cohort.experiment) is not None:
+        codes = codes * (term.max() + 1) + term
+    return np.unique(codes, return_inverse=True)[1]
+
+
+def _sorted_out(
+    reading: Reading, candidates: list[Division]
+) -> tuple[list[Division], list[Division]]:
+    """Those that are whole groups, and those that hold both. One section to a group is refused."""
+    whole = []
+    mixed = []
+    for division in candidates:
+        own = division.codes[reading.kept]
+        if len(np.unique(own[own >= 0])) < 2:
+            continue
+        if names_teachers(division.title):
+            _judged(reading, division, own)
+        if _judged(reading, division, _codes(reading, division)).block is None:
+            whole.append(division)
+        else:
+            mixed.append(division)
+    return whole, mixed
+
+
+def _judged(reading: Reading, division: Division, codes: Codes) -> Cohort:
+    """The layout of the students whose section is known."""
+    known = division.codes[reading.kept] >= 0
+    cohort = reading.cohort
+    bare = Cohort(cohort.outcome, cohort.treated, cluster=codes, arm=cohort.arm)
+    try:
+        return laid_out(bare.take(known))
+    except CannotAnswer as error:
         raise CannotAnswer(
-            "a group is one cluster or section, so the effect cannot be told from that of its "
-            "teacher, its hour or who enrolled there. It takes several sections on each side, "
-            "or both groups within a section."
-        )
-    return units
+            f"{error.why} The sections were read from the column '{division.title}'. If it holds "
+            f"something else, say so with {option('as_is', division.title)}."
+        ) from error
+
+
+def _compared(reading: Reading, division: Division) -> Flags:
+    """Who is in a section that holds both groups."""
+    codes = _codes(reading, division)
+    share = np.bincount(codes, reading.cohort.treated) / np.bincount(codes)
+    return ((share > 0) & (share < 1))[codes]
+
+
+def _holds_units_of_both(reading: Reading, blocks: Division, units: Division) -> bool:
+    """Whether every block holds both groups, and no unit lies in two blocks."""
+    is_nested = _codes(reading, _crossed(blocks, units)).max() == _codes(reading, units).max()
+    return bool(is_nested and _compared(reading, blocks).all())
+
+
+def _crossed(first: Division, second: Division) -> Division:
+    title = " and ".join(dict.fromkeys([first.title, second.title]))
+    return Division(title, (first.codes + 1) * (second.codes.max() + 2) + second.codes + 1)
+
+
+def _finest(reading: Reading, mixed: list[Division]) -> Division | None:
+    """The smallest sections that lose few students. Two columns may make them together."""
+    if not mixed:
+        return None
+    candidates = [*mixed, *(_crossed(*pair) for pair in combinations(mixed, 2))]
+    compared = np.array([_compared(reading, each).sum() for each in candidates])
+    counts = np.array([_codes(reading, each).max() + 1 for each in candidates])
+    lose_few = compared >= _LEAST_SHARE_COMPARED * compared.max()
+    return candidates[int(np.argmax(counts * lose_few))]
+
+
+def _laid_out(reading: Reading, within: Division | None, units: Division | None) -> Reading:
+    block = None if within is None else _codes(reading, within)
+    cluster = None if units is None else _codes(reading, units)
+    sections = []
+    if within and block is not None:
+        sections.append(Sections(within.title, int(block.max()) + 1, "block"))
+    if units and cluster is not None:
+        sections.append(Sections(units.title, int(cluster.max()) + 1, "cluster"))
+    enrolled = replace(reading.enrolled, cluster=None)
+    if units:
+        enrolled = replace(enrolled, cluster=units.codes[reading.grouped] + 1)
+    reading = replace(reading, enrolled=enrolled, sections=sections)
+    cohort = replace(reading.cohort, block=block, cluster=cluster)
+    return reading.revised(cohort, *map(_note, sections))
+
+
+def _note(sections: Sections) -> str:
+    if sections.role == "cluster":
+        return f"The groups follow the column {sections.title}, so sections are the units."
+    return (
+        f"Students are compared within the {sections.number} sections of the column "
+        f"{sections.title}."
+    )
