@@ -15,6 +15,7 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "two-rates": "edusim.forecasts.worlds.trial:TwoRates",
     },
     "estimator": {
+        "recommended": "edusim.effects.estimators.recommended:Recommended",
         "raw": "edusim.effects.estimators.unadjusted:Raw",
         "gain": "edusim.effects.estimators.unadjusted:Gain",
         "rank": "edusim.effects.estimators.rank:Rank",

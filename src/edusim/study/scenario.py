@@ -183,6 +183,8 @@ def shown(value: Any) -> Any:
     if isinstance(value, Mapping):
         if FROM_PYTHON in value:
             return value[FROM_PYTHON]
+        if isinstance(value.get("name"), str):
+            return value["name"]
         pairs = (f"{key}={shown(each)}" for key, each in flattened(value).items())
         return " ".join(pair.removeprefix("kind=") for pair in pairs) or "default"
     if isinstance(value, list | tuple):

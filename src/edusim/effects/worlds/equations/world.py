@@ -61,6 +61,7 @@ class Equations(World):
     set to each arm in turn, and the equations are worked out again with the same noise.
     """
 
+    name: str | None = Field(None, description="What tables call it, among varied worlds.")
     students: Count = Field(200, description="A number, or an expression of the parameters.")
     treatment: str = Field(description="The variable that is 0 for control, and 1, 2, … for arms.")
     outcome: str = Field(description="The variable of the score.")

@@ -1,0 +1,227 @@
+"""The headline of `analyze`: every choice that it makes from the data, and every refusal."""
+
+import math
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field
+
+from edusim.core.arrays import Floats
+from edusim.core.errors import CannotAnswer, InputError
+from edusim.core.specs import named
+from edusim.core.wording import Note
+from edusim.effects.cohort import Cohort
+from edusim.effects.estimate import Estimate
+from edusim.effects.estimators.added_value import CorrectedAddedValue
+from edusim.effects.estimators.base import (
+    ADJUSTING,
+    Comparison,
+    compared,
+    regress_on_group,
+    require_two_groups,
+    smaller_group,
+    without_gaps,
+)
+from edusim.effects.estimators.blocks import comparable
+from edusim.effects.estimators.controls import curves, section_level
+from edusim.effects.estimators.layout import laid_out
+from edusim.effects.estimators.overlap import require_overlap
+from edusim.effects.estimators.remnant import Reloop
+from edusim.effects.estimators.robust import compare_means, regress
+from edusim.effects.estimators.scales import on_one_scale
+from edusim.effects.estimators.shared_variance import no_narrower, shared_variance
+from edusim.effects.estimators.uptake import Complier
+from edusim.predictors.predictor import AnyPredictor
+
+_STUDENTS_FOR_A_PRIOR = 6
+_MANY_PRIORS = 6
+"""With this many priors, and too few students for each, a plain regression wastes precision."""
+_FEWEST_FOR_RELOOP = 4
+
+
+class _Answer(NamedTuple):
+    """One term's estimate, and how it was reached."""
+
+    method: str
+    estimate: Estimate
+    students: int
+    shared_variance: float
+
+
+class Recommended(Comparison):
+    """The headline of `analyze`, which chooses its method from the shape of the data.
+
+    It is ANCOVA, with any curves that predict the outcome or the group. It compares within sections
+    that hold both groups, and counts whole sections as the units. It weights terms by their
+    students. Many priors get corrected Added Value, a trial with an outside model ReLOOP, and one
+    with uptake the compliers' effect. No choice looks at the effect or its p-value.
+    """
+
+    traits = replace(ADJUSTING, pools=True)
+
+    randomised: bool = Field(
+        False,
+        description="The groups were drawn by lot. A prediction, remnant, probability or uptake "
+        "says so too.",
+    )
+    missing: Literal["drop", "keep"] = Field(
+        "drop", description="Leave out students who lack a prior, or keep them."
+    )
+    predictor: AnyPredictor = named("ridge", "Model for many priors, or of a remnant.")
+    splits: int = Field(
+        1, ge=1, le=10_000, description="Random splits, with many priors. `analyze` takes more."
+    )
+
+    def usable(self, cohort: Cohort) -> Cohort:
+        """The students of a `cohort` who have what it needs."""
+        needs_priors = not _has_outside_model(cohort) and cohort.received is None
+        return cohort.complete(prior=needs_priors and self.missing == "drop")
+
+    def prepare(self, cohort: Cohort) -> Cohort:
+        """What it uses of a `cohort`, with its sections as blocks or as clusters."""
+        cohort = laid_out(compared(self.chosen(cohort)))
+        require_two_groups(cohort)
+        return cohort
+
+    def before_splitting(self, cohort: Cohort, rng: Generator) -> Cohort:
+        """The `cohort` with its remnant's prediction, if it has one. The model may use `rng`."""
+        if cohort.remnant is None:
+            return cohort
+        reloop = Reloop.model_construct(predictor=self.predictor, outcome=self.outcome)
+        return reloop.before_splitting(cohort, rng)
+
+    def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
+        cohort = self.before_splitting(cohort, rng)
+        if cohort.experiment is None or not np.ptp(cohort.experiment):
+            answer = self._answer(cohort, rng)
+        else:
+            answer = self._over_terms(cohort, rng)
+        estimate = no_narrower(answer.estimate, answer.shared_variance, cohort)
+        if not estimate.se:
+            raise CannotAnswer("every student has the same outcome.")
+        chosen = Note(f"it chose {answer.method}.", "chosen", method=answer.method)
+        return replace(estimate, notes=(chosen, *estimate.notes))
+
+    def _over_terms(self, cohort: Cohort, rng: Generator) -> _Answer:
+        notes: tuple[Note, ...] = ()
+        if not _has_outside_model(cohort):
+            cohort, notes = on_one_scale(cohort)
+        term = np.asarray(cohort.experiment)
+        if cohort.cluster is not None:
+            # A term may have only one section on each side, so the error must come from all terms.
+            block = term if cohort.block is None else cohort.block * (term.max() + 1) + term
+            whole = self._answer(replace(cohort, block=block), rng, by_students=True)
+            return whole._replace(estimate=replace(whole.estimate, notes=notes))
+        answers = []
+        causes = []
+        for number in np.unique(term).tolist():
+            part = cohort.take(term == number)
+            try:
+                require_two_groups(part)
+                answers.append(self._answer(part, rng))
+            except InputError as error:
+                cause = str(error.args[0])
+                text = f"experiment {number} is left out: {cause}"
+                notes += (Note(text, "left out", number=number, cause=cause),)
+                causes.append(cause)
+        if not answers:
+            raise CannotAnswer(f"no term can answer by itself. In the first, {causes[0]}")
+        return _by_students(answers, notes)
+
+    def _answer(self, cohort: Cohort, rng: Generator, by_students: bool = False) -> _Answer:
+        try:
+            cohort = comparable(cohort)
+        except InputError as error:
+            raise CannotAnswer(str(error)) from error
+        if smaller_group(cohort.treated) < 2:
+            raise CannotAnswer("only one student has classmates in the other group.")
+        is_trial = self.randomised or _is_evidently_a_trial(cohort)
+        if not is_trial:
+            require_overlap(cohort)
+        controls = _covariates(cohort)
+        students, covariates = controls.shape
+        first, second = cohort.outcome[cohort.treated], cohort.outcome[~cohort.treated]
+        has_groupings = cohort.block is not None or cohort.cluster is not None
+        if not np.ptp(first) and not np.ptp(second):
+            # As in a term that everyone passed, which still counts by its students.
+            method, estimate = "raw", Estimate(float(first[0] - second[0]), 0.0)
+            controls = controls[:, :0]
+        elif cohort.received is not None:
+            method, estimate = "complier", Complier().compare(cohort, rng)
+            controls = controls[:, :0]
+        elif not covariates and cohort.block is None:
+            method, estimate = "raw", compare_means(cohort.outcome, cohort.treated, cohort.cluster)
+        elif _suits_reloop(cohort, covariates) and not has_groupings:
+            method, estimate = "reloop", Reloop().compare(cohort, rng)
+        elif covariates >= max(_MANY_PRIORS, students / _STUDENTS_FOR_A_PRIOR):
+            flexible = CorrectedAddedValue(predictor=self.predictor, splits=self.splits)
+            estimate = flexible.compare(replace(cohort, prior=controls, prior_names=()), rng)
+            method = "added-value-corrected"
+            controls = controls[:, :0]
+        else:
+            further = [section_level(cohort, controls)]
+            if not is_trial:
+                further.append(curves(cohort, controls))
+            controls = np.column_stack([controls, *further])
+            method, estimate = "ancova", _ancova(cohort, controls, is_trial, by_students)
+        return _Answer(
+            method=method,
+            estimate=estimate,
+            students=students,
+            shared_variance=shared_variance(cohort, controls, estimate.df),
+        )
+
+
+def _has_outside_model(cohort: Cohort) -> bool:
+    return cohort.prediction is not None or cohort.remnant is not None
+
+
+def _is_evidently_a_trial(cohort: Cohort) -> bool:
+    only_in_trials = (cohort.prediction, cohort.probability, cohort.received)
+    return any(each is not None for each in only_in_trials)
+
+
+def _covariates(cohort: Cohort) -> Floats:
+    """The priors and any prediction. A remnant's prediction has used the priors already."""
+    if cohort.prediction is None:
+        return without_gaps(cohort.prior)
+    if cohort.remnant is not None:
+        return cohort.prediction[:, None]
+    return without_gaps(np.column_stack([cohort.prior, cohort.prediction]))
+
+
+def _suits_reloop(cohort: Cohort, covariates: int) -> bool:
+    has_only_a_prediction = cohort.prediction is not None and covariates == 1
+    return has_only_a_prediction and smaller_group(cohort.treated) >= _FEWEST_FOR_RELOOP
+
+
+def _ancova(cohort: Cohort, controls: Floats, is_trial: bool, by_students: bool) -> Estimate:
+    if by_students:
+        return regress_on_group(cohort, controls)
+    estimate = regress(cohort.outcome, cohort.treated, controls, cohort.cluster, cohort.block)
+    return estimate if is_trial and cohort.block is None else replace(estimate, target="overlap")
+
+
+def _by_students(answers: list[_Answer], notes: tuple[Note, ...]) -> _Answer:
+    """Weights by precision would favour a term near the ceiling, which has no room to gain."""
+    students = np.array([each.students for each in answers])
+    shares = students / students.sum()
+    estimates = [each.estimate for each in answers]
+    variances = (shares * [each.se for each in estimates]) ** 2
+    doubt = (variances**2 / [each.df for each in estimates]).sum()
+    largest = answers[students.argmax()]
+    estimate = Estimate(
+        value=float(shares @ [each.value for each in estimates]),
+        se=math.sqrt(variances.sum()),
+        df=variances.sum() ** 2 / doubt if doubt else math.inf,  # Satterthwaite's
+        target="compliers" if largest.method == "complier" else "everyone",
+        notes=notes,
+    )
+    return _Answer(
+        method=largest.method,
+        estimate=estimate,
+        students=students.sum(),
+        shared_variance=shares**2 @ [each.shared_variance for each in answers],
+    )
