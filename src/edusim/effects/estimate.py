@@ -59,6 +59,8 @@ class Estimate:
     """Which arm this compares with the control, where there are several."""
     subgroup: int | None = None
     """Which subgroup this is about, if not the whole cohort."""
+    unpooled: "Estimate | None" = None
+    """If pooling has shrunk this estimate, what it was before."""
 
     def inference(self, alpha: float) -> Inference:
         """The estimate in full, with an interval at the level 1 − `alpha`."""

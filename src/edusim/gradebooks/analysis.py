@@ -1,6 +1,6 @@
 """Everything that an analysis of real data produced."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,15 +18,19 @@ from edusim.gradebooks.assumptions import assumptions, caveats
 from edusim.gradebooks.audit import audit_coverage
 from edusim.gradebooks.explanation import Explanation
 from edusim.gradebooks.findings import Finding, apply_methods, of_whole_cohort
-from edusim.gradebooks.methods import for_experiments_at_hand
+from edusim.gradebooks.methods import chosen_methods
 from edusim.gradebooks.options import AnalyzeOptions
-from edusim.gradebooks.reading.gradebook import Reading
+from edusim.gradebooks.preparation import prepare
+from edusim.gradebooks.reading.gradebook import Reading, Sections, cohort_in
+from edusim.gradebooks.steadiness import steadied
+from edusim.gradebooks.subgroups import SubgroupTest, subgroup_tests
 from edusim.gradebooks.trial_checks import notes_on_precision
 from edusim.gradebooks.zeros import BothWays, Pair
 from edusim.predictors.predictor import Predictor
 from edusim.predictors.symbolic.predictor import Symbolic
 
 _COLUMNS = ["method", "estimate", "se", "low", "high", "p", "n"]
+_EVERYONE = "all"
 
 
 @dataclass(repr=False, kw_only=True)
@@ -49,13 +53,19 @@ class Analysis(PagedResult):
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row for each estimate. The first method is the headline."""
-        rows = [(each.title, *each.inference, each.students) for each in self.findings]
-        return pd.DataFrame(rows, columns=_COLUMNS)
+        rows = [(each.row, *each.inference, each.students) for each in self.findings]
+        table = pd.DataFrame(rows, columns=_COLUMNS)
+        if self.reading.subgroup_names:
+            table.insert(1, "subgroup", [each.subgroup or _EVERYONE for each in self.findings])
+        if self.reading.arm_names:
+            table.insert(1, "arm", [each.arm for each in self.findings])
+        return table
 
     @property
     def notes(self) -> list[str]:
         """What was done to the data, and what the answers assume."""
         notes = [*self.reading.notes, *self.reading.private, *self.remarks, *self.assumptions]
+        notes += [test.note for test in self.subgroup_tests]
         if self.zeros:
             notes.append(self.zeros.note)
         return notes
@@ -68,20 +78,60 @@ class Analysis(PagedResult):
 
     @property
     def headline(self) -> list[Finding]:
-        """What the first method found for the whole cohort, or else for each experiment."""
-        own = [each for each in self.findings if each.label == self.findings[0].label]
-        return of_whole_cohort(own) or own
+        """What the first method found for these students: a finding for each arm or activity."""
+        own = [each for each in self._first_methods if not each.estimate.overall]
+        return of_whole_cohort(own) or of_whole_cohort(self._first_methods) or own
+
+    @property
+    def _first_methods(self) -> list[Finding]:
+        return [each for each in self.findings if each.label == self.findings[0].label]
+
+    @property
+    def beyond(self) -> Finding | None:
+        """With several terms and two groups, the first mean over all such terms."""
+        means = [each for each in of_whole_cohort(self.findings) if each.estimate.overall]
+        if not means or self.reading.arm_names or means[0] is self.headline[0]:
+            return None
+        return means[0]
+
+    @property
+    def comparisons(self) -> int:
+        """How many arms meet the control. The table's p-values do not allow for their number."""
+        return max(len(self.reading.arm_names) - 1, 1)
+
+    @property
+    def subgroups(self) -> list[Finding]:
+        """What the first method found in each subgroup, for each arm."""
+        own = [each for each in self._first_methods if each.subgroup and not each.estimate.overall]
+        return [each for each in own if each.estimate.experiment is None]
 
     @cached_property
-    def _at_hand(self) -> list[Finding]:
-        """The headline for the terms that were seen. Two or three say little of all such terms."""
-        first = self.headline[0]
-        method = self.methods[first.label]
-        narrowed = for_experiments_at_hand(method)
-        if narrowed is method or not first.estimate.overall:
-            return self.headline
-        findings, _ = apply_methods(self.reading, {first.label: narrowed}, self.options.fixed_seed)
-        return findings[:1]
+    def subgroup_tests(self) -> list[SubgroupTest]:
+        """Whether the subgroups' effects differ: one test, or one for each arm."""
+        return subgroup_tests(self.subgroups, self.options.alpha)
+
+    @property
+    def sections(self) -> list[Sections]:
+        """The sections that were compared within, and those that were the units."""
+        return self.reading.sections
+
+    @cached_property
+    def with_missing_kept(self) -> list[Finding]:
+        """The headline with the students who lack a prior. It is empty if none were left out."""
+        if not self.reading.lacking_priors:
+            return []
+        options = self.options.model_copy(update={"missing": "keep"})
+        label = self.findings[0].label
+        try:
+            everyone = cohort_in(self.reading.table.unnoted(), options, keep_gaps=True)
+            with single_threaded():
+                reading = prepare(replace(everyone, subgroup_names=[]), options, []).reading
+            method = steadied(chosen_methods(options)[label], reading.cohort)
+            again, _ = apply_methods(reading, {label: method}, options.fixed_seed)
+        except InputError:
+            return []
+        titles = {each.title for each in self.headline}
+        return [each for each in again if each.title in titles]
 
     @cached_property
     def assumptions(self) -> list[str]:
@@ -96,10 +146,10 @@ class Analysis(PagedResult):
         """The headline, in plain words."""
         cohort = self.reading.cohort
         sentences = [
-            plain_words.effect(each, cohort, self._treatment(each)) for each in self._at_hand
+            plain_words.effect(each, cohort, self._treatment(each)) for each in self.headline
         ]
-        if self._at_hand[0] is not self.headline[0]:
-            sentences.append(plain_words.beyond(self.headline[0], cohort))
+        if self.beyond:
+            sentences.append(plain_words.beyond(self.beyond, cohort))
         if self.zeros and self.zeros.decisive:
             sentences.append("But some methods' answers rest on scores of zero: see below.")
         return sentences
@@ -112,12 +162,13 @@ class Analysis(PagedResult):
             return finding.name if is_dose else f"a top score in {finding.name}"
         if self.options.design == "preference":
             return f"a preference for {next(iter(activities))}"
-        return next(iter(self.groups))
+        arm = self.reading.arm_names.index(finding.arm) if finding.arm else 1
+        return list(self.groups)[arm - 1]
 
     @property
     def questions(self) -> dict[str, str]:
         """What a reader should ask of the headline, with the answers."""
-        first = self._at_hand[0]
+        first = self.headline[0]
         asked = {}
         if first.cohort is not None:
             asked["Did the groups differ beforehand?"] = plain_words.beforehand(first.cohort)

@@ -23,21 +23,22 @@ def analyze(options: AnalyzeOptions) -> Analysis:
 
     The groups come from a column, or a design forms them from activity scores. Every method gets
     the same students. A prediction, a remnant, a probability or a column of uptake says that the
-    groups were randomised. With a column of experiments, the answers of each are pooled.
+    groups were randomised. The first row is the headline, by default that of `recommended`.
     """
     methods = chosen_methods(options)
+    optional = optional_labels(options)
+    required = [method for label, method in methods.items() if label not in optional]
     _require_room(options)
     as_read = read_cohort(options.file, options, keep_gaps=options.missing == "keep")
     try:
         with single_threaded():
-            reading, groups = prepare(as_read, options, methods.values())
+            reading, groups = prepare(as_read, options, required)
+        methods = {label: steadied(method, reading.cohort) for label, method in methods.items()}
+        findings, remarks = apply_methods(reading, methods, options.fixed_seed, optional)
     except CannotAnswer as error:
         if options.out is not None:
             _write_refusal(options.out, [error.why, *as_read.notes])
         raise
-    methods = {label: steadied(method, reading.cohort) for label, method in methods.items()}
-    optional = optional_labels(options)
-    findings, remarks = apply_methods(reading, methods, options.fixed_seed, optional)
     if not findings:
         raise InputError(remarks[0])
     analysis = Analysis(

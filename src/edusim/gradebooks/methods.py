@@ -21,20 +21,26 @@ def chosen_methods(options: AnalyzeOptions) -> dict[str, Estimator]:
 
 
 def optional_labels(options: AnalyzeOptions) -> list[str]:
-    """The default methods that ask more of the data than the rest, and so may decline."""
+    """The default methods that may decline without stopping the analysis."""
     if options.methods:
         return []
-    labels = ["aipw", "lin", "rank"]
-    if not options.reliability:
-        labels.append("ancova-reliability")
     if options.design:
-        labels.append("ancova")
-    return labels
+        return ["ancova", "rank"]
+    asked_for = "ancova-reliability" if options.reliability else None
+    return [label for label in _beside_the_headline(options) if label != asked_for]
 
 
 def _default_labels(options: AnalyzeOptions) -> list[str]:
     if options.design == "dose":
         return ["added-value-corrected"]
+    if options.design and options.has_priors:
+        return ["added-value-corrected", "added-value", "ancova", "raw"]
+    if options.design:
+        return ["raw", "rank"]
+    return ["recommended", *_beside_the_headline(options)]
+
+
+def _beside_the_headline(options: AnalyzeOptions) -> list[str]:
     if options.received:
         return ["complier", "raw", "as-treated"]
     if options.has_outside_model:
@@ -43,8 +49,6 @@ def _default_labels(options: AnalyzeOptions) -> list[str]:
         return ["raw", "rank"]
     if options.is_randomised:
         return ["ancova", "lin", "raw"]
-    if options.design:
-        return ["added-value-corrected", "added-value", "ancova", "raw"]
     return ["added-value-corrected", "added-value", "ancova", "ancova-reliability", "aipw", "raw"]
 
 
@@ -59,7 +63,11 @@ def _specs(options: AnalyzeOptions) -> dict[str, Spec]:
 
 def _with_shared_options(method: Estimator, options: AnalyzeOptions) -> Estimator:
     """They reach a wrapped method too, unless it has its own. A plug-in keeps its defaults."""
-    shared = {"missing": options.missing, "reliability": options.reliability}
+    shared = {
+        "missing": options.missing,
+        "reliability": options.reliability,
+        "randomised": options.is_randomised,
+    }
     changes: dict[str, object] = {}
     for name, value in method:
         is_default = name not in method.model_fields_set

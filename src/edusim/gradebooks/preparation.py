@@ -14,13 +14,13 @@ from edusim.effects.cohort import Cohort
 from edusim.effects.estimator import Estimator, Traits
 from edusim.effects.estimators.base import require_two_groups, without_gaps
 from edusim.effects.estimators.designs import highest, preference_groups
+from edusim.effects.estimators.overlap import require_overlap
 from edusim.effects.estimators.robust import independent_columns
+from edusim.effects.estimators.scales import on_one_scale
 from edusim.gradebooks.options import AnalyzeOptions
-from edusim.gradebooks.overlap import require_overlap
 from edusim.gradebooks.reading.gradebook import Reading
 from edusim.gradebooks.reading.remnant import read_remnant
 from edusim.gradebooks.reading.sections import with_sections
-from edusim.gradebooks.scales import on_one_scale
 from edusim.gradebooks.trial_checks import notes_on_arms
 
 _USUAL_FRACTION = 0.1
@@ -39,7 +39,7 @@ def prepare(reading: Reading, options: AnalyzeOptions, methods: Iterable[Estimat
     if not options.design:
         reading = with_sections(reading, options)
     if not options.has_outside_model:
-        reading = on_one_scale(reading)
+        reading = _on_one_scale(reading)
     reading = _without_collinear(reading)
     reading = _with_assignment(reading, options)
     if options.remnant is not None:
@@ -49,6 +49,15 @@ def prepare(reading: Reading, options: AnalyzeOptions, methods: Iterable[Estimat
     if options.design:
         return _by_top_scores(reading, options)
     return _by_column(reading, options, methods)
+
+
+def _on_one_scale(reading: Reading) -> Reading:
+    cohort, notes = on_one_scale(reading.cohort)
+    if not notes:
+        return reading
+    name = reading.experiment_names[notes[0].fields["number"]]
+    note = f"The exams differ in scale. All are put in points of {name}'s, by mean and SD."
+    return reading.revised(cohort, note)
 
 
 def _without_collinear(reading: Reading) -> Reading:
@@ -149,5 +158,7 @@ def _pairs(reading: Reading) -> list[Cohort]:
 
 def _may_need_overlap(method: Estimator) -> bool:
     traits = method.innermost().traits
+    if traits.pools:
+        return False  # it judges each term by itself
     declares_nothing = traits == Traits()
     return traits.needs_overlap or declares_nothing

@@ -69,14 +69,23 @@ def _attrition(completed: Flags, enrolled: Cohort, alpha: float) -> str:
 
 def notes_on_precision(findings: list[Finding]) -> list[str]:
     """Say what each standard error is worth in students, beside the raw difference's."""
-    raw = next((each for each in findings if each.traits.is_baseline), None)
-    if raw is None:
-        return []
-    worth = []
+    baselines = {each.arm: each for each in findings if each.traits.is_baseline}
+    worth = {}
     for each in findings:
-        if each is not raw and each.inference.se > 0 and each.estimate.target != "compliers":
-            extra = each.students * ((raw.inference.se / each.inference.se) ** 2 - 1)
-            worth.append(f"{each.label} {extra:+z.0f}")
+        raw = baselines.get(each.arm)
+        if raw is None or each.label == raw.label or each.estimate.target == "compliers":
+            continue
+        if each.students == raw.students and _error(each) > 0 and _error(raw) > 0:
+            title = each.label if each.arm is None else f"{each.label} ({each.arm})"
+            worth[title] = each.students * ((_error(raw) / _error(each)) ** 2 - 1)
     if not worth:
         return []
-    return [f"Precision over raw, in equivalent extra students: {', '.join(worth)}."]
+    listed = ", ".join(f"{title} {extra:+z.0f}" for title, extra in worth.items())
+    return [f"Precision over raw, in equivalent extra students: {listed}."]
+
+
+def _error(finding: Finding) -> float:
+    """For these students. That of a mean over all such terms also holds how terms differ."""
+    if not finding.estimate.overall:
+        return finding.inference.se
+    return (finding.at_hand and finding.at_hand.se) or 0.0

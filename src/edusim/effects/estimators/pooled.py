@@ -90,6 +90,7 @@ def _in_place_of(old: Estimate, new: Estimate) -> Estimate:
         experiment=old.experiment,
         subgroup=old.subgroup,
         notes=old.notes,
+        unpooled=old,
     )
 
 

@@ -40,6 +40,8 @@ def with_sections(reading: Reading, columns: Columns) -> Reading:
         if within and not _compared(reading, within).any():
             _sorted_out(reading, [within])  # it refuses a group that is one section
             units, within = units or within, None
+        elif within and named_mixed:
+            within = _crossed(within, named_mixed[0])
     else:
         mixed = named_mixed or ([] if columns.block else found_mixed)
         if units:
@@ -145,7 +147,10 @@ def _laid_out(reading: Reading, within: Division | None, units: Division | None)
         enrolled = replace(enrolled, cluster=units.codes[reading.grouped] + 1)
     reading = replace(reading, enrolled=enrolled, sections=sections)
     cohort = replace(reading.cohort, block=block, cluster=cluster)
-    return reading.revised(cohort, *map(_note, sections))
+    notes = [_note(each) for each in sections]
+    if within and (alone := np.sum(~_compared(reading, within))):
+        notes.append(f"{alone} students have nobody of the other group in their section.")
+    return reading.revised(cohort, *notes)
 
 
 def _note(sections: Sections) -> str:
