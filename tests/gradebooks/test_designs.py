@@ -13,7 +13,6 @@ from statsmodels.stats.oneway import anova_oneway
 
 import edusim
 from edusim.core.errors import CannotAnswer
-from edusim.core.streams import method_stream
 from edusim.gradebooks.subgroups import subgroup_tests
 
 ROLES = {"outcome": "exam", "group": "workshop", "prior": ["pretest"]}
@@ -77,7 +76,9 @@ def test_cases_with_a_right_value():
 )
 def test_an_export_within_its_sections_or_not(block, expected):
     roles = ROLES | {"outcome": "final exam", "block": block}
-    assert first(edusim.analyze(shared("exports/canvas.csv"), **roles)) == pytest.approx(expected)
+    table = edusim.analyze(shared("exports/canvas.csv"), **roles).table.set_index("method")
+    assert table["estimate"].iloc[0] == pytest.approx(expected[0], abs=1e-10)
+    assert list(table.loc["ancova", ["estimate", "se"]]) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -154,8 +155,9 @@ def test_each_arm_meets_the_control_alone():
     for place, arm in enumerate(["quiz", "video"]):
         pair = rows[rows["workshop"].isin([arm, "usual"])]
         expected = least_squares(pair.assign(workshop=(pair["workshop"] == arm) * 1))
-        assert list(analysis.table.loc[place, ["estimate", "se"]]) == expected
-        assert first(edusim.analyze(rows, **QUICK, control="usual", treated=arm)) == expected
+        assert list(analysis.table.loc[2 + place, ["estimate", "se"]]) == expected
+        alone = edusim.analyze(rows, **QUICK, control="usual", treated=arm)
+        assert first(alone, NUMBERS) == list(analysis.table.loc[place, NUMBERS])
 
 
 @pytest.mark.parametrize(
@@ -243,5 +245,5 @@ def test_an_audit_takes_arms_and_subgroups():
     rows = three_arms().assign(year=np.repeat(["first", "later"], 60))
     roles = ROLES | {"control": "usual", "by": "year", "methods": ["ancova"]}
     summary = edusim.audit(rows, **roles, replications=2, jobs=1).summary
-    assert summary["method"].nunique() == 4
+    assert summary["estimand"].nunique() == 4
     assert not summary["failed"].any()

@@ -61,6 +61,9 @@ def audit(options: AuditOptions) -> Results:
     columns = {name: value for name, value in options if name in Columns.model_fields}
     usual = _METHODS_WITH_PRIORS if options.has_priors else _METHODS_WITHOUT_PRIORS
     assignments = ["random", "prior"] if options.has_priors else ["random"]
+    methods = options.methods or by_label(usual)
+    if options.by:
+        methods = {label: _in_each_subgroup(label, spec) for label, spec in methods.items()}
     scenario = {
         "title": f"Which methods recover a known effect on {options.outcome} in this course?",
         "replications": _REPLICATIONS,
@@ -68,7 +71,7 @@ def audit(options: AuditOptions) -> Results:
         "what_if": "hidden",
         "world": {"kind": "gradebook", "file": options.file, **columns},
         "vary": {"world": _grid(assignments)},
-        "methods": options.methods or by_label(usual),
+        "methods": methods,
     }
     for_run = ("replications", "seed", "set", "out", "plugins", *Workers.model_fields)
     return run(scenario, **{name: value for name, value in options if name in for_run})
@@ -76,6 +79,12 @@ def audit(options: AuditOptions) -> Results:
 
 def _cell(assignment: str, effect: float = _USUAL_EFFECT, hidden: float = 0.0) -> Settings:
     return {"hidden": hidden, "assignment": assignment, "effect": effect}
+
+
+def _in_each_subgroup(label: str, method: Spec) -> Spec:
+    if method is None or isinstance(method, dict):
+        method = {"kind": label, **(method or {})}
+    return {"kind": "each-subgroup", "of": method}
 
 
 def _grid(assignments: list[str]) -> list[Settings]:
