@@ -28,6 +28,7 @@ def test_real_courses_match_statsmodels(row):
         outcome=case.outcome,
         group=group,
         treated=treated,
+        as_is=["teacher"] if case.file == "star_k.csv" else [],  # these errors ignore classes
         prior=[term for term in terms if "(" not in term],
         category=[term[2:-1] for term in terms if "(" in term],
         methods={"raw": {}, "ancova": {}, "added-value": {"predictor": "linear"}},
@@ -72,7 +73,7 @@ def test_missing_priors_are_counted_or_kept(course):
         ({"prior_1": np.nan}, "", "'prior_1' is empty"),
         (
             {f"x{k}": np.random.default_rng(k).normal(size=40) for k in range(45)},
-            " ".join(f"--prior x{k}" for k in range(45)),
+            " ".join(f"--prior x{k}" for k in range(45)) + " --method ancova",
             "46 covariates are too many for 40 students",
         ),
     ],
@@ -82,11 +83,11 @@ def test_bad_data_gets_one_message(refused, course, change, options, message):
     assert message in refused(f"analyze class.csv {COLUMNS} {options}")
 
 
-def test_the_corrected_form_leads_and_each_answer_states_its_assumption():
+def test_recommended_leads_and_each_answer_states_its_assumption():
     course = edusim.sample("added-value", set={"selection.strength": 0.7})
     analysis = edusim.analyze(course, outcome="exam", group="treated", prior=["prior_1", "prior_2"])
     notes, table = " ".join(analysis.notes), analysis.table.set_index("method")
-    assert table.index[0] == "added-value-corrected"
+    assert list(table.index[:2]) == ["recommended", "added-value-corrected"]
     assert all(f"{method} (" in notes for method in table.index.drop("raw"))
     assert "added-value shrinks" in notes
     assert "rival assumptions" in notes

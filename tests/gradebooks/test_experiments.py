@@ -28,7 +28,7 @@ def test_a_trial_reports_its_arms_attrition_and_precision(trial):
     table, notes = analysis.table.set_index("method"), " ".join(analysis.notes)
     test = chi2_contingency(pd.crosstab(trial["treated"], trial["completion"]), correction=False)
     extra = len(trial) * ((table["se"]["raw"] / table["se"]["reloop"]) ** 2 - 1)
-    assert table.index[0] == "reloop"
+    assert list(table.index[:2]) == ["recommended", "reloop"]
     assert f"χ² = {test.statistic:.3g}, p = {test.pvalue:.3g}" in notes
     assert f"{trial['treated'].sum()} treated" in notes
     assert f"reloop +{extra:.0f}" in notes
@@ -40,7 +40,7 @@ def test_experiments_are_pooled_by_name(trial, cli):
         f"{LINE} --remnant past.csv --experiment experiment --method rebar --reps 3 --csv"
     ).out
     names = [line.partition(",")[0] for line in rows.splitlines()[1:]]
-    assert names == ["rebar: overall", "rebar: set 0", "rebar: set 1", "rebar: set 2"]
+    assert names == ["rebar", "rebar: overall", "rebar: set 0", "rebar: set 1", "rebar: set 2"]
 
 
 def test_a_remnants_categories_line_up_with_the_experiments():
@@ -73,7 +73,6 @@ def test_a_remnants_categories_line_up_with_the_experiments():
         (lambda t: t, "--probability 1", "probability: should be less than 1"),
         (lambda t: t, "--probability 0", "probability: should be greater than 0"),
         (lambda t: t, "--method rebar", "needs a remnant"),
-        (lambda t: t, "--experiment replicate", "at least two studies"),
     ],
 )
 def test_a_bad_trial_gets_one_message(trial, refused, change, options, message):
@@ -81,12 +80,14 @@ def test_a_bad_trial_gets_one_message(trial, refused, change, options, message):
     assert message in refused(f"{LINE} {options}")
 
 
-def test_too_few_students_in_an_arm(trial, refused):
+def test_too_few_students_in_an_arm(trial):
     few = (
         (trial["treated"] == 0) | (trial["experiment"] != "set 2") | (trial.index > len(trial) - 3)
     )
-    trial[few].to_csv("trial.csv", index=False)
-    assert "reloop: in set 2, " in refused(f"{LINE} --remnant past.csv --experiment experiment")
+    roles = {"outcome": "completion", "group": "treated", "prior": ["prior_correct"]}
+    analysis = edusim.analyze(trial[few], **roles, remnant="past.csv", experiment="experiment")
+    assert "set 2 is left out" in " ".join(analysis.notes)
+    assert analysis.table["n"].max() == (trial["experiment"] != "set 2").sum()
 
 
 def test_pool_prints_the_table_and_draws_the_forest(cli):

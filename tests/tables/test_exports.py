@@ -198,10 +198,12 @@ def test_a_small_workbook_that_would_fill_memory_is_refused(part, content):
 def test_every_sample_export(row):
     export = pd.read_csv(shared("exports/columns.csv")).iloc[row]
     roles = {"outcome": export["final"], "group": export["workshop"], "prior": [export["pretest"]]}
-    table = edusim.analyze(shared(f"exports/{export['file']}"), **roles, methods=["ancova"]).table
+    roles |= {"methods": ["ancova", "recommended"], "block": "none"}
+    table = edusim.analyze(shared(f"exports/{export['file']}"), **roles).table
     assert list(table.loc[0, ["estimate", "se", "n"]]) == pytest.approx(
         [4.740051033969485, 3.386371028278389, 37], abs=1e-10
     )
+    assert table["estimate"][1] == pytest.approx(4.740051033969485, abs=1e-10)
 
 
 def test_the_sample_duplicate_and_join(cli, refused):
