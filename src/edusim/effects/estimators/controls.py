@@ -1,18 +1,27 @@
-"""What a regression must hold fixed besides a straight line on each prior."""
+"""What a regression must hold fixed: which priors, which curves, and the class's level."""
 
 import math
 from itertools import combinations
 
 import numpy as np
+from scipy.special import fdtri, ndtri
 
-from edusim.core.arrays import Codes, Floats
+from edusim.core.arrays import Codes, Flags, Floats
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimators.blocks import block_means, within_blocks
 
 _STUDENTS_FOR_A_CURVE = 15
 _MOST_CURVES = 12
-_MOST_CURVED_PRIORS = 6
-"""Of more priors, only those that go most with the outcome or the group may bend."""
+_MOST_INTERACTING = 6
+"""Of more priors, only those that go most with the outcome or the group are multiplied."""
+_MANY_PRIORS = 6
+_STUDENTS_FOR_A_PRIOR = 8
+"""With many priors, and fewer students for each, a line on every one wastes precision."""
+_SURE = 0.75
+_SKEWED = 1.0
+_FEWEST_DISTINCT = 5
+_FAR = 4
+"""In SDs below the others' mean."""
 _FEWEST_CLUSTERS = 8
 _STREAMED = 3
 """Sections differ in their priors if the F ratio of between to within exceeds this."""
@@ -29,52 +38,119 @@ def residuals_of(columns: Floats, controls: Floats, block: Codes | None) -> Floa
     return columns - controls @ np.linalg.lstsq(controls, columns, rcond=1e-7)[0]
 
 
-def curves(cohort: Cohort, prior: Floats) -> Floats:
-    """The bends and products of the `prior` that predict a `cohort`'s outcome, or its group.
+def straight_lines(cohort: Cohort, prior: Floats) -> Floats:
+    """All of a `cohort`'s `prior` columns or, of many, their common level and those that add to it.
 
-    A curve biases the effect only if it matters to both, so one that is faint in both may be left
+    All stay if the rest, taken together, still tell of the outcome or the group.
+    """
+    students, priors = prior.shape
+    if priors < max(_MANY_PRIORS, students / _STUDENTS_FOR_A_PRIOR):
+        return prior
+    level = _first_component(prior)[:, None]
+    few = np.column_stack([level, _selected(cohort, level, prior, priors // 2)])
+    blocks = 1 if cohort.block is None else len(np.unique(cohort.block))
+    free = students - priors - blocks - 1
+    if free < 1:
+        return few
+    left_out = priors - few.shape[1]
+    for target, beside in ((cohort.treated * 1.0, []), (cohort.outcome, [cohort.treated])):
+        short, full = (
+            np.sum(residuals_of(target, np.column_stack([each, *beside]), cohort.block) ** 2)
+            for each in (few, prior)
+        )
+        if (short - full) / left_out > fdtri(left_out, free, _SURE) * full / free:
+            return prior
+    return few
+
+
+def curves(cohort: Cohort, prior: Floats, lines: Floats) -> Floats:
+    """The bends and products of a `cohort`'s `prior` that matter beside the straight `lines`."""
+    most = min((len(cohort) - lines.shape[1]) // _STUDENTS_FOR_A_CURVE, _MOST_CURVES)
+    if most < 2 or not prior.shape[1]:
+        return prior[:, :0]
+    z = _standard(prior)
+    scores = np.column_stack([_normal_scores(column) for column in prior.T])
+    # A few far values would tilt the line of all the others, so their order counts too.
+    is_skewed = np.abs(np.mean(z * z * z, axis=0)) > _SKEWED
+    is_graded = ((prior != prior.min(axis=0)) & (prior != prior.max(axis=0))).any(axis=0)
+    skewed = np.flatnonzero(is_skewed & is_graded)[: most // 2]
+    always = np.column_stack([scores[:, skewed], *_absentees(prior, cohort.treated)])
+    bends = [z * z, z * z * z, np.abs(z), np.tanh(z), scores, scores * scores]
+    targets = np.column_stack([cohort.treated, cohort.outcome])
+    relevance = np.abs(_standard(targets).T @ z).max(axis=0)
+    strongest = np.sort(relevance.argsort()[-_MOST_INTERACTING:])
+    for each in (z, scores):
+        bends += [each[:, j] * each[:, k] for j, k in combinations(strongest, 2)]
+    base = np.column_stack([lines, always])
+    chosen = _selected(cohort, base, np.column_stack(bends), most - always.shape[1])
+    return np.column_stack([always, chosen])
+
+
+def _absentees(prior: Floats, treated: Flags) -> list[Flags]:
+    """A mark in each group for a prior of zero far below the rest, as of a test never sat.
+
+    Nobody knows who is like those students, so the marks keep them out of the comparison.
+    """
+    absent = np.zeros(len(prior), bool)
+    for column in prior.T[prior.min(axis=0) == 0]:
+        rest = column[column > 0]
+        is_score = len(np.unique(rest)) >= _FEWEST_DISTINCT and 3 * len(rest) > 2 * len(column)
+        if is_score and rest.mean() > _FAR * rest.std() and rest.min() > rest.std():
+            absent |= column == 0
+    groups = (treated, ~treated)
+    if min(np.count_nonzero(group & ~absent) for group in groups) < 2:
+        return []
+    return [group & absent for group in groups if (group & absent).any()]
+
+
+def _normal_scores(values: Floats) -> Floats:
+    ordered = np.sort(values)
+    places = ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")
+    return ndtri(places / (2 * len(values)))
+
+
+def _selected(cohort: Cohort, prior: Floats, candidates: Floats, most: int) -> Floats:
+    """The candidates that predict the outcome or the group, beyond the prior and each other.
+
+    A term biases the effect only if it matters to both, so one that is faint in both may be left
     out (double selection: Belloni, Chernozhukov and Hansen 2014). The effect plays no part.
     """
     students = len(cohort)
-    most = min(students // _STUDENTS_FOR_A_CURVE - prior.shape[1], _MOST_CURVES)
-    if most < 1 or not prior.shape[1]:
-        return prior[:, :0]
     targets = np.column_stack([cohort.treated, cohort.outcome])
-    candidates = _candidates(prior, targets)
     left = residuals_of(np.column_stack([targets, candidates]), prior, cohort.block)
     floor = _NOTHING_LEFT * np.append(targets.var(axis=0), candidates.var(axis=0)) * students
     # About BIC's price of a term, with more for the search.
     price = math.log(students * candidates.shape[1] / 4) / students
     chosen: list[int] = []
     while len(chosen) < most:
-        products = left.T @ left
-        if (products.diagonal()[:2] <= floor[:2]).any():
+        if left[:, 0] @ left[:, 0] <= floor[0]:
             break
-        for_group = _shares_explained(products, 0, floor)
-        beside_group = products - np.outer(products[0], products[0]) / products[0, 0]
-        shares = np.maximum(for_group, _shares_explained(beside_group, 1, floor))
+        for_outcome = _shares_explained(_beyond(left, 0), 1, floor)
+        shares = np.maximum(_shares_explained(left, 0, floor), for_outcome)
         best = int(shares.argmax())
         if shares[best] < price:
             break
         chosen.append(best)
-        term = left[:, 2 + best]
-        left = left - np.outer(term, term @ left) / (term @ term)
+        left = _beyond(left, 2 + best)
     return candidates[:, chosen]
 
 
-def _shares_explained(products: Floats, target: int, floor: Floats) -> Floats:
-    """Each candidate's squared correlation with a target, from all their sums of products."""
-    squares = np.where(products.diagonal() > floor + 1e-150, products.diagonal(), np.inf)
-    return products[target, 2:] ** 2 / (squares[2:] * squares[target])
+def _beyond(columns: Floats, place: int) -> Floats:
+    """What one of the columns leaves of each."""
+    term = columns[:, place]
+    return columns - np.outer(term, term @ columns / (term @ term))
 
 
-def _candidates(prior: Floats, targets: Floats) -> Floats:
+def _shares_explained(columns: Floats, target: int, floor: Floats) -> Floats:
+    """Each candidate's squared correlation with one of the two targets, which come first."""
+    squares = np.einsum("ij,ij->j", columns, columns)
+    squares[squares <= floor + 1e-150] = np.inf
+    return (columns[:, target] @ columns[:, 2:]) ** 2 / (squares[2:] * squares[target])
+
+
+def _first_component(prior: Floats) -> Floats:
     z = _standard(prior)
-    if z.shape[1] > _MOST_CURVED_PRIORS:
-        relevance = np.abs(_standard(targets).T @ z).max(axis=0)
-        z = z[:, np.sort(relevance.argsort()[-_MOST_CURVED_PRIORS:])]
-    products = [first * second for first, second in combinations(z.T, 2)]
-    return np.column_stack([z * z, z * z * z, np.abs(z), np.tanh(z), *products])
+    return z @ np.linalg.eigh(z.T @ z)[1][:, -1]
 
 
 def _standard(columns: Floats) -> Floats:
@@ -92,8 +168,7 @@ def section_level(cohort: Cohort, prior: Floats) -> Floats:
     sections = len(np.unique(cluster))
     if not _FEWEST_CLUSTERS <= sections < len(cohort) / 2:
         return prior[:, :0]
-    z = _standard(prior)
-    grade = z @ np.linalg.svd(z, full_matrices=False)[2][0]
+    grade = _first_component(prior)
     level = block_means(grade, cluster)
     between = level.var() / (sections - 1)
     within = (grade - level).var() / (len(cohort) - sections)

@@ -21,7 +21,8 @@ _BISECTIONS = 52
 class Rank(Comparison):
     """The median difference between a treated and a control student, with the U-test.
 
-    It estimates the mean effect only when the treatment shifts every score alike.
+    It estimates the mean effect only when the treatment shifts every score alike. On coarse
+    grades, the estimate and its interval may lie between two differences that occur.
     """
 
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
@@ -49,11 +50,48 @@ def compare_ranks(scores: Floats, treated: Flags, cluster: Codes | None, alpha: 
     else:
         # U is linear in the difference of mean ranks, whose cluster-robust error we have.
         p = compare_means(ranks, treated, cluster).inference(alpha).p
-        aligned = compare_means(_ranks(scores - shift * treated), treated, cluster)
-        margin = stdtrit(aligned.df, 1 - alpha / 2) * (aligned.se or 0) * pairs / len(scores)
+        margin = _clustered_margin(_ranks(scores - shift * treated), treated, cluster, alpha)
     outside = max(0, math.floor(pairs / 2 - margin - 0.5))
     low, high = _differences(first, second, [outside, pairs - 1 - outside])
+    if low == high or 0 in (low, high):
+        # On coarse grades an end sticks at 0, whichever way the test goes.
+        if cluster is not None:
+            margin = _clustered_margin(ranks, treated, cluster, alpha) - 0.5
+        counts = pairs / 2 + np.array([-1, 0, 1]) * (margin + 0.5)
+        low, shift, high = (_between_grades(first, second, count) for count in counts)
     return Estimate(value=shift, low=low, high=high, p=p)
+
+
+def _clustered_margin(ranks: Floats, treated: Flags, cluster: Codes, alpha: float) -> float:
+    """How far U may lie from its mean."""
+    gap = compare_means(ranks, treated, cluster)
+    pairs = np.count_nonzero(treated) * np.count_nonzero(~treated)
+    return stdtrit(gap.df, 1 - alpha / 2) * (gap.se or 0) * pairs / len(ranks)
+
+
+def _between_grades(first: Floats, second: Floats, count: float) -> float:
+    """The difference with `count` pairs below it, on a line between the differences that occur.
+
+    Tied pairs count half, as they do in U. So this passes 0 just where the test turns.
+    """
+    last = len(first) * len(second) - 1
+    ordered = np.sort(second)
+    rounding = 1e-9 * max(np.abs(first).max(), np.abs(second).max())
+
+    def tie_at(place: float) -> tuple[float, int, int]:
+        """The difference at a place, the first place that has it, and the first beyond."""
+        (value,) = _differences(first, second, [int(np.clip(place, 0, last))])
+        start, end = (
+            last + 1 - ordered.searchsorted(first - value + slack).sum()
+            for slack in (rounding, -rounding)
+        )
+        return value, start, end
+
+    value, start, end = tie_at(count)
+    middle = (start + end) / 2
+    neighbour, start, end = tie_at(end if count > middle else start - 1)
+    distance = (start + end) / 2 - middle
+    return value + (neighbour - value) * (count - middle) / distance if distance else value
 
 
 def _u_test(ranks: Floats, treated: Flags, alpha: float) -> tuple[float, float]:

@@ -25,7 +25,7 @@ from edusim.effects.estimators.base import (
     without_gaps,
 )
 from edusim.effects.estimators.blocks import comparable
-from edusim.effects.estimators.controls import curves, section_level
+from edusim.effects.estimators.controls import curves, section_level, straight_lines
 from edusim.effects.estimators.layout import laid_out
 from edusim.effects.estimators.overlap import require_overlap
 from edusim.effects.estimators.remnant import Reloop
@@ -35,9 +35,8 @@ from edusim.effects.estimators.shared_variance import no_narrower, shared_varian
 from edusim.effects.estimators.uptake import Complier
 from edusim.predictors.predictor import AnyPredictor
 
-_STUDENTS_FOR_A_PRIOR = 6
-_MANY_PRIORS = 6
-"""With this many priors, and too few students for each, a plain regression wastes precision."""
+_STUDENTS_FOR_A_PRIOR = 2
+"""With fewer, a regression on all the priors is too loose to check a shorter one."""
 _FEWEST_FOR_RELOOP = 4
 
 
@@ -55,8 +54,9 @@ class Recommended(Comparison):
 
     It is ANCOVA, with any curves that predict the outcome or the group. It compares within sections
     that hold both groups, and counts whole sections as the units. It weights terms by their
-    students. Many priors get corrected Added Value, a trial with an outside model ReLOOP, and one
-    with uptake the compliers' effect. No choice looks at the effect or its p-value.
+    students. A trial with an outside model gets ReLOOP, and one with uptake the compliers' effect.
+    With fewer than two students a prior, it is corrected Added Value. No choice looks at the effect
+    or its p-value.
     """
 
     traits = replace(ADJUSTING, pools=True)
@@ -69,9 +69,9 @@ class Recommended(Comparison):
     missing: Literal["drop", "keep"] = Field(
         "drop", description="Leave out students who lack a prior, or keep them."
     )
-    predictor: AnyPredictor = named("ridge", "Model for many priors, or of a remnant.")
+    predictor: AnyPredictor = named("ridge", "Model fitted to a remnant.")
     splits: int = Field(
-        1, ge=1, le=10_000, description="Random splits, with many priors. `analyze` takes more."
+        1, ge=1, le=10_000, description="Random splits, where it chooses Added Value."
     )
 
     def usable(self, cohort: Cohort) -> Cohort:
@@ -98,7 +98,7 @@ class Recommended(Comparison):
             answer = self._answer(cohort, rng)
         else:
             answer = self._over_terms(cohort, rng)
-        estimate = no_narrower(answer.estimate, answer.shared_variance, cohort)
+        estimate = no_narrower(answer.estimate, answer.shared_variance, cohort.alpha)
         if not estimate.se:
             raise CannotAnswer("every student has the same outcome.")
         chosen = Note(f"it chose {answer.method}.", "chosen", method=answer.method)
@@ -155,16 +155,17 @@ class Recommended(Comparison):
             method, estimate = "raw", compare_means(cohort.outcome, cohort.treated, cohort.cluster)
         elif _suits_reloop(cohort, covariates) and not has_groupings:
             method, estimate = "reloop", Reloop().compare(cohort, rng)
-        elif covariates >= max(_MANY_PRIORS, students / _STUDENTS_FOR_A_PRIOR):
-            flexible = CorrectedAddedValue(predictor=self.predictor, splits=self.splits)
+        elif covariates * _STUDENTS_FOR_A_PRIOR > students:
+            flexible = CorrectedAddedValue(splits=self.splits)
             estimate = flexible.compare(replace(cohort, prior=controls, prior_names=()), rng)
             method = "added-value-corrected"
             controls = controls[:, :0]
         else:
-            further = [section_level(cohort, controls)]
+            lines = straight_lines(cohort, controls)
+            terms = [lines, section_level(cohort, controls)]
             if not is_trial:
-                further.append(curves(cohort, controls))
-            controls = np.column_stack([controls, *further])
+                terms.append(curves(cohort, controls, lines))
+            controls = np.column_stack(terms)
             method, estimate = "ancova", _ancova(cohort, controls, is_trial, by_students)
         return _Answer(
             method=method,

@@ -1,6 +1,7 @@
 """ANCOVA on what the prior grades measure, not on the grades themselves."""
 
 import math
+import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from edusim.core.arrays import Floats
+from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import InputError, listing, require_known
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
@@ -22,6 +23,10 @@ _LEAST_ABILITY = 0.1
 """The least share of the mean grade's variance within the groups that must be ability."""
 _LEAST_CORRELATION = 0.1
 """Priors whose mean correlation is less, beyond chance, are unrelated."""
+_DEMOGRAPHIC = re.compile(
+    r"\b(age|sex|gender|race|ethnic\w*|income|ses|escs|socio\w*|parent\w*|mother\w*|father\w*"
+    r"|[mf]edu|lunch|siblings|birth\w*|zip|postcode)\b"
+)
 
 
 class _MeanGrade(NamedTuple):
@@ -50,7 +55,7 @@ class AncovaReliability(Adjusted):
         None, gt=0, le=1, description="Of one grade. Default: from the grades' agreement."
     )
     grades: tuple[str, ...] | None = Field(
-        None, description="The priors that measure ability. Default: those that agree."
+        None, description="The priors that measure ability. Default: grades that agree."
     )
 
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
@@ -136,7 +141,7 @@ def _standardised(grades: Floats) -> tuple[Floats, Floats]:
 
 def _agreeing(cohort: Cohort) -> list[str]:
     """The priors that go together. One such as age stays in the model, taken as free of error."""
-    numeric = ~np.isin(cohort.prior_names, cohort.indicators)
+    numeric = _could_be_grades(cohort)
     if not numeric.any():
         return []
     names = np.array(cohort.prior_names)[numeric]
@@ -147,6 +152,31 @@ def _agreeing(cohort: Cohort) -> list[str]:
         best = np.abs(cohort.outcome @ standard).argmax()
         return [str(names[best])]
     return names[chosen].tolist()
+
+
+def _could_be_grades(cohort: Cohort) -> Flags:
+    """Not categories, marks of yes or no, or demographics, however well those agree."""
+    could_be = np.array(
+        [
+            name not in cohort.indicators
+            and not _DEMOGRAPHIC.search(_words(name))
+            and len(np.unique(column[~np.isnan(column)])) > 2
+            for name, column in zip(cohort.prior_names, cohort.prior.T, strict=True)
+        ]
+    )
+    if not could_be.any():
+        return could_be
+    # Under any name, a measure of ability foretells the exam about as well as the others do.
+    standard, _ = _standardised(cohort.prior[:, could_be])
+    outcome = cohort.outcome - cohort.outcome.mean()
+    lengths = np.linalg.norm(standard, axis=0) * np.linalg.norm(outcome)
+    correlations = np.abs(outcome @ standard) / (lengths + 1e-150)
+    could_be[could_be] = correlations >= correlations.max() / 2 - len(cohort) ** -0.5
+    return could_be
+
+
+def _words(name: str) -> str:
+    return re.sub(r"_|(?<=[a-z])(?=[A-Z0-9])", " ", name).lower()
 
 
 def _are_unrelated(standard: Floats, signs: Floats) -> bool:

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from edusim.core.arrays import Floats
 from edusim.effects.cohort import Cohort
@@ -33,20 +33,30 @@ def shared_variance(cohort: Cohort, controls: Floats, df: float) -> float:
     if has_two_values:
         # Each student's chance of passing, if the group made no difference.
         chance = fitted_chance(controls, outcome == high, cohort.block)
-        return float((high - low) ** 2 * weights**2 @ (chance * (1 - chance)))
+        second = chance * (1 - chance)
+        third = second * (1 - 2 * chance)
+        variance = _for_short_tail(weights**2 @ second, weights**3 @ third, cohort.alpha)
+        return float((high - low) ** 2 * variance)
     left -= group * (weights @ left)
     if abs(np.mean(left**3)) < _SKEWED * left.std() ** 3:
         return 0.0
     blocks = 1 if cohort.block is None else len(np.unique(cohort.block))
     free = max(len(cohort) - controls.shape[1] - blocks - 1, 1)
-    return float(left @ left / free * (weights @ weights))
+    variance = left @ left / free * (weights @ weights)
+    return _for_short_tail(variance, np.mean(left**3) * np.sum(weights**3), cohort.alpha)
 
 
-def no_narrower(estimate: Estimate, variance: float, cohort: Cohort) -> Estimate:
-    """The `estimate`, with the shared `variance` of a `cohort` if that gives the wider interval."""
-    level = 1 - cohort.alpha / 2
+def _for_short_tail(variance: float, third_moment: float, alpha: float) -> float:
+    """Luck lies in the short tail, which a normal interval overshoots (Cornish and Fisher 1938)."""
+    z = ndtri(1 - alpha / 2)
+    skew = min(abs(third_moment) / (variance**1.5 + 1e-150), 1)
+    return float(variance * (1 - skew * max(z * z - 1, 0) / (6 * z)) ** 2)
+
+
+def no_narrower(estimate: Estimate, variance: float, alpha: float) -> Estimate:
+    """The `estimate`, with the shared `variance` if that widens its interval at 1 − `alpha`."""
+    level = 1 - alpha / 2
     se = math.sqrt(variance)
-    df = max(len(cohort) - 2, 1)
-    if se * stdtrit(df, level) <= (estimate.se or 0) * stdtrit(estimate.df, level):
+    if se * ndtri(level) <= (estimate.se or 0) * stdtrit(estimate.df, level):
         return estimate
-    return replace(estimate, se=se, df=df)
+    return replace(estimate, se=se, df=math.inf)
