@@ -8,7 +8,8 @@ from edusim.effects.estimator import Estimator
 from edusim.gradebooks.methods import for_experiments_at_hand
 from edusim.gradebooks.steadiness import takes_splits
 
-_MOST_REPLICATIONS = 200
+HEADLINE_REPLICATIONS = 420
+"""A verdict needs 400, and a few may fail."""
 _FEWEST_REPLICATIONS = 40
 """With fewer, a coverage would say nothing."""
 _BUDGET = 8400
@@ -47,5 +48,5 @@ def affordable_replications(method: Estimator, cohort: Cohort) -> int:
         experiments = cohort.experiment.max() + 1
         budgets = max(1, len(cohort) / _STUDENTS_PER_BUDGET)
         work *= max(1, experiments / budgets)
-    replications = min(_MOST_REPLICATIONS, int(_BUDGET / work))
+    replications = min(HEADLINE_REPLICATIONS, int(_BUDGET / work))
     return replications if replications >= _FEWEST_REPLICATIONS else 0

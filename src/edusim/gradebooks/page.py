@@ -1,5 +1,6 @@
 """The page of an analysis."""
 
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
@@ -7,8 +8,10 @@ from matplotlib.figure import Figure
 from scipy.special import ndtri
 
 from edusim.core.errors import InputError
-from edusim.gradebooks import plots
+from edusim.gradebooks import legend, plain_words, plots
 from edusim.gradebooks.explanation import Explanation
+from edusim.gradebooks.quick_audit import in_percent
+from edusim.gradebooks.short_names import ShortNames
 from edusim.reports.page import render
 from edusim.reports.style import to_svg
 
@@ -35,12 +38,22 @@ def analysis_report(analysis: "Analysis") -> dict[str, str]:
     except InputError as error:
         why_no_model = str(error)
     svgs = {name: to_svg(figure) for name, figure in _figures(analysis, model).items()}
+    short = analysis.short
+    reading = analysis.reading
+    private = reading.private if "id" in reading.students else []
     page = render(
         "gradebooks/page.html",
         analysis=analysis,
         cohort=analysis.reading.cohort,
         figures=svgs,
-        audit=_in_percent(analysis.audit),
+        box=analysis.box,
+        short=short,
+        shortened=partial(_shortened, short=short),
+        audit=in_percent(analysis.audit),
+        legend=legend.methods(analysis.methods),
+        columns=legend.columns(analysis.options.alpha),
+        remarks=[short(note) for note in (*analysis.remarks, *analysis.assumptions)],
+        done=[short(note) for note in (*reading.notes, *private)],
         model=model,
         why_no_model=why_no_model,
         extremes=_extremes(analysis.added_values) if model else None,
@@ -51,26 +64,41 @@ def analysis_report(analysis: "Analysis") -> dict[str, str]:
 
 def _figures(analysis: "Analysis", model: Explanation | None) -> dict[str, Figure]:
     cohort = analysis.reading.cohort
-    scores = {cohort.outcome_name: cohort.outcome}
-    figures = {}
+    short = analysis.short
+    outcome = short(cohort.outcome_name)
+    groups = {short(name): rows for name, rows in analysis.groups.items()}
+    scores = {outcome: cohort.outcome}
+    figures = {"answer": _picture_of_answer(analysis)}
     if model:
-        scores[f"Added Value in {cohort.outcome_name}"] = model.added
+        scores[f"Added Value in {outcome}"] = model.added
     if model and model.ensemble:
         figures["front"] = plots.plot_front(model.ensemble)
-        figures["importance"] = plots.plot_importance(model.importance)
-    figures["groups"] = plots.plot_boxes(scores, analysis.groups)
+        figures["importance"] = plots.plot_importance(model.importance.rename(short))
+    figures["groups"] = plots.plot_boxes(scores, groups)
     if analysis.options.design == "preference":
-        figures["preference"] = plots.plot_preference(cohort.activities, analysis.groups)
+        activities = {short(name): each for name, each in cohort.activities.items()}
+        figures["preference"] = plots.plot_preference(activities, groups)
     return figures
 
 
-def _in_percent(audit: pd.DataFrame) -> pd.DataFrame:
-    """The audit, with each coverage and its MCSE in one cell."""
-    if audit.empty:
-        return audit
-    rows = zip(100 * audit["coverage"], 100 * audit["mcse"], audit["used"], strict=True)
-    texts = [f"{coverage:.0f}% ± {mcse:.0f}" if used else "–" for coverage, mcse, used in rows]
-    return audit.assign(coverage=texts).drop(columns="mcse")
+def _picture_of_answer(analysis: "Analysis") -> Figure:
+    cohort = analysis.reading.cohort
+    unit = plain_words.unit_of(cohort)
+    rows = [
+        plots.Interval(
+            name=analysis.short(name),
+            value=unit.factor * finding.value,
+            low=unit.factor * finding.inference.low,
+            high=unit.factor * finding.inference.high,
+            is_aside=is_aside,
+        )
+        for name, finding, is_aside in analysis.box.rows
+    ]
+    return plots.plot_intervals(rows, f"{unit.name} on {analysis.short(cohort.outcome_name)}")
+
+
+def _shortened(table: pd.DataFrame, short: ShortNames) -> pd.DataFrame:
+    return table.map(lambda cell: short(cell) if isinstance(cell, str) else cell)
 
 
 def _extremes(students: pd.DataFrame) -> _Extremes:

@@ -5,13 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from edusim.core.errors import listing
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimators.base import compared
 from edusim.gradebooks.assumptions import adjusted_cohort, erasing_strength, strongest_prior
 from edusim.gradebooks.findings import Finding
+from edusim.gradebooks.reading.gradebook import Reading
 from edusim.reports.numbers import number
 
 _POWER = 0.8
+_MOST_NAMED = 6
 _SLIGHT_GAP = 0.1
 _CLEAR_GAP = 0.25
 """Between the groups' mean priors, in SDs."""
@@ -25,7 +28,15 @@ class _Unit(NamedTuple):
     name: str
 
 
-def _unit(cohort: Cohort) -> _Unit:
+class Sides(NamedTuple):
+    """Who is compared with whom, in words that can follow "students with"."""
+
+    treated: str
+    control: str = ""
+
+
+def unit_of(cohort: Cohort) -> _Unit:
+    """What a `cohort`'s effects are told in."""
     if np.isin(cohort.outcome, (0, 1)).all():
         return _Unit(100, "percentage points")
     return _Unit(1, "points")
@@ -43,23 +54,82 @@ def _interval(finding: Finding, unit: _Unit) -> str:
     return f"from {low} to {high}"
 
 
-def effect(finding: Finding, cohort: Cohort, treatment: str) -> str:
-    """Tell an estimate, its interval and its test. `treatment` follows "students with"."""
+def effect(finding: Finding, cohort: Cohort, sides: Sides, is_in_doubt: bool) -> str:
+    """Tell an estimate, its interval and its test."""
     level = 100 - 100 * cohort.alpha
+    verdict = _verdict(finding, cohort.alpha)
+    opening = "Taken at face value, " + verdict[0].lower() if is_in_doubt else verdict[0]
     return (
-        f"{_comparison(finding, cohort, treatment)} "
-        f"The {level:g}% interval runs {_interval(finding, _unit(cohort))}. "
-        f"{_verdict(finding, cohort.alpha)}"
+        f"{_comparison(finding, cohort, sides)} "
+        f"The {level:g}% interval runs {_interval(finding, unit_of(cohort))}. {opening}{verdict[1:]}"
     )
 
 
-def _comparison(finding: Finding, cohort: Cohort, treatment: str) -> str:
+def in_brief(finding: Finding, cohort: Cohort) -> str:
+    """An estimate with its unit and its interval."""
+    unit = unit_of(cohort)
+    return f"{_told(finding.value, finding, unit)} {unit.name} ({_interval(finding, unit)})"
+
+
+def allowed_for(finding: Finding) -> list[str]:
+    """The columns from before the course that a method says it adjusts for."""
+    if not finding.traits.adjusts or finding.estimate.target == "compliers":
+        return []
+    if finding.cohort is None:
+        return ["the earlier grades"]
+    used = finding.estimator.chosen(finding.cohort)
+    names = [name.split("=")[0] if name in used.indicators else name for name in used.prior_names]
+    if used.remnant is not None or used.prediction is not None:
+        names.append("prediction")
+    names = ["the outside prediction" if name == "prediction" else name for name in names]
+    return list(dict.fromkeys(names))
+
+
+def scope(finding: Finding, reading: Reading, is_randomised: bool) -> str:
+    """Say whose effect an estimate is, and what was adjusted for."""
+    sentences = [_whose(finding, reading)]
+    if names := allowed_for(finding):
+        sentences.append(f"It allows for {listing(names, _MOST_NAMED)}.")
+    elif finding.traits.adjusts is not None and finding.traits.compares != "gains":
+        sentences.append("It allows for no earlier grade.")
+    for each in reading.sections if finding.traits.adjusts is not None else ():
+        sections = f"the {each.number} sections in the column {each.title}"
+        if each.role == "block":
+            sentences.append(f"Students are compared only within {sections}.")
+        else:
+            sentences.append(f"The groups are whole sections, so the evidence is {sections}.")
+    if is_randomised:
+        sentences.append("It takes the groups to have been drawn by lot.")
+    else:
+        sentences.append("Anything unrecorded, such as motivation, could still be the cause.")
+    return " ".join(sentences)
+
+
+def _whose(finding: Finding, reading: Reading) -> str:
+    students = f"the {finding.students} students compared"
+    if finding.estimate.arm is not None or (finding.name and reading.cohort.activities):
+        students = "the students compared"
+    if reading.cohort.experiment is not None:
+        students += ", over all their terms or experiments"
+    target = finding.estimate.target
+    if target == "compliers":
+        return "This is the effect on those who took the treatment up because it was offered."
+    if target == "treated":
+        return "This is the average effect on the treated students."
+    if target == "overlap":
+        return f"This is an average for {students}, above all those who could be in either group."
+    return f"This is an average for {students}."
+
+
+def _comparison(finding: Finding, cohort: Cohort, sides: Sides) -> str:
     """Who did how much better than whom."""
     traits = finding.traits
-    unit = _unit(cohort)
+    unit = unit_of(cohort)
     size = f"{_told(abs(finding.value), finding, unit)} {unit.name}"
     change = f"{size} {'higher' if finding.value >= 0 else 'lower'} on {cohort.outcome_name}"
-    others = "students with the same priors" if traits.adjusts else "students in the other group"
+    treatment = sides.treated
+    others = "similar students" if allowed_for(finding) else "students"
+    others += f" with {sides.control}" if sides.control else " in the other group"
     if finding.cohort is None:
         return f"One SD more of {treatment} went with a score {change}, all else being equal."
     if traits.compares == "gains" and cohort.prior_names:
@@ -89,7 +159,7 @@ def _verdict(finding: Finding, alpha: float) -> str:
 
 def beyond(finding: Finding, cohort: Cohort) -> str:
     """Tell a pooled mean, as it holds for terms that were not seen."""
-    unit = _unit(cohort)
+    unit = unit_of(cohort)
     return (
         "That holds for these terms or experiments together. Effects may differ between them, so "
         "the mean over all such, future ones too, is less certain: "
@@ -101,7 +171,7 @@ def beforehand(cohort: Cohort) -> str:
     """Say whether the groups differed in their priors, and where most."""
     cohort = compared(cohort)
     if not cohort.prior_names:
-        return "No prior grade was given, so there is no telling whether the groups were alike."
+        return "No earlier grade was given, so there is no telling whether the groups were alike."
     prior = _comparable_priors(cohort)
     treated = prior[cohort.treated]
     control = prior[~cohort.treated]
@@ -159,7 +229,7 @@ def hidden_selection(finding: Finding) -> str:
 
 def detectable(finding: Finding, cohort: Cohort) -> str:
     """Say how large an effect this class would have shown, four times in five."""
-    unit = _unit(cohort)
+    unit = unit_of(cohort)
     df = finding.estimate.df
     # From the interval, so that a method with no standard error, or a widened one, is served too.
     margin = (finding.inference.high - finding.inference.low) / 2

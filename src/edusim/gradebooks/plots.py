@@ -1,6 +1,7 @@
 """Figures of one real class."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,35 @@ _MOST_POINTS = 2000
 _MOST_BARS = 12
 _LARGEST_ERROR_SHOWN = 1.1
 """A model with an error of 1 does no better than the mean."""
+
+
+class Interval(NamedTuple):
+    """One row of the picture of an answer."""
+
+    name: str
+    value: float
+    low: float
+    high: float
+    is_aside: bool
+    """Whether it is the same answer on other students, and not a headline."""
+
+
+def plot_intervals(rows: Sequence[Interval], axis: str) -> Figure:
+    """Draw each estimate with its interval, beside the line of no effect."""
+    with house_style():
+        figure, (panel,) = panels(1, 1, (3.6, 0.45 + 0.5 * len(rows)))
+        panel.axvline(0, color=GREY, linestyle="--", linewidth=1)
+        for place, row in enumerate(rows):
+            colour = ORANGE if row.is_aside else BLUE
+            panel.plot([row.low, row.high], [place, place], color=colour, linewidth=2.5)
+            panel.plot(row.value, place, "s" if row.is_aside else "o", color=colour, markersize=8)
+        panel.set_yticks(range(len(rows)), [short(row.name, 16) for row in rows])
+        panel.tick_params(axis="y", length=0)
+        panel.spines["left"].set_visible(False)
+        panel.grid(visible=False)
+        panel.margins(x=0.1)
+        panel.set(ylim=(len(rows) - 0.4, -0.6), xlabel=short(axis, 36))
+    return figure
 
 
 def plot_boxes(scores: Mapping[str, Floats], groups: Mapping[str, Flags]) -> Figure:

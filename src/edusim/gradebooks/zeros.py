@@ -1,7 +1,6 @@
 """A pile of zeros, as of students who never sat the exam: the answer with them and without."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,6 +8,7 @@ import pandas as pd
 from edusim.core.arrays import Flags, Floats
 from edusim.effects.cohort import Cohort
 from edusim.gradebooks.findings import Finding
+from edusim.gradebooks.pairs import Pair
 from edusim.reports.numbers import number
 
 _FEWEST_DISTINCT = 5
@@ -18,8 +18,6 @@ _SDS_TO_LOWEST = 1.5
 """How far above zero the other scores must lie, in their own SDs, for one zero to stand out."""
 _FEWEST_IN_A_PILE = 3
 _LEAST_SHARE_IN_A_PILE = 0.01
-_SLIGHT_SHIFT = 1 / 8
-"""As a share of an interval's width. A test that turns on less was on the edge anyway."""
 
 
 def absentees(cohort: Cohort) -> Flags:
@@ -52,44 +50,33 @@ def _has_pile(outcome: Floats) -> bool:
     return bool(np.sum(outcome == 0) >= fewest)
 
 
-class Pair(NamedTuple):
-    """One method's estimate, both ways."""
-
-    with_zeros: Finding
-    without: Finding
-
-    def differs(self, alpha: float) -> bool:
-        """Whether the zeros turn the test, or move the estimate out of the other's interval."""
-        first = self.with_zeros.inference
-        second = self.without.inference
-        turns = (first.p < alpha) != (second.p < alpha)
-        moves = abs(first.value - second.value) > _SLIGHT_SHIFT * (first.high - first.low)
-        return (turns and moves) or not second.low <= first.value <= second.high
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class BothWays:
     """The answers with the students who scored zero, and without them."""
 
     count: int
     pairs: list[Pair]
     alpha: float
+    headline: str
+    """The label of the first method."""
 
     @property
-    def decisive(self) -> bool:
-        """Whether the zeros change an answer. If any answers are adjusted, only those count."""
-        adjusted = [pair for pair in self.pairs if pair.with_zeros.traits.adjusts]
-        return any(pair.differs(self.alpha) for pair in adjusted or self.pairs)
+    def deciding(self) -> list[Pair]:
+        """The answers of the headline method that the zeros change."""
+        own = [pair for pair in self.pairs if pair.shown.label == self.headline]
+        return [pair for pair in own if pair.differs(self.alpha)]
 
     @property
     def sentence(self) -> str:
         """How many zeros there are, and whether they matter."""
         students = "1 student" if self.count == 1 else f"{self.count} students"
-        verdict = "change little"
-        if self.decisive:
+        verdict = "change the headline little"
+        if all(pair.shown.label != self.headline for pair in self.pairs):
+            verdict = "cannot be left out: the rest give no headline"
+        if self.deciding:
             verdict = "decide the answer: find out whether they sat it"
         return (
-            f"{students} scored 0 on the exam or a prior, far below the rest, as if they never "
+            f"{students} scored 0 on the exam or an earlier test, far below the rest, as if they never "
             f"sat it. These zeros {verdict}."
         )
 
@@ -101,8 +88,8 @@ class BothWays:
 
     @property
     def note(self) -> str:
-        """The same in one note, for the terminal."""
-        without = "; ".join(f"{pair.without.title} {_text(pair.without)}" for pair in self.pairs)
+        """The same in one note."""
+        without = "; ".join(f"{pair.other.title} {_text(pair.other)}" for pair in self.pairs)
         return f"{self.sentence} Without them: {without}."
 
 

@@ -10,7 +10,8 @@ _DECORATION = re.compile(
     r" \((\d\d+|real|percentage|letter)\)$"  # Canvas and Moodle
     r"| ?\[total pts:.*| ?\|\d+$"  # Blackboard
     r"| (points|scheme|weighted) (grade|symbol)( <.*>)?$| <.*points:.*>$"  # Brightspace
-    r"|^(assignment|quiz|lesson|forum|workshop|attendance|external tool|scorm package|h5p): "
+    r"|^(assignment|quiz|lesson|forum|workshop|attendance|external tool|scorm package|h5p): ",
+    re.IGNORECASE,
 )
 
 
@@ -19,11 +20,15 @@ def plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
+def undecorated(title: str) -> str:
+    """A title as it was written, less its platform's additions."""
+    return _DECORATION.sub("", title[:_LONGEST]).strip()
+
+
 @lru_cache(maxsize=10_000)
 def core(title: str) -> str:
     """A title without its platform's additions, accents, or _ for a space."""
-    undecorated = _DECORATION.sub("", plain(title[:_LONGEST]))
-    decomposed = unicodedata.normalize("NFKD", undecorated)
+    decomposed = unicodedata.normalize("NFKD", _DECORATION.sub("", plain(title[:_LONGEST])))
     unaccented = "".join(sign for sign in decomposed if not unicodedata.combining(sign))
     return unaccented.replace("_", " ")
 
