@@ -5,10 +5,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from edusim.core.wording import option
 from edusim.gradebooks import plain_words
 from edusim.gradebooks.findings import Finding
+from edusim.gradebooks.pairs import paired
 from edusim.gradebooks.quick_audit import FALLS_SHORT
 
 if TYPE_CHECKING:
     from edusim.gradebooks.analysis import Analysis
+
+_SLIGHT_LOSS = 0.1
+"""As a share of the students."""
 
 
 class Caution(NamedTuple):
@@ -51,12 +55,15 @@ def _zeros(analysis: "Analysis") -> Caution | None:
 
 
 def _lost_students(analysis: "Analysis") -> Caution | None:
-    alpha = analysis.options.alpha
-    other = next((pair.other for pair in analysis.with_gaps if pair.differs(alpha)), None)
-    if other is None:
-        return None
+    alpha = analysis.options.alpha / analysis.comparisons
     lost = analysis.reading.lacking_priors
     everyone = lost + len(analysis.reading.cohort)
+    if lost <= _SLIGHT_LOSS * everyone:
+        return None
+    pairs = paired(analysis.headline, analysis.with_missing_kept)
+    other = next((pair.other for pair in pairs if pair.differs(alpha)), None)
+    if other is None:
+        return None
     sentence = (
         f"{lost} of {everyone} students were left out because they lack an earlier grade, and "
         f"that changes the answer. With them ({option('missing', 'keep')}), "
@@ -66,7 +73,7 @@ def _lost_students(analysis: "Analysis") -> Caution | None:
 
 
 def _other_answer(analysis: "Analysis", other: Finding) -> str:
-    whose = f" for {other.name}" if other.name else ""
+    whose = f" of {name}" if (name := other.arm or other.name) else ""
     return f"the effect{whose} is {plain_words.in_brief(other, analysis.reading.cohort)}."
 
 

@@ -11,6 +11,7 @@ from edusim.effects.estimators.base import compared
 from edusim.gradebooks.assumptions import adjusted_cohort, erasing_strength, strongest_prior
 from edusim.gradebooks.findings import Finding
 from edusim.gradebooks.reading.gradebook import Reading
+from edusim.gradebooks.subgroups import SubgroupTest
 from edusim.reports.numbers import number
 
 _POWER = 0.8
@@ -54,10 +55,10 @@ def _interval(finding: Finding, unit: _Unit) -> str:
     return f"from {low} to {high}"
 
 
-def effect(finding: Finding, cohort: Cohort, sides: Sides, is_in_doubt: bool) -> str:
-    """Tell an estimate, its interval and its test."""
+def effect(finding: Finding, cohort: Cohort, sides: Sides, comparisons: int, is_in_doubt: bool) -> str:
+    """Tell an estimate, its interval, and its test as one of several `comparisons`."""
     level = 100 - 100 * cohort.alpha
-    verdict = _verdict(finding, cohort.alpha)
+    verdict = _verdict(finding, cohort.alpha, comparisons)
     opening = "Taken at face value, " + verdict[0].lower() if is_in_doubt else verdict[0]
     return (
         f"{_comparison(finding, cohort, sides)} "
@@ -107,7 +108,7 @@ def scope(finding: Finding, reading: Reading, is_randomised: bool) -> str:
 
 def _whose(finding: Finding, reading: Reading) -> str:
     students = f"the {finding.students} students compared"
-    if finding.estimate.arm is not None or (finding.name and reading.cohort.activities):
+    if finding.arm or (finding.name and reading.cohort.activities):
         students = "the students compared"
     if reading.cohort.experiment is not None:
         students += ", over all their terms or experiments"
@@ -146,8 +147,10 @@ def _comparison(finding: Finding, cohort: Cohort, sides: Sides) -> str:
     return f"Students with {treatment} scored {change} than {others}."
 
 
-def _verdict(finding: Finding, alpha: float) -> str:
-    is_significant = finding.inference.p < alpha
+def _verdict(finding: Finding, alpha: float, comparisons: int) -> str:
+    is_significant = finding.inference.p < alpha / comparisons
+    if finding.inference.p < alpha and not is_significant:
+        return f"Among {comparisons} comparisons, chance could explain that."
     if side := finding.traits.one_sided:
         sought = "gain" if side == "greater" else "loss"
         found = "one" if is_significant else "none"
@@ -155,6 +158,34 @@ def _verdict(finding: Finding, alpha: float) -> str:
     if is_significant:
         return "That is more than chance explains."
     return "The data cannot tell this from no effect."
+
+
+def several(comparisons: int, alpha: float) -> str:
+    """Say how the verdicts allow for their number, by Bonferroni's rule."""
+    return (
+        f"These verdicts allow for {comparisons} comparisons, by asking for p below "
+        f"{alpha / comparisons:.2g}. Each interval, and each p in the table, stands alone."
+    )
+
+
+def subgroups(test: SubgroupTest, column: str, tests: int, alpha: float) -> str:
+    """Tell one of several `tests` of whether an effect differs between subgroups."""
+    whose = "the effect" if test.arm is None else f"the effect of {test.arm}"
+    between = f"between the {test.subgroups} subgroups of {column}"
+    p = "p < 0.001" if test.p < 0.001 else f"p = {test.p:.2g}"
+    if tests > 1:
+        p += f", as one of {tests} tests"
+    if test.p < alpha / tests:
+        return f"{between[0].upper()}{between[1:]}, {whose} differs by more than chance ({p})."
+    return (
+        f"The data do not show that {whose} differs {between} ({p}), so one that stands out may "
+        "be luck."
+    )
+
+
+def unanswered(column: str, names: list[str]) -> str:
+    """Name the subgroups that have no estimate."""
+    return f"These subgroups of {column} give no answer by themselves: {listing(names)}."
 
 
 def beyond(finding: Finding, cohort: Cohort) -> str:
