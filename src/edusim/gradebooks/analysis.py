@@ -2,32 +2,39 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from html import escape
 
 import numpy as np
 import pandas as pd
 
 from edusim.commands.paged import PagedResult
+from edusim.commands.printed import Printed
 from edusim.core.arrays import Flags
-from edusim.core.errors import InputError
+from edusim.core.errors import InputError, printable
 from edusim.core.streams import method_stream
 from edusim.core.threads import single_threaded
 from edusim.core.wording import option
 from edusim.effects.estimator import Estimator
-from edusim.gradebooks import plain_words
+from edusim.gradebooks import legend, plain_words
 from edusim.gradebooks.assumptions import assumptions, caveats
-from edusim.gradebooks.audit import audit_coverage
+from edusim.gradebooks.box import Box
 from edusim.gradebooks.explanation import Explanation
 from edusim.gradebooks.findings import Finding, apply_methods, of_whole_cohort
 from edusim.gradebooks.methods import chosen_methods
 from edusim.gradebooks.options import AnalyzeOptions
+from edusim.gradebooks.pairs import paired
 from edusim.gradebooks.preparation import prepare
+from edusim.gradebooks.quick_audit import QuickAudit, Trial
 from edusim.gradebooks.reading.gradebook import Reading, Sections, cohort_in
+from edusim.gradebooks.short_names import ShortNames
 from edusim.gradebooks.steadiness import steadied
 from edusim.gradebooks.subgroups import SubgroupTest, subgroup_tests
 from edusim.gradebooks.trial_checks import notes_on_precision
-from edusim.gradebooks.zeros import BothWays, Pair
+from edusim.gradebooks.world import RealCourse
+from edusim.gradebooks.zeros import BothWays
 from edusim.predictors.predictor import Predictor
 from edusim.predictors.symbolic.predictor import Symbolic
+from edusim.reports.text import aligned
 
 _COLUMNS = ["method", "estimate", "se", "low", "high", "p", "n"]
 _EVERYONE = "all"
@@ -141,29 +148,35 @@ class Analysis(PagedResult):
             return [*caveats(findings), *notes_on_precision(findings)]
         return [*caveats(findings), *assumptions(findings)]
 
+    @cached_property
+    def short(self) -> ShortNames:
+        """Rewrites a text with the columns' short names."""
+        return ShortNames(self.reading.table.header)
+
+    @cached_property
+    def box(self) -> Box:
+        """What the page and the terminal open with."""
+        return Box.of(self)
+
     @property
     def answer(self) -> list[str]:
-        """The headline, in plain words."""
-        cohort = self.reading.cohort
-        sentences = [
-            plain_words.effect(each, cohort, self._treatment(each)) for each in self.headline
-        ]
-        if self.beyond:
-            sentences.append(plain_words.beyond(self.beyond, cohort))
-        if self.zeros and self.zeros.decisive:
-            sentences.append("But some methods' answers rest on scores of zero: see below.")
-        return sentences
+        """The headline in plain words, with whatever undermines it, and what it is about."""
+        return self.box.sentences
 
-    def _treatment(self, finding: Finding) -> str:
-        """What a finding is the effect of, in words that can follow "students with"."""
-        activities = self.reading.cohort.activities
-        if finding.name is not None and finding.name in activities:
-            is_dose = finding.cohort is None
-            return finding.name if is_dose else f"a top score in {finding.name}"
-        if self.options.design == "preference":
-            return f"a preference for {next(iter(activities))}"
-        arm = self.reading.arm_names.index(finding.arm) if finding.arm else 1
-        return list(self.groups)[arm - 1]
+    def printed(self) -> Printed:
+        """The answer, the table, and who was used. The other notes are on the page."""
+        who = [note for note in self.reading.notes if getattr(note, "kind", "") == "who"]
+        notes = [legend.columns(self.options.alpha), *map(self.short, who), *self.reading.private]
+        lines = [*map(printable, self.answer), "", *aligned(self.short.within(self.table))]
+        return Printed(self.table, ["", *notes], "\n".join(lines), self.answer)
+
+    def __repr__(self) -> str:
+        printed = self.printed()
+        return "\n".join([printed.text or "", *map(printable, printed.notes)])
+
+    def _repr_html_(self) -> str:
+        opening = "".join(f"<p>{escape(sentence)}</p>" for sentence in self.answer)
+        return opening + super()._repr_html_()
 
     @property
     def questions(self) -> dict[str, str]:
@@ -176,7 +189,7 @@ class Analysis(PagedResult):
             asked["What hidden selection would erase this?"] = plain_words.hidden_selection(first)
         smallest = plain_words.detectable(first, self.reading.cohort)
         asked["How small an effect could this class have shown?"] = smallest
-        return asked
+        return {question: self.short(sentence) for question, sentence in asked.items()}
 
     @cached_property
     def zeros(self) -> BothWays | None:
@@ -186,28 +199,48 @@ class Analysis(PagedResult):
         present = self.reading.revised(self.reading.cohort.take(~self.absentees))
         seed = self.options.fixed_seed
         again, _ = apply_methods(present, self.methods, seed, optional=self.methods)
-        without = {each.title: each for each in again}
-        pairs = [
-            Pair(with_zeros=each, without=without[each.title])
-            for each in of_whole_cohort(self.findings)
-            if each.title in without
-        ]
+        pairs = paired(of_whole_cohort(self.findings), again)
         if not pairs:
             return None
-        return BothWays(count=int(self.absentees.sum()), pairs=pairs, alpha=self.options.alpha)
+        return BothWays(
+            count=int(self.absentees.sum()),
+            pairs=pairs,
+            alpha=self.options.alpha / self.comparisons,
+            headline=self.findings[0].label,
+        )
+
+    @cached_property
+    def _quick_audit(self) -> QuickAudit | None:
+        """Of the comparison in the table's first row."""
+        first = self.headline[0]
+        cohort = first.cohort if first.estimate.experiment is None else self.reading.cohort
+        # An audit assigns the groups anew, which neither activities nor uptake can follow.
+        if cohort is None or cohort.activities or cohort.received is not None:
+            return None
+        if self.options.replications == 0:
+            return None
+        try:
+            with single_threaded():
+                return QuickAudit(RealCourse.of(cohort), self.options)
+        except InputError:
+            return None  # the course is too small to be regrouped
+
+    @cached_property
+    def headline_trial(self) -> Trial | None:
+        """How the headline's method does on this course, with a known effect and with none."""
+        if self._quick_audit is None:
+            return None
+        label = self.findings[0].label
+        return self._quick_audit.trial(label, self.methods[label], is_headline=True)
 
     @cached_property
     def audit(self) -> pd.DataFrame:
-        """How often each method's interval holds a known effect on this course."""
-        cohort = self.reading.cohort
-        # An audit assigns the groups anew, which neither activities nor uptake can follow.
-        if cohort.activities or cohort.received is not None or self.options.replications == 0:
+        """How often each method's interval holds a known effect, and the first's false alarms."""
+        if self._quick_audit is None:
             return pd.DataFrame()
-        try:
-            with single_threaded():
-                return audit_coverage(cohort, self.methods, self.options)
-        except InputError:
-            return pd.DataFrame()  # the course is too small to be regrouped
+        _, *others = self.methods.items()
+        trials = [self._quick_audit.trial(*each, is_headline=False) for each in others]
+        return pd.DataFrame([self.headline_trial, *trials])
 
     @cached_property
     def model(self) -> Explanation:

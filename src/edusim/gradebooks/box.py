@@ -61,7 +61,9 @@ def _effects(analysis: "Analysis", is_in_doubt: bool) -> list[str]:
     tests = analysis.subgroup_tests
     if analysis.reading.subgroup_names:
         column = analysis.reading.table.title(analysis.options.by or "")
-        sentences += [plain_words.subgroups(each, column, len(tests), cohort.alpha) for each in tests]
+        sentences += [
+            plain_words.subgroups(each, column, len(tests), cohort.alpha) for each in tests
+        ]
         answered = {each.subgroup for each in analysis.subgroups}
         if silent := [name for name in analysis.reading.subgroup_names if name not in answered]:
             sentences.append(plain_words.unanswered(column, silent))

@@ -22,12 +22,16 @@ _METHODS = {
 def columns(alpha: float) -> str:
     """Explain the table's columns."""
     return (
-        f"In the table, low to high is the {100 - 100 * alpha:g}% interval, se the standard error "
-        "(the usual size of a chance miss), p how often chance alone gives such a gap, and n the "
-        "students."
+        f"The first row is the answer, and the page explains each method. From low to high is the "
+        f"{100 - 100 * alpha:g}% interval; se is the standard error, the usual size of a miss by "
+        "chance."
     )
 
 
-def methods(labels: Iterable[str]) -> list[str]:
-    """Explain the methods that `analyze` applies by itself."""
-    return [f"{label} {_METHODS[label]}." for label in labels if label in _METHODS]
+def methods(labels: Iterable[str], chosen: str | None) -> list[str]:
+    """Explain the methods that `analyze` applies by itself, and name the one that was `chosen`."""
+    meanings = dict(_METHODS)
+    if chosen:
+        meanings["recommended"] += f", and here builds on {chosen}"
+        labels = dict.fromkeys([*labels, chosen])
+    return [f"“{label}” {meanings[label]}." for label in labels if label in meanings]

@@ -1,6 +1,5 @@
 """The page of an analysis."""
 
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
@@ -11,7 +10,6 @@ from edusim.core.errors import InputError
 from edusim.gradebooks import legend, plain_words, plots
 from edusim.gradebooks.explanation import Explanation
 from edusim.gradebooks.quick_audit import in_percent
-from edusim.gradebooks.short_names import ShortNames
 from edusim.reports.page import render
 from edusim.reports.style import to_svg
 
@@ -48,9 +46,8 @@ def analysis_report(analysis: "Analysis") -> dict[str, str]:
         figures=svgs,
         box=analysis.box,
         short=short,
-        shortened=partial(_shortened, short=short),
         audit=in_percent(analysis.audit),
-        legend=legend.methods(analysis.methods),
+        legend=legend.methods(analysis.methods, analysis.headline[0].chosen),
         columns=legend.columns(analysis.options.alpha),
         remarks=[short(note) for note in (*analysis.remarks, *analysis.assumptions)],
         done=[short(note) for note in (*reading.notes, *private)],
@@ -95,10 +92,6 @@ def _picture_of_answer(analysis: "Analysis") -> Figure:
         for name, finding, is_aside in analysis.box.rows
     ]
     return plots.plot_intervals(rows, f"{unit.name} on {analysis.short(cohort.outcome_name)}")
-
-
-def _shortened(table: pd.DataFrame, short: ShortNames) -> pd.DataFrame:
-    return table.map(lambda cell: short(cell) if isinstance(cell, str) else cell)
 
 
 def _extremes(students: pd.DataFrame) -> _Extremes:

@@ -55,7 +55,9 @@ def _interval(finding: Finding, unit: _Unit) -> str:
     return f"from {low} to {high}"
 
 
-def effect(finding: Finding, cohort: Cohort, sides: Sides, comparisons: int, is_in_doubt: bool) -> str:
+def effect(
+    finding: Finding, cohort: Cohort, sides: Sides, comparisons: int, is_in_doubt: bool
+) -> str:
     """Tell an estimate, its interval, and its test as one of several `comparisons`."""
     level = 100 - 100 * cohort.alpha
     verdict = _verdict(finding, cohort.alpha, comparisons)

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+import pandas as pd
+
 from edusim.tables.titles import undecorated
 
 
@@ -25,3 +27,7 @@ class ShortNames:
         if not self._short:
             return text
         return self._pattern.sub(lambda match: self._short[match[0]], text)
+
+    def within(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A `table` with its texts rewritten."""
+        return table.map(lambda cell: self(cell) if isinstance(cell, str) else cell)

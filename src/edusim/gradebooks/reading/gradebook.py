@@ -11,6 +11,7 @@ from edusim.core import limits
 from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import InputError, listing
 from edusim.core.sources import Source
+from edusim.core.wording import Note
 from edusim.effects.cohort import Cohort
 from edusim.gradebooks.reading.columns import AllColumns, Columns
 from edusim.gradebooks.reading.groups import Groups, read_groups, require_every_row
@@ -215,7 +216,11 @@ def _usable_rows(table: Table, columns: AllColumns, values: _Values, keep_gaps: 
 
 def _cohort(values: _Values, kept: Flags, outcome_name: str) -> Cohort:
     priors = covariates(values.priors, kept)
-    units = {"cluster": values.cluster, "experiment": values.experiment, "subgroup": values.subgroup}
+    units = {
+        "cluster": values.cluster,
+        "experiment": values.experiment,
+        "subgroup": values.subgroup,
+    }
     codes = {
         role: coded(list(compress(labels, kept))).codes for role, labels in units.items() if labels
     }
@@ -262,6 +267,7 @@ def _notes(values: _Values, kept: Flags) -> list[str]:
         notes = [f"Treated: {listing(treated)}; control: {control}.", _losses(values.groups, kept)]
     else:
         notes = [f"Used {kept.sum()} students. Left out for missing values: {(~kept).sum()}."]
+    notes = [Note(text, "who") for text in notes]
     if categories := [name for name, each in values.priors.items() if isinstance(each, list)]:
         notes.append(f"Read as categories: {listing(categories)}.")
     return notes

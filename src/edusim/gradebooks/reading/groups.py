@@ -63,9 +63,7 @@ def read_groups(table: Table, columns: AllColumns) -> Groups:
     return groups._replace(arm=arm, arm_names=tuple(values[code] for code in order))
 
 
-def _beside_control(
-    values: list[str], control: str, treated: str | None, place: str
-) -> list[int]:
+def _beside_control(values: list[str], control: str, treated: str | None, place: str) -> list[int]:
     """The codes of the control, and of the groups that are compared with it."""
     first = _code_of(values, control, "control", place)
     if treated is None:
