@@ -8,12 +8,14 @@ from edusim.effects.estimator import Estimator
 from edusim.gradebooks.methods import for_experiments_at_hand
 from edusim.gradebooks.steadiness import takes_splits
 
-HEADLINE_REPLICATIONS = 420
+_MOST_REPLICATIONS = 420
 """A verdict needs 400, and a few may fail."""
 _FEWEST_REPLICATIONS = 40
 """With fewer, a coverage would say nothing."""
-_BUDGET = 8400
-"""The work that each method may do."""
+_BUDGET = 1700
+"""The work that each method beside the headline may do."""
+_HEAVIEST_HEADLINE = 250
+"""The most work in one replicate for which the headline still gets all of them."""
 _WORK_OF_A_BATCH = 10
 """What a batch of fits costs, however few they are."""
 _WORK_OF_A_SEARCH = 1
@@ -34,7 +36,7 @@ def lightened(method: Estimator) -> Estimator:
     return method
 
 
-def affordable_replications(method: Estimator, cohort: Cohort) -> int:
+def affordable_replications(method: Estimator, cohort: Cohort, is_headline: bool) -> int:
     """How many replicates of a method fit in the budget. It is 0 if too few would."""
     parameters = dict(method.innermost())
     work = 1 + (len(cohort.prior_names) / _PRIORS_THAT_DOUBLE_WORK) ** 2
@@ -48,5 +50,7 @@ def affordable_replications(method: Estimator, cohort: Cohort) -> int:
         experiments = cohort.experiment.max() + 1
         budgets = max(1, len(cohort) / _STUDENTS_PER_BUDGET)
         work *= max(1, experiments / budgets)
-    replications = min(HEADLINE_REPLICATIONS, int(_BUDGET / work))
+    if is_headline:
+        return _MOST_REPLICATIONS if work <= _HEAVIEST_HEADLINE else 0
+    replications = min(_MOST_REPLICATIONS, int(_BUDGET / work))
     return replications if replications >= _FEWEST_REPLICATIONS else 0

@@ -12,7 +12,7 @@ from edusim.core.specs import validated
 from edusim.core.threads import single_threaded
 from edusim.effects.estimator import Estimator
 from edusim.gradebooks.audit import USUAL_EFFECT, cell
-from edusim.gradebooks.audit_budget import HEADLINE_REPLICATIONS, affordable_replications, lightened
+from edusim.gradebooks.audit_budget import affordable_replications, lightened
 from edusim.gradebooks.options import AnalyzeOptions
 from edusim.gradebooks.world import CourseAtHand, RealCourse
 from edusim.study.evaluation import evaluate
@@ -52,10 +52,8 @@ class QuickAudit:
 
     def trial(self, label: str, method: Estimator, is_headline: bool) -> Trial:
         """Try a `method` with a known effect and, if it is the headline, with none too."""
-        replications = affordable_replications(method, self.course.cohort)
-        if is_headline and replications:
-            replications = HEADLINE_REPLICATIONS
-        replications = self.options.replications or replications
+        affordable = affordable_replications(method, self.course.cohort, is_headline)
+        replications = self.options.replications or affordable
         if not replications:
             return Trial(label)
         method = lightened(method)

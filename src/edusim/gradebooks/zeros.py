@@ -76,8 +76,8 @@ class BothWays:
         if self.deciding:
             verdict = "decide the answer: find out whether they sat it"
         return (
-            f"{students} scored 0 on the exam or an earlier test, far below the rest, as if they never "
-            f"sat it. These zeros {verdict}."
+            f"{students} scored 0 on the exam or an earlier test, far below the rest, as if "
+            f"they never sat it. These zeros {verdict}."
         )
 
     @property
