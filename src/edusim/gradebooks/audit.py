@@ -5,7 +5,7 @@ from pydantic import Field
 from edusim.commands.options import Methods, Replications, Set, Workers, by_label
 from edusim.commands.results import Results
 from edusim.commands.run import run
-from edusim.core.components import Settings
+from edusim.core.components import Settings, Spec
 from edusim.core.options import Alpha, Out, Plugins, Seed, command
 from edusim.gradebooks.reading.columns import Columns
 from edusim.tables.options import MainFile
