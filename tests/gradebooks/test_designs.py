@@ -27,7 +27,9 @@ def course(sections=6, size=20, whole=False, seed=0):
     pretest = draw.normal(60, 8, len(room)).round(1)
     chosen = room % 2 == 1 if whole else draw.random(len(room)) < 0.2 + 0.6 * room / (sections - 1)
     exam = (0.6 * pretest + 3 * room + draw.normal(25, 5, len(room))).round(1)
-    return pd.DataFrame({"room": room + 1, "pretest": pretest, "workshop": chosen * 1, "exam": exam})
+    return pd.DataFrame(
+        {"room": room + 1, "pretest": pretest, "workshop": chosen * 1, "exam": exam}
+    )
 
 
 def least_squares(rows, further=""):
@@ -183,7 +185,9 @@ def test_subgroups_get_rows_and_a_test_of_their_difference():
     table = analysis.table.query("method == 'recommended'").set_index("subgroup")
     assert list(table.index) == ["all", "first", "later"]
     assert "(guest) gave no estimate" in " ".join(analysis.notes)
-    assert list(table.loc["later", ["estimate", "se"]]) == least_squares(rows.query("year=='later'"))
+    assert list(table.loc["later", ["estimate", "se"]]) == least_squares(
+        rows.query("year=='later'")
+    )
     gap = table["estimate"]["first"] - table["estimate"]["later"]
     z = abs(gap) / np.hypot(table["se"]["first"], table["se"]["later"])
     assert analysis.subgroup_tests[0].p == pytest.approx(2 * norm.sf(z), abs=0.01)
