@@ -2,10 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from results._runs import run
 
 from edusim.core.specs import Context
 from edusim.study.plan import make_cells
+from results._runs import run
 
 _DRAWS_FOR_AN_SD = 200
 
