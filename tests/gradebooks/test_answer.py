@@ -84,8 +84,8 @@ def test_terms_with_different_exams_pool_in_the_last_ones_points():
     same = edusim.analyze(rows, **ROLES, experiment="experiment", replications=3)
     rows["exam"] = rows["exam"] / np.where(rows["experiment"] < 2, 5, 1)
     differing = edusim.analyze(rows, **ROLES, experiment="experiment")
-    assert "differ in scale" in repr(differing)
-    assert "differ in scale" not in repr(same)
+    assert "differ in scale" in " ".join(differing.notes)
+    assert "differ in scale" not in " ".join(same.notes)
     assert differing.table["estimate"][0] == pytest.approx(same.table["estimate"][0], rel=0.1)
     assert not same.audit["failed"].any()
 

@@ -24,7 +24,7 @@ def test_a_plug_in_is_described_by_its_traits(course):
     mine = declared(adjusts=True, assumes="both would have gained alike", caveat="needs one scale")
     analysis = edusim.analyze(course, **ROLES, methods=[mine])
     notes, page = " ".join(analysis.notes), analysis.files()["report.html"]
-    assert "higher on exam than students with the same priors." in analysis.answer[0]
+    assert "higher on exam than similar students with treated = 0." in analysis.answer[0]
     assert analysis.questions[HIDDEN].startswith("The answer assumes that both would have gained")
     for text in (notes, page):
         assert "mine needs one scale." in text
@@ -38,13 +38,15 @@ def test_a_plug_in_that_declares_nothing_is_described_neutrally(course):
     assert analysis.answer[0].startswith("By the method mine, students with treated = 1 scored 4.0")
     assert "does not say what it allows for" in analysis.questions[HIDDEN]
     page = analysis.files()["report.html"]
-    assert not any(claim in page for claim in ("same priors", "other group", "assuming that"))
+    assert not any(
+        claim in page for claim in ("similar students", "It allows for", "assuming that")
+    )
 
 
 @pytest.mark.parametrize(
     ("traits", "words"),
     [
-        ({"adjusts": False}, "than students in the other group"),
+        ({"adjusts": False}, "than students with treated = 0"),
         ({"compares": "gains"}, "From prior_1 to exam"),
         ({"compares": "users"}, "than all others"),
         ({"one_sided": "greater"}, "for a gain alone, finds one"),
@@ -94,6 +96,6 @@ def test_the_pages_audit_is_one_cell_of_the_command(course):
 def test_the_pages_audit_takes_plug_ins_and_skips_slow_predictors(course):
     methods = {"mine": declared(), "slow": {"kind": "added-value", "predictor": "tree"}}
     audit = edusim.analyze(course, **ROLES | {"replications": None}, methods=methods).audit
-    assert list(audit["used"]) == [200, 0]
+    assert list(audit["used"]) == [420, 0]
     assert pd.isna(audit["coverage"][1])
     assert audit["verdict"][1].startswith("too slow")

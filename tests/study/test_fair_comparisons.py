@@ -204,7 +204,8 @@ def test_the_words_fit_the_method_and_the_terms():
     )
     asked = {"outcome": "exam", "group": "treated", "prior": ["prior_1"]}
     assert "gained" in edusim.analyze(rows, **asked, methods=["gain"]).answer[0]
-    seen, beyond = edusim.analyze(rows, **asked, methods=["ancova"], experiment="experiment").answer
+    terms = edusim.analyze(rows, **asked, methods=["ancova"], experiment="experiment")
+    seen, beyond, _ = terms.answer
     assert "more than chance explains" in seen
     assert "future ones too" in beyond
 

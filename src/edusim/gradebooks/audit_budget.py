@@ -10,7 +10,7 @@ from edusim.gradebooks.steadiness import takes_splits
 
 _MOST_REPLICATIONS = 420
 """A verdict needs 400, and a few may fail."""
-_FEWEST_REPLICATIONS = 40
+_FEWEST_REPLICATIONS = 100
 """With fewer, a coverage would say nothing."""
 _BUDGET = 1700
 """The work that each method beside the headline may do."""

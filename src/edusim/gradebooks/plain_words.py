@@ -62,10 +62,8 @@ def effect(
     level = 100 - 100 * cohort.alpha
     verdict = _verdict(finding, cohort.alpha, comparisons)
     opening = "Taken at face value, " + verdict[0].lower() if is_in_doubt else verdict[0]
-    return (
-        f"{_comparison(finding, cohort, sides)} "
-        f"The {level:g}% interval runs {_interval(finding, unit_of(cohort))}. {opening}{verdict[1:]}"
-    )
+    interval = f"The {level:g}% interval runs {_interval(finding, unit_of(cohort))}."
+    return f"{_comparison(finding, cohort, sides)} {interval} {opening}{verdict[1:]}"
 
 
 def in_brief(finding: Finding, cohort: Cohort) -> str:
@@ -91,6 +89,8 @@ def allowed_for(finding: Finding) -> list[str]:
 def scope(finding: Finding, reading: Reading, is_randomised: bool) -> str:
     """Say whose effect an estimate is, and what was adjusted for."""
     sentences = [_whose(finding, reading)]
+    if left_out := _terms_left_out(finding, reading):
+        sentences.append(f"Left out, as giving no answer alone: {listing(left_out)}.")
     if names := allowed_for(finding):
         sentences.append(f"It allows for {listing(names, _MOST_NAMED)}.")
     elif finding.traits.adjusts is not None and finding.traits.compares != "gains":
@@ -104,8 +104,16 @@ def scope(finding: Finding, reading: Reading, is_randomised: bool) -> str:
     if is_randomised:
         sentences.append("It takes the groups to have been drawn by lot.")
     else:
-        sentences.append("Anything unrecorded, such as motivation, could still be the cause.")
+        sentences.append("Anything unrecorded, such as motivation, is not allowed for.")
     return " ".join(sentences)
+
+
+def _terms_left_out(finding: Finding, reading: Reading) -> list[str]:
+    cohort = finding.cohort
+    if cohort is None or cohort.experiment is None or finding.estimate.experiment is not None:
+        return []
+    used = set(cohort.experiment.tolist())
+    return [name for number, name in enumerate(reading.experiment_names) if number not in used]
 
 
 def _whose(finding: Finding, reading: Reading) -> str:
@@ -120,7 +128,7 @@ def _whose(finding: Finding, reading: Reading) -> str:
     if target == "treated":
         return "This is the average effect on the treated students."
     if target == "overlap":
-        return f"This is an average for {students}, above all those who could be in either group."
+        return f"This is an average for {students}. Those who could be in either group count most."
     return f"This is an average for {students}."
 
 

@@ -13,6 +13,7 @@ from edusim.reports.style import BLUE, GREY, ORANGE, house_style, panels, short
 
 _MOST_POINTS = 2000
 _MOST_BARS = 12
+_WIDTH_ON_A_PHONE = 3.6
 _LARGEST_ERROR_SHOWN = 1.1
 """A model with an error of 1 does no better than the mean."""
 
@@ -31,7 +32,8 @@ class Interval(NamedTuple):
 def plot_intervals(rows: Sequence[Interval], axis: str) -> Figure:
     """Draw each estimate with its interval, beside the line of no effect."""
     with house_style():
-        figure, (panel,) = panels(1, 1, (3.6, 0.45 + 0.5 * len(rows)))
+        figure, (panel,) = panels(1, 1, (_WIDTH_ON_A_PHONE, 0.45 + 0.4 * len(rows)))
+        figure.set_figwidth(_WIDTH_ON_A_PHONE)
         panel.axvline(0, color=GREY, linestyle="--", linewidth=1)
         for place, row in enumerate(rows):
             colour = ORANGE if row.is_aside else BLUE
