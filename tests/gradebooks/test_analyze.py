@@ -45,7 +45,7 @@ def test_collinear_columns_are_dropped_by_name(course):
         edusim.analyze(course, outcome="exam", group="treated", prior=prior)
         for prior in (["prior_1", "prior_2", "total"], ["prior_1", "prior_2"])
     )
-    assert "collinear with earlier priors: total." in repr(both)
+    assert "collinear with earlier priors: total." in " ".join(both.notes)
     pd.testing.assert_frame_equal(both.table, two.table)
 
 

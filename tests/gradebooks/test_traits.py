@@ -29,7 +29,7 @@ def test_a_plug_in_is_described_by_its_traits(course):
     for text in (notes, page):
         assert "mine needs one scale." in text
         assert "%): assuming that both would have gained alike." in text
-    assert "with the same priors" in page
+    assert "It allows for prior_1." in page
     assert "nothing but the priors" not in page
 
 

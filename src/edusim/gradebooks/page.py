@@ -53,7 +53,7 @@ def analysis_report(analysis: "Analysis") -> dict[str, str]:
         done=[short(note) for note in (*reading.notes, *private)],
         model=model,
         why_no_model=why_no_model,
-        extremes=_extremes(analysis.added_values) if model else None,
+        extremes=_extremes(short.within(analysis.added_values)) if model else None,
     )
     files = {f"figures/{name}.svg": svg for name, svg in svgs.items()}
     return files | {"report.html": page}
