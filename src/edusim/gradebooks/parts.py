@@ -41,4 +41,5 @@ def parts_of(reading: Reading) -> Iterator[Part]:
     yield from wholes
     for whole in wholes:
         for number, name in enumerate(reading.subgroup_names):
-            yield Part(whole.cohort.take(whole.cohort.subgroup == number), whole.arm, name)
+            rows = np.asarray(whole.cohort.subgroup) == number
+            yield Part(whole.cohort.take(rows), whole.arm, name)

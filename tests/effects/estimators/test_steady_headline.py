@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,20 +9,30 @@ import edusim
 from edusim import Cohort
 
 
-def course(students):
-    cohort, _ = draw(students=students, grades=2, selection={"on": "prior"})
-    table = pd.DataFrame(np.round(3 * cohort.prior), columns=["a", "b"])  # whole marks, which tie
+def course(students, grades=2):
+    cohort, _ = draw(students=students, grades=grades, selection={"on": "prior"})
+    table = pd.DataFrame(np.round(3 * cohort.prior), columns=list("abcdefghijkl"[:grades]))  # tied
     return table.assign(exam=np.round(3 * cohort.outcome), group=np.where(cohort.treated, "x", "y"))
 
 
-def headline(table, treated="x", **options):
-    columns = {"outcome": "exam", "group": "group", "prior": ["a", "b"]}
+def first_row(table, method, treated="x", **options):
+    columns = {"outcome": "exam", "group": "group", "prior": list(table)[:-2], "methods": [method]}
     return edusim.analyze(table, treated=treated, **columns, **options).table.iloc[0]
 
 
-@pytest.mark.parametrize("students", [pytest.param(30, marks=pytest.mark.slow), 60, 400])
-def test_the_headline_stands_still(students):
-    table = course(students)
+@pytest.mark.parametrize(
+    ("method", "students", "grades"),
+    [
+        ("recommended", 60, 2),
+        ("recommended", 60, 12),  # so many priors that it cross-fits
+        pytest.param("added-value-corrected", 30, 2, marks=pytest.mark.slow),
+        ("added-value-corrected", 60, 2),
+        ("added-value-corrected", 400, 2),
+    ],
+)
+def test_the_headline_stands_still(method, students, grades):
+    table = course(students, grades)
+    headline = partial(first_row, method=method)
     usual = headline(table)
     shuffled = headline(table.sample(frac=1, random_state=0))
     swapped = headline(table, treated="y")

@@ -31,7 +31,11 @@ def with_sections(reading: Reading, columns: Columns) -> Reading:
         return reading
     table = reading.table
     named_whole, named_mixed = _sorted_out(reading, _divisions(table, [columns.cluster]))
-    found_whole, found_mixed = _sorted_out(reading, _divisions(table, _unnamed(table, columns)))
+    try:
+        found_whole, found_mixed = _sorted_out(reading, _divisions(table, _unnamed(table, columns)))
+    except CannotAnswer as error:
+        way_on = option("as_is", error.fields["column"])
+        raise CannotAnswer(f"{error.why} If it holds something else, say {way_on}.") from error
 
     whole = named_whole or found_whole
     units = min(whole, key=lambda each: _codes(reading, each).max(), default=None)
@@ -99,10 +103,8 @@ def _judged(reading: Reading, division: Division, codes: Codes) -> Cohort:
     try:
         return laid_out(bare.take(known))
     except CannotAnswer as error:
-        raise CannotAnswer(
-            f"{error.why} The sections were read from the column '{division.title}'. If it holds "
-            f"something else, say so with {option('as_is', division.title)}."
-        ) from error
+        why = f"{error.why} The sections were read from the column '{division.title}'."
+        raise CannotAnswer(why, column=division.title) from error
 
 
 def _compared(reading: Reading, division: Division) -> Flags:
