@@ -53,7 +53,7 @@ def straight_lines(cohort: Cohort, prior: Floats) -> Floats:
     if free < 1:
         return few
     left_out = priors - few.shape[1]
-    for target, beside in ((cohort.treated * 1.0, []), (cohort.outcome, [cohort.treated])):
+    for target, beside in ((cohort.treated.astype(float), []), (cohort.outcome, [cohort.treated])):
         short, full = (
             np.sum(residuals_of(target, np.column_stack([each, *beside]), cohort.block) ** 2)
             for each in (few, prior)

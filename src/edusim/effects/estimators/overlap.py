@@ -33,7 +33,8 @@ def require_overlap(cohort: Cohort) -> None:
     if prior.shape[1] > 1 and _seem_apart(prior, treated):
         rng = np.random.default_rng(0)
         fold = deal_folds(treated, None, _FOLDS, rng)
-        scores["the priors together"] = out_of_fold(Ridge(), prior, treated * 1.0, fold, rng)
+        together = out_of_fold(Ridge(), prior, treated.astype(float), fold, rng)
+        scores["the priors together"] = together
     for name, score in scores.items():
         if abs(_concordance(score, treated) - 0.5) > _MOST_SEPARATION:
             raise CannotAnswer(
@@ -44,7 +45,7 @@ def require_overlap(cohort: Cohort) -> None:
 
 def _seem_apart(prior: Floats, treated: Flags) -> bool:
     """A line fitted to everyone flatters itself, so what it cannot part needs no closer look."""
-    fitted = treated - residuals_of(treated * 1.0, prior, None)
+    fitted = treated - residuals_of(treated.astype(float), prior, None)
     return _concordance(fitted, treated) > _WORTH_A_LOOK
 
 

@@ -69,7 +69,7 @@ def _marks(scores: Floats, treated: Flags) -> _Marks:
     return _Marks(
         students=len(scores),
         mean=scores.mean(),
-        spread=np.sqrt(deviations @ deviations / max(len(scores) - 2, 1)),
+        spread=float(np.sqrt(deviations @ deviations / max(len(scores) - 2, 1))),
         size=np.abs(scores).mean(),
         top=np.abs(scores).max(),
     )
