@@ -13,6 +13,7 @@ from edusim.core.wording import Note, option
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate, Inference, named_estimates
 from edusim.effects.estimator import Estimator, Traits
+from edusim.effects.estimators.added_value import CorrectedAddedValue
 from edusim.gradebooks.parts import Part, parts_of
 from edusim.gradebooks.reading.gradebook import Reading
 from edusim.gradebooks.terms import for_these_students, is_thin_term
@@ -79,7 +80,11 @@ def apply_methods(
     findings = []
     remarks = []
     for part in parts_of(reading):
+        headline: Finding | None = None
         for label, method in methods.items():
+            if headline and (known := _already_estimated(headline, method, part.cohort)):
+                findings.append(_finding(reading, part, label, method, None, known))
+                continue
             title = f"{label} ({', '.join(part.names)})" if part.names else label
             try:
                 own, thin = _apply(reading, part, label, method, seed)
@@ -94,6 +99,7 @@ def apply_methods(
             notes = [*thin, *(note for each in own for note in each.estimate.notes)]
             remarks += [f"{title}: {_worded(note, reading.experiment_names)}" for note in notes]
             if is_headline:
+                headline = own[0]
                 # The other methods get the students that the headline had.
                 left_out = [*thin, *_notes(own[0].estimate, "left out")]
                 part = part.without_terms([note.fields["number"] for note in left_out])
@@ -132,6 +138,17 @@ def _findings(
         return findings
     at_hand = for_these_students([estimate for _, estimate in named], estimator.chosen(cohort))
     return [replace(findings[0], at_hand=at_hand), *findings[1:]]
+
+
+def _already_estimated(headline: Finding, method: Estimator, cohort: Cohort) -> Estimate | None:
+    """Corrected Added Value is costly, so it is not repeated where the headline has just run it."""
+    is_plain = cohort.experiment is None and cohort.block is None and cohort.prediction is None
+    if headline.chosen != "added-value-corrected" or not is_plain:
+        return None
+    same = CorrectedAddedValue(splits=dict(headline.estimator)["splits"])
+    if type(method) is not type(same) or dict(method) != dict(same):
+        return None
+    return _notes(headline.estimate, "chosen")[0].fields["estimate"]
 
 
 def _led_by_these_students(findings: list[Finding]) -> list[Finding]:

@@ -11,7 +11,9 @@ from edusim import Cohort
 
 def course(students, grades=2):
     cohort, _ = draw(students=students, grades=grades, selection={"on": "prior"})
-    table = pd.DataFrame(np.round(3 * cohort.prior), columns=list("abcdefghijkl"[:grades]))  # tied
+    table = pd.DataFrame(
+        np.round(3 * cohort.prior), columns=list("abcdefghijklmnop"[:grades])
+    )  # tied
     return table.assign(exam=np.round(3 * cohort.outcome), group=np.where(cohort.treated, "x", "y"))
 
 
@@ -24,7 +26,8 @@ def first_row(table, method, treated="x", **options):
     ("method", "students", "grades"),
     [
         ("recommended", 60, 2),
-        ("recommended", 60, 12),  # so many priors that it cross-fits
+        ("recommended", 60, 12),
+        pytest.param("recommended", 30, 16, marks=pytest.mark.slow),  # here it cross-fits
         pytest.param("added-value-corrected", 30, 2, marks=pytest.mark.slow),
         ("added-value-corrected", 60, 2),
         ("added-value-corrected", 400, 2),
@@ -47,6 +50,14 @@ def test_the_seed_hardly_moves_the_headline_of_a_real_export():
     file = shared("data/exports/canvas.csv")
     rows = [edusim.analyze(file, seed=seed, **columns).table.iloc[0] for seed in range(8)]
     assert np.ptp([row.estimate for row in rows]) < rows[0].se / 10
+
+
+def test_the_headlines_cross_fitting_is_not_repeated_below_it():
+    table = course(20, grades=12)
+    columns = {"outcome": "exam", "group": "group", "prior": list(table)[:-2], "treated": "x"}
+    methods = {"recommended": {"splits": 2}, "added-value-corrected": {"splits": 2}}
+    first, second = edusim.analyze(table, **columns, methods=methods).table["estimate"]
+    assert first == second  # each label has its own stream, so a second fit would differ
 
 
 def test_splits_that_the_user_sets_are_kept():

@@ -101,7 +101,9 @@ class Recommended(Comparison):
         estimate = no_narrower(answer.estimate, answer.shared_variance, cohort.alpha)
         if not estimate.se:
             raise CannotAnswer("every student has the same outcome.")
-        chosen = Note(f"it chose {answer.method}.", "chosen", method=answer.method)
+        chosen = Note(
+            f"it chose {answer.method}.", "chosen", method=answer.method, estimate=answer.estimate
+        )
         return replace(estimate, notes=(chosen, *estimate.notes))
 
     def _over_terms(self, cohort: Cohort, rng: Generator) -> _Answer:
