@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 from helpers import shared
 
+import edusim
+
 A = "--outcome final --group workshop --prior pretest"
 PLAIN = "--outcome exam --group treated --prior pre"
 
@@ -54,17 +56,22 @@ def test_the_right_estimate(cli, name, options, estimate, students):
         ("code-on-a-rubric.csv", A, ["rows 3, 4,", "--missing-code 99"]),
         ("slip-750.csv", A, ["row 4,", "'final'", "--as-is final"]),
         ("region-na.csv", f"{A} --category region", ["'region'", "--as-is region"]),
-        ("tracks-abc.csv", f"{A} --prior track", None),
         ("row-per-exam.csv", A, ["4 times", "rows 2, 42, 82 and 122"]),
         ("no-header.csv", A, ["has no header"]),
     ],
 )
 def test_a_doubt_is_put_to_the_user(cli, name, options, parts):
     outcome = cli(analyze(name, options))
-    assert outcome.status == (2 if parts else 0)
-    assert all(part in outcome.err for part in parts or ["Read as categories: track"])
+    assert outcome.status == 2
+    assert all(part in outcome.err for part in parts)
     assert "Berg" not in outcome.err
     assert "Secretson" not in outcome.err
+
+
+def test_letters_under_the_title_track_are_categories():
+    roles = {"outcome": "final", "group": "workshop", "prior": ["pretest", "track"]}
+    analysis = edusim.analyze(shared("tracks-abc.csv", "cases"), **roles, methods=["ancova"])
+    assert "Read as categories: track." in analysis.notes
 
 
 def forecast(cli, past, current, outcome):
