@@ -1,10 +1,10 @@
-"""What a regression must hold fixed: which priors, which curves, and the class's level."""
+"""What a regression must hold fixed besides the priors: curves, and the class's level."""
 
 import math
 from itertools import combinations
 
 import numpy as np
-from scipy.special import fdtri, ndtri
+from scipy.special import ndtri
 
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.effects.cohort import Cohort
@@ -14,10 +14,6 @@ _STUDENTS_FOR_A_CURVE = 15
 _MOST_CURVES = 12
 _MOST_INTERACTING = 6
 """Of more priors, only those that go most with the outcome or the group are multiplied."""
-_MANY_PRIORS = 6
-_STUDENTS_FOR_A_PRIOR = 8
-"""With many priors, and fewer students for each, a line on every one wastes precision."""
-_SURE = 0.75
 _SKEWED = 1.0
 _FEWEST_DISTINCT = 5
 _FAR = 4
@@ -38,34 +34,9 @@ def residuals_of(columns: Floats, controls: Floats, block: Codes | None) -> Floa
     return columns - controls @ np.linalg.lstsq(controls, columns, rcond=1e-7)[0]
 
 
-def straight_lines(cohort: Cohort, prior: Floats) -> Floats:
-    """All of a `cohort`'s `prior` columns or, of many, their common level and those that add to it.
-
-    All stay if the rest, taken together, still tell of the outcome or the group.
-    """
-    students, priors = prior.shape
-    if priors < max(_MANY_PRIORS, students / _STUDENTS_FOR_A_PRIOR):
-        return prior
-    level = _first_component(prior)[:, None]
-    few = np.column_stack([level, _selected(cohort, level, prior, priors // 2)])
-    blocks = 1 if cohort.block is None else len(np.unique(cohort.block))
-    free = students - priors - blocks - 1
-    if free < 1:
-        return few
-    left_out = priors - few.shape[1]
-    for target, beside in ((cohort.treated.astype(float), []), (cohort.outcome, [cohort.treated])):
-        short, full = (
-            np.sum(residuals_of(target, np.column_stack([each, *beside]), cohort.block) ** 2)
-            for each in (few, prior)
-        )
-        if (short - full) / left_out > fdtri(left_out, free, _SURE) * full / free:
-            return prior
-    return few
-
-
-def curves(cohort: Cohort, prior: Floats, lines: Floats) -> Floats:
-    """The bends and products of a `cohort`'s `prior` that matter beside the straight `lines`."""
-    most = min((len(cohort) - lines.shape[1]) // _STUDENTS_FOR_A_CURVE, _MOST_CURVES)
+def curves(cohort: Cohort, prior: Floats) -> Floats:
+    """The bends and products of a `cohort`'s `prior` that matter beside straight lines."""
+    most = min((len(cohort) - prior.shape[1]) // _STUDENTS_FOR_A_CURVE, _MOST_CURVES)
     if most < 2 or not prior.shape[1]:
         return prior[:, :0]
     z = _standard(prior)
@@ -81,7 +52,7 @@ def curves(cohort: Cohort, prior: Floats, lines: Floats) -> Floats:
     strongest = np.sort(relevance.argsort()[-_MOST_INTERACTING:])
     for each in (z, scores):
         bends += [each[:, j] * each[:, k] for j, k in combinations(strongest, 2)]
-    base = np.column_stack([lines, always])
+    base = np.column_stack([prior, always])
     chosen = _selected(cohort, base, np.column_stack(bends), most - always.shape[1])
     return np.column_stack([always, chosen])
 

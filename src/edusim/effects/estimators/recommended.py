@@ -25,7 +25,7 @@ from edusim.effects.estimators.base import (
     without_gaps,
 )
 from edusim.effects.estimators.blocks import comparable
-from edusim.effects.estimators.controls import curves, section_level, straight_lines
+from edusim.effects.estimators.controls import curves, section_level
 from edusim.effects.estimators.layout import laid_out
 from edusim.effects.estimators.overlap import require_overlap
 from edusim.effects.estimators.remnant import Reloop
@@ -36,7 +36,7 @@ from edusim.effects.estimators.uptake import Complier
 from edusim.predictors.predictor import AnyPredictor
 
 _STUDENTS_FOR_A_PRIOR = 2
-"""With fewer, a regression on all the priors is too loose to check a shorter one."""
+"""With fewer, a regression on all the priors has too little left to go on."""
 _FEWEST_FOR_RELOOP = 4
 
 
@@ -147,6 +147,8 @@ class Recommended(Comparison):
         if not np.ptp(first) and not np.ptp(second):
             # As in a term that everyone passed, which still counts by its students.
             method, estimate = "raw", Estimate(float(first[0] - second[0]), 0.0)
+            if cohort.block is not None or (covariates and not is_trial):
+                estimate = replace(estimate, target="overlap")
             controls = controls[:, :0]
         elif cohort.received is not None:
             method, estimate = "complier", Complier().compare(cohort, rng)
@@ -161,10 +163,9 @@ class Recommended(Comparison):
             method = "added-value-corrected"
             controls = controls[:, :0]
         else:
-            lines = straight_lines(cohort, controls)
-            terms = [lines, section_level(cohort, controls)]
+            terms = [controls, section_level(cohort, controls)]
             if not is_trial:
-                terms.append(curves(cohort, controls, lines))
+                terms.append(curves(cohort, controls))
             controls = np.column_stack(terms)
             method, estimate = "ancova", _ancova(cohort, controls, is_trial, by_students)
         return _Answer(
