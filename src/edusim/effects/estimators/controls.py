@@ -92,6 +92,9 @@ def _selected(cohort: Cohort, prior: Floats, candidates: Floats, most: int) -> F
     floor = _NOTHING_LEFT * np.append(targets.var(axis=0), candidates.var(axis=0)) * students
     # About BIC's price of a term, with more for the search.
     price = math.log(students * candidates.shape[1] / 4) / students
+    if cohort.prior.shape[1] > _MOST_INTERACTING:
+        # Among so many, some would fit by luck, and make the error too small.
+        price = 2 * math.log(10 * candidates.shape[1]) / (students - prior.shape[1])
     chosen: list[int] = []
     while len(chosen) < most:
         if left[:, 0] @ left[:, 0] <= floor[0]:
