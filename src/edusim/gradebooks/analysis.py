@@ -1,32 +1,43 @@
 """Everything that an analysis of real data produced."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from html import escape
 
 import numpy as np
 import pandas as pd
 
 from edusim.commands.paged import PagedResult
+from edusim.commands.printed import Printed
 from edusim.core.arrays import Flags
-from edusim.core.errors import InputError
+from edusim.core.errors import InputError, printable
 from edusim.core.streams import method_stream
 from edusim.core.threads import single_threaded
 from edusim.core.wording import option
 from edusim.effects.estimator import Estimator
-from edusim.gradebooks import plain_words
+from edusim.gradebooks import legend, plain_words
 from edusim.gradebooks.assumptions import assumptions, caveats
-from edusim.gradebooks.audit import audit_coverage
+from edusim.gradebooks.box import Box
 from edusim.gradebooks.explanation import Explanation
 from edusim.gradebooks.findings import Finding, apply_methods, of_whole_cohort
-from edusim.gradebooks.methods import for_experiments_at_hand
+from edusim.gradebooks.methods import chosen_methods
 from edusim.gradebooks.options import AnalyzeOptions
-from edusim.gradebooks.reading.gradebook import Reading
+from edusim.gradebooks.pairs import paired
+from edusim.gradebooks.preparation import prepare
+from edusim.gradebooks.quick_audit import QuickAudit, Trial
+from edusim.gradebooks.reading.gradebook import Reading, Sections, cohort_in
+from edusim.gradebooks.short_names import ShortNames
+from edusim.gradebooks.steadiness import steadied
+from edusim.gradebooks.subgroups import SubgroupTest, subgroup_tests
 from edusim.gradebooks.trial_checks import notes_on_precision
-from edusim.gradebooks.zeros import BothWays, Pair
+from edusim.gradebooks.world import RealCourse
+from edusim.gradebooks.zeros import BothWays
 from edusim.predictors.predictor import Predictor
 from edusim.predictors.symbolic.predictor import Symbolic
+from edusim.reports.text import aligned
 
 _COLUMNS = ["method", "estimate", "se", "low", "high", "p", "n"]
+_EVERYONE = "all"
 
 
 @dataclass(repr=False, kw_only=True)
@@ -49,13 +60,19 @@ class Analysis(PagedResult):
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row for each estimate. The first method is the headline."""
-        rows = [(each.title, *each.inference, each.students) for each in self.findings]
-        return pd.DataFrame(rows, columns=_COLUMNS)
+        rows = [(each.row, *each.inference, each.students) for each in self.findings]
+        table = pd.DataFrame(rows, columns=_COLUMNS)
+        if self.reading.subgroup_names:
+            table.insert(1, "subgroup", [each.subgroup or _EVERYONE for each in self.findings])
+        if self.reading.arm_names:
+            table.insert(1, "arm", [each.arm for each in self.findings])
+        return table
 
     @property
     def notes(self) -> list[str]:
         """What was done to the data, and what the answers assume."""
         notes = [*self.reading.notes, *self.reading.private, *self.remarks, *self.assumptions]
+        notes += [test.note for test in self.subgroup_tests]
         if self.zeros:
             notes.append(self.zeros.note)
         return notes
@@ -68,20 +85,60 @@ class Analysis(PagedResult):
 
     @property
     def headline(self) -> list[Finding]:
-        """What the first method found for the whole cohort, or else for each experiment."""
-        own = [each for each in self.findings if each.label == self.findings[0].label]
-        return of_whole_cohort(own) or own
+        """What the first method found for these students: a finding for each arm or activity."""
+        own = [each for each in self._first_methods if not each.estimate.overall]
+        return of_whole_cohort(own) or of_whole_cohort(self._first_methods) or own
+
+    @property
+    def _first_methods(self) -> list[Finding]:
+        return [each for each in self.findings if each.label == self.findings[0].label]
+
+    @property
+    def beyond(self) -> Finding | None:
+        """With several terms and two groups, the first mean over all such terms."""
+        means = [each for each in of_whole_cohort(self.findings) if each.estimate.overall]
+        if not means or self.reading.arm_names or means[0] is self.headline[0]:
+            return None
+        return means[0]
+
+    @property
+    def comparisons(self) -> int:
+        """How many arms meet the control. The table's p-values do not allow for their number."""
+        return max(len(self.reading.arm_names) - 1, 1)
+
+    @property
+    def subgroups(self) -> list[Finding]:
+        """What the first method found in each subgroup, for each arm."""
+        own = [each for each in self._first_methods if each.subgroup and not each.estimate.overall]
+        return [each for each in own if each.estimate.experiment is None]
 
     @cached_property
-    def _at_hand(self) -> list[Finding]:
-        """The headline for the terms that were seen. Two or three say little of all such terms."""
-        first = self.headline[0]
-        method = self.methods[first.label]
-        narrowed = for_experiments_at_hand(method)
-        if narrowed is method or not first.estimate.overall:
-            return self.headline
-        findings, _ = apply_methods(self.reading, {first.label: narrowed}, self.options.fixed_seed)
-        return findings[:1]
+    def subgroup_tests(self) -> list[SubgroupTest]:
+        """Whether the subgroups' effects differ: one test, or one for each arm."""
+        return subgroup_tests(self.subgroups, self.options.alpha)
+
+    @property
+    def sections(self) -> list[Sections]:
+        """The sections that were compared within, and those that were the units."""
+        return self.reading.sections
+
+    @cached_property
+    def with_missing_kept(self) -> list[Finding]:
+        """The headline with the students who lack a prior. It is empty if none were left out."""
+        if not self.reading.lacking_priors:
+            return []
+        options = self.options.model_copy(update={"missing": "keep"})
+        label = self.findings[0].label
+        try:
+            everyone = cohort_in(self.reading.table.unnoted(), options, keep_gaps=True)
+            with single_threaded():
+                reading = prepare(replace(everyone, subgroup_names=[]), options, []).reading
+            method = steadied(chosen_methods(options)[label], reading.cohort)
+            again, _ = apply_methods(reading, {label: method}, options.fixed_seed)
+        except InputError:
+            return []
+        titles = {each.title for each in self.headline}
+        return [each for each in again if each.title in titles]
 
     @cached_property
     def assumptions(self) -> list[str]:
@@ -91,33 +148,40 @@ class Analysis(PagedResult):
             return [*caveats(findings), *notes_on_precision(findings)]
         return [*caveats(findings), *assumptions(findings)]
 
+    @cached_property
+    def short(self) -> ShortNames:
+        """Rewrites a text with the columns' short names."""
+        return ShortNames(self.reading.table.header)
+
+    @cached_property
+    def box(self) -> Box:
+        """What the page and the terminal open with."""
+        return Box.of(self)
+
     @property
     def answer(self) -> list[str]:
-        """The headline, in plain words."""
-        cohort = self.reading.cohort
-        sentences = [
-            plain_words.effect(each, cohort, self._treatment(each)) for each in self._at_hand
-        ]
-        if self._at_hand[0] is not self.headline[0]:
-            sentences.append(plain_words.beyond(self.headline[0], cohort))
-        if self.zeros and self.zeros.decisive:
-            sentences.append("But some methods' answers rest on scores of zero: see below.")
-        return sentences
+        """The headline in plain words, with whatever undermines it, and what it is about."""
+        return self.box.sentences
 
-    def _treatment(self, finding: Finding) -> str:
-        """What a finding is the effect of, in words that can follow "students with"."""
-        activities = self.reading.cohort.activities
-        if finding.name is not None and finding.name in activities:
-            is_dose = finding.cohort is None
-            return finding.name if is_dose else f"a top score in {finding.name}"
-        if self.options.design == "preference":
-            return f"a preference for {next(iter(activities))}"
-        return next(iter(self.groups))
+    def printed(self) -> Printed:
+        """The answer, the table, and who was used. The other notes are on the page."""
+        who = [note for note in self.reading.notes if getattr(note, "kind", "") == "who"]
+        notes = [legend.columns(self.options.alpha), *map(self.short, who), *self.reading.private]
+        lines = [*map(printable, self.answer), "", *aligned(self.short.within(self.table))]
+        return Printed(self.table, ["", *notes], "\n".join(lines), self.answer)
+
+    def __repr__(self) -> str:
+        printed = self.printed()
+        return "\n".join([printed.text or "", *map(printable, printed.notes)])
+
+    def _repr_html_(self) -> str:
+        opening = "".join(f"<p>{escape(sentence)}</p>" for sentence in self.answer)
+        return opening + super()._repr_html_()
 
     @property
     def questions(self) -> dict[str, str]:
         """What a reader should ask of the headline, with the answers."""
-        first = self._at_hand[0]
+        first = self.headline[0]
         asked = {}
         if first.cohort is not None:
             asked["Did the groups differ beforehand?"] = plain_words.beforehand(first.cohort)
@@ -125,7 +189,7 @@ class Analysis(PagedResult):
             asked["What hidden selection would erase this?"] = plain_words.hidden_selection(first)
         smallest = plain_words.detectable(first, self.reading.cohort)
         asked["How small an effect could this class have shown?"] = smallest
-        return asked
+        return {question: self.short(sentence) for question, sentence in asked.items()}
 
     @cached_property
     def zeros(self) -> BothWays | None:
@@ -135,28 +199,48 @@ class Analysis(PagedResult):
         present = self.reading.revised(self.reading.cohort.take(~self.absentees))
         seed = self.options.fixed_seed
         again, _ = apply_methods(present, self.methods, seed, optional=self.methods)
-        without = {each.title: each for each in again}
-        pairs = [
-            Pair(with_zeros=each, without=without[each.title])
-            for each in of_whole_cohort(self.findings)
-            if each.title in without
-        ]
+        pairs = paired(of_whole_cohort(self.findings), again)
         if not pairs:
             return None
-        return BothWays(count=int(self.absentees.sum()), pairs=pairs, alpha=self.options.alpha)
+        return BothWays(
+            count=int(self.absentees.sum()),
+            pairs=pairs,
+            alpha=self.options.alpha / self.comparisons,
+            headline=self.findings[0].label,
+        )
+
+    @cached_property
+    def _quick_audit(self) -> QuickAudit | None:
+        """Of the comparison in the table's first row."""
+        first = self.headline[0]
+        cohort = first.cohort if first.estimate.experiment is None else self.reading.cohort
+        # An audit assigns the groups anew, which neither activities nor uptake can follow.
+        if cohort is None or cohort.activities or cohort.received is not None:
+            return None
+        if self.options.replications == 0:
+            return None
+        try:
+            with single_threaded():
+                return QuickAudit(RealCourse.of(cohort), self.options)
+        except InputError:
+            return None  # the course is too small to be regrouped
+
+    @cached_property
+    def headline_trial(self) -> Trial | None:
+        """How the headline's method does on this course, with a known effect and with none."""
+        if self._quick_audit is None:
+            return None
+        label = self.findings[0].label
+        return self._quick_audit.trial(label, self.methods[label], is_headline=True)
 
     @cached_property
     def audit(self) -> pd.DataFrame:
-        """How often each method's interval holds a known effect on this course."""
-        cohort = self.reading.cohort
-        # An audit assigns the groups anew, which neither activities nor uptake can follow.
-        if cohort.activities or cohort.received is not None or self.options.replications == 0:
+        """How often each method's interval holds a known effect, and the first's false alarms."""
+        if self._quick_audit is None:
             return pd.DataFrame()
-        try:
-            with single_threaded():
-                return audit_coverage(cohort, self.methods, self.options)
-        except InputError:
-            return pd.DataFrame()  # the course is too small to be regrouped
+        _, *others = self.methods.items()
+        trials = [self._quick_audit.trial(*each, is_headline=False) for each in others]
+        return pd.DataFrame([self.headline_trial, *trials])
 
     @cached_property
     def model(self) -> Explanation:

@@ -9,16 +9,18 @@ import numpy as np
 
 from edusim.core.arrays import Flags
 from edusim.core.errors import InputError, listing
+from edusim.core.wording import option
+from edusim.effects.cohort import Cohort
 from edusim.effects.estimator import Estimator, Traits
 from edusim.effects.estimators.base import require_two_groups, without_gaps
 from edusim.effects.estimators.designs import highest, preference_groups
+from edusim.effects.estimators.overlap import require_overlap
 from edusim.effects.estimators.robust import independent_columns
+from edusim.effects.estimators.scales import on_one_scale
 from edusim.gradebooks.options import AnalyzeOptions
-from edusim.gradebooks.overlap import require_overlap
 from edusim.gradebooks.reading.gradebook import Reading
 from edusim.gradebooks.reading.remnant import read_remnant
 from edusim.gradebooks.reading.sections import with_sections
-from edusim.gradebooks.scales import on_one_scale
 from edusim.gradebooks.trial_checks import notes_on_arms
 
 _USUAL_FRACTION = 0.1
@@ -35,9 +37,9 @@ class Prepared(NamedTuple):
 def prepare(reading: Reading, options: AnalyzeOptions, methods: Iterable[Estimator]) -> Prepared:
     """Do to the data what the options ask for, and refuse data that the methods cannot judge."""
     if not options.design:
-        reading = with_sections(reading)
+        reading = with_sections(reading, options)
     if not options.has_outside_model:
-        reading = on_one_scale(reading)
+        reading = _on_one_scale(reading)
     reading = _without_collinear(reading)
     reading = _with_assignment(reading, options)
     if options.remnant is not None:
@@ -47,6 +49,15 @@ def prepare(reading: Reading, options: AnalyzeOptions, methods: Iterable[Estimat
     if options.design:
         return _by_top_scores(reading, options)
     return _by_column(reading, options, methods)
+
+
+def _on_one_scale(reading: Reading) -> Reading:
+    cohort, notes = on_one_scale(reading.cohort)
+    if not notes:
+        return reading
+    name = reading.experiment_names[notes[0].fields["number"]]
+    note = f"The exams differ in scale. All are put in points of {name}'s, by mean and SD."
+    return reading.revised(cohort, note)
 
 
 def _without_collinear(reading: Reading) -> Reading:
@@ -113,17 +124,41 @@ def _by_top_scores(reading: Reading, options: AnalyzeOptions) -> Prepared:
 
 def _by_column(reading: Reading, options: AnalyzeOptions, methods: Iterable[Estimator]) -> Prepared:
     cohort = reading.cohort
-    require_two_groups(cohort)
+    pairs = _pairs(reading)
     if options.is_randomised:
-        notes = notes_on_arms(reading.enrolled, options.probability, options.alpha)
+        probability = options.probability if len(pairs) == 1 else None
+        notes = notes_on_arms(reading.enrolled, probability, options.alpha)
         reading = reading.revised(cohort, *notes)
     elif any(_may_need_overlap(method) for method in methods):
-        require_overlap(cohort)
-    treated, control = reading.group_names
-    return Prepared(reading, {treated: cohort.treated, control: ~cohort.treated})
+        for pair in pairs:
+            require_overlap(pair)
+    *treated, control = reading.group_names
+    arm = cohort.treated if cohort.arm is None else cohort.arm
+    groups = {name: arm == number for number, name in enumerate(treated, start=1)}
+    return Prepared(reading, groups | {control: arm == 0})
+
+
+def _pairs(reading: Reading) -> list[Cohort]:
+    """Each treated group with the control. A group that is too small is refused by name."""
+    cohort = reading.cohort
+    if cohort.arm is None:
+        require_two_groups(cohort)
+        return [cohort]
+    pairs = []
+    for arm, name in enumerate(reading.group_names[:-1], start=1):
+        pairs.append(cohort.contrast(arm))
+        try:
+            require_two_groups(pairs[-1])
+        except InputError as error:
+            raise InputError(
+                f"with {name}, {error} To compare only two groups, give {option('treated')} too."
+            ) from error
+    return pairs
 
 
 def _may_need_overlap(method: Estimator) -> bool:
     traits = method.innermost().traits
+    if traits.pools:
+        return False  # it judges each term by itself
     declares_nothing = traits == Traits()
     return traits.needs_overlap or declares_nothing

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,20 +9,33 @@ import edusim
 from edusim import Cohort
 
 
-def course(students):
-    cohort, _ = draw(students=students, grades=2, selection={"on": "prior"})
-    table = pd.DataFrame(np.round(3 * cohort.prior), columns=["a", "b"])  # whole marks, which tie
+def course(students, grades=2):
+    cohort, _ = draw(students=students, grades=grades, selection={"on": "prior"})
+    table = pd.DataFrame(
+        np.round(3 * cohort.prior), columns=list("abcdefghijklmnop"[:grades])
+    )  # tied
     return table.assign(exam=np.round(3 * cohort.outcome), group=np.where(cohort.treated, "x", "y"))
 
 
-def headline(table, treated="x", **options):
-    columns = {"outcome": "exam", "group": "group", "prior": ["a", "b"]}
+def first_row(table, method, treated="x", **options):
+    columns = {"outcome": "exam", "group": "group", "prior": list(table)[:-2], "methods": [method]}
     return edusim.analyze(table, treated=treated, **columns, **options).table.iloc[0]
 
 
-@pytest.mark.parametrize("students", [pytest.param(30, marks=pytest.mark.slow), 60, 400])
-def test_the_headline_stands_still(students):
-    table = course(students)
+@pytest.mark.parametrize(
+    ("method", "students", "grades"),
+    [
+        ("recommended", 60, 2),
+        ("recommended", 60, 12),
+        pytest.param("recommended", 30, 16, marks=pytest.mark.slow),  # here it cross-fits
+        pytest.param("added-value-corrected", 30, 2, marks=pytest.mark.slow),
+        ("added-value-corrected", 60, 2),
+        ("added-value-corrected", 400, 2),
+    ],
+)
+def test_the_headline_stands_still(method, students, grades):
+    table = course(students, grades)
+    headline = partial(first_row, method=method)
     usual = headline(table)
     shuffled = headline(table.sample(frac=1, random_state=0))
     swapped = headline(table, treated="y")
@@ -35,6 +50,14 @@ def test_the_seed_hardly_moves_the_headline_of_a_real_export():
     file = shared("data/exports/canvas.csv")
     rows = [edusim.analyze(file, seed=seed, **columns).table.iloc[0] for seed in range(8)]
     assert np.ptp([row.estimate for row in rows]) < rows[0].se / 10
+
+
+def test_the_headlines_cross_fitting_is_not_repeated_below_it():
+    table = course(20, grades=12)
+    columns = {"outcome": "exam", "group": "group", "prior": list(table)[:-2], "treated": "x"}
+    methods = {"recommended": {"splits": 2}, "added-value-corrected": {"splits": 2}}
+    first, second = edusim.analyze(table, **columns, methods=methods).table["estimate"]
+    assert first == second  # each label has its own stream, so a second fit would differ
 
 
 def test_splits_that_the_user_sets_are_kept():
