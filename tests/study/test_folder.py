@@ -1,11 +1,14 @@
+import json
 import os
 import subprocess
 import sys
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
 import pytest
+import tomli_w
 from helpers import rng, shared
 
 import edusim
@@ -112,3 +115,20 @@ def test_a_released_folder_writes_its_report(name):
     before.save("out")
     pd.testing.assert_frame_equal(edusim.load("out").summary, before.summary)
     assert Path("out/report.html").exists()
+
+
+@pytest.mark.parametrize("stored_format", [1, 2])
+def test_long_varied_tables_keep_their_cells_labels(stored_format):
+    long = {"selection": {"on": "prior", "strength": 0.5, "share": 0.4}, "reliability": 0.5}
+    long |= {"effect_sd": 0.125, "effect_ability": 0.125, "section_icc": 0.125}
+    vary = {"world": [long | {"students": n} for n in (20, 30)], "effect": [0.0, 1.0, 2.0]}
+    scenario = {"world": {"kind": "course"}, "vary": vary, "methods": ["raw"]}
+    results = edusim.run(scenario, replications=2, jobs=1, out="out")
+    if stored_format == 1:
+        manifest = json.loads(Path("out/manifest.json").read_text()) | {"format": 1}
+        del manifest["seal"]
+        Path("out/manifest.json").write_text(json.dumps(manifest))
+        plain = results.scenario.model_dump(exclude_none=True)
+        Path("out/scenario.toml").write_text(tomli_w.dumps(plain))
+        assert list(tomllib.loads(tomli_w.dumps(plain))["vary"]) == ["effect", "world"]
+    pd.testing.assert_frame_equal(edusim.load("out").summary, results.summary)

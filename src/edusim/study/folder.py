@@ -9,7 +9,7 @@ import json
 import mmap
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from pathlib import Path
@@ -24,6 +24,7 @@ from edusim.core.errors import InputError
 from edusim.core.specs import validated
 from edusim.study.ledger import Ledger, Piece, stored_columns
 from edusim.study.manifest import FORMAT, Manifest
+from edusim.study.migration import in_order_of_the_run
 from edusim.study.record import OwnValues
 from edusim.study.scenario import Scenario
 from edusim.study.scenario_files import read_scenario, scenario_text
@@ -151,7 +152,11 @@ class Folder:
                 f"{path}: the scenario has changed since the run, and would mislabel its results. "
                 "Restore it. To try other settings, run a copy."
             )
-        return read_scenario(path)
+        scenario = read_scenario(path)
+        if manifest.format == 1:
+            with suppress(pa.ArrowException, IndexError):  # damage is named when the rows are read
+                return in_order_of_the_run(scenario, self.path / "replicates.parquet")
+        return scenario
 
     def read_rows(self, columns: tuple[str, ...], manifest: Manifest) -> Ledger:
         """All finished work, whether gathered or still in chunks."""

@@ -47,4 +47,23 @@ def scenario_text(scenario: Scenario) -> str:
     plain = {key: value for key, value in scenario if value is not None}
     if scenario.lesson:
         plain["lesson"] = scenario.lesson.model_dump(exclude_none=True)
-    return tomli_w.dumps(plain, multiline_strings=True)
+    vary = plain.pop("vary")
+    lines = [tomli_w.dumps(plain, multiline_strings=True), "[vary]"]
+    # The keys' order numbers the cells, and tomli_w would move a list of long tables to the end.
+    for key, values in vary.items():
+        lines += [f"{_key(key)} = [", *(f"    {_inline(value)}," for value in values), "]"]
+    return "\n".join(lines) + "\n"
+
+
+def _key(key: str) -> str:
+    return tomli_w.dumps({key: 0}).removesuffix(" = 0\n")
+
+
+def _inline(value: object) -> str:
+    """Any value as TOML, on one line."""
+    if isinstance(value, dict):
+        pairs = (f"{_key(key)} = {_inline(each)}" for key, each in value.items())
+        return "{ " + ", ".join(pairs) + " }"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(_inline, value)) + "]"
+    return tomli_w.dumps({"value": value}).removeprefix("value = ").strip()

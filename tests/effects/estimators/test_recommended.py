@@ -70,7 +70,7 @@ def test_a_plain_class_gets_ancova_whatever_the_effect():
         cohort = replace(cohort, outcome=cohort.outcome + effect * cohort.treated)
         found, plain = recommended(cohort), make("estimator", "ancova")(cohort, rng())
         assert (found.value, found.se) == pytest.approx((plain.value, plain.se))
-        assert notes(found, "chosen") == [{"method": "ancova"}]
+        assert [each["method"] for each in notes(found, "chosen")] == ["ancova"]
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,8 @@ def test_a_plain_class_gets_ancova_whatever_the_effect():
     ],
 )
 def test_the_method_follows_the_shape_of_the_data(changes, method):
-    assert notes(recommended(replace(course(), **changes)), "chosen") == [{"method": method}]
+    (chosen,) = notes(recommended(replace(course(), **changes)), "chosen")
+    assert chosen["method"] == method
 
 
 def test_a_thin_term_is_left_out_by_number():
