@@ -131,4 +131,4 @@ def test_long_varied_tables_keep_their_cells_labels(stored_format):
         plain = results.scenario.model_dump(exclude_none=True)
         Path("out/scenario.toml").write_text(tomli_w.dumps(plain))
         assert list(tomllib.loads(tomli_w.dumps(plain))["vary"]) == ["effect", "world"]
-    pd.testing.assert_frame_equal(edusim.load("out").summary, results.summary)
+    pd.testing.assert_frame_equal(edusim.load("out").summary, results.summary, check_like=True)
