@@ -4,6 +4,7 @@ BUILT_IN: dict[str, dict[str, str]] = {
     "world": {
         "course": "edusim.effects.worlds.course:Course",
         "equations": "edusim.effects.worlds.equations.world:Equations",
+        "experiment": "edusim.gradebooks.experiment:Experiment",
         "gradebook": "edusim.gradebooks.world:Gradebook",
         "two-activities": "edusim.effects.worlds.activities:TwoActivities",
         "team-activities": "edusim.effects.worlds.activities:TeamActivities",

@@ -45,7 +45,13 @@ def with_sections(reading: Reading, columns: Columns) -> Reading:
             _sorted_out(reading, [within])  # it refuses a group that is one section
             units, within = units or within, None
         elif within and named_mixed:
-            within = _crossed(within, named_mixed[0])
+            crossed = _crossed(within, named_mixed[0])
+            if _compared(reading, crossed).any():
+                within = crossed
+            else:
+                # A school may be treated in one grade and not in another: each is then a unit.
+                _sorted_out(reading, [crossed])  # it refuses a group that is one section
+                units = crossed
     else:
         mixed = named_mixed or ([] if columns.block else found_mixed)
         if units:
