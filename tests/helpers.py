@@ -5,6 +5,7 @@ import pytest
 
 import edusim
 from edusim.core.specs import Context, build
+from edusim.study.scenario_files import bundled, read_scenario
 
 ROOT = Path(__file__).resolve().parents[1]
 Z = 3.5
@@ -16,6 +17,14 @@ def shared(name, folder="data"):
     if not path.exists():
         pytest.skip("the shared data is absent")
     return path
+
+
+def real_file(scenario):
+    """The setting that gives a bundled scenario its real file, if it names one."""
+    name = read_scenario(bundled()[scenario]).world.get("file")
+    if name is None:
+        return {}
+    return {"file": shared(f"{'courses' if 'keller' in name else 'trials'}/{name}")}
 
 
 def rng(seed=0):

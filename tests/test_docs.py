@@ -19,6 +19,8 @@ from edusim.study.plan import make_plan
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 REAL_DATA = {
     "wsc_keller.csv": "courses",
+    "balsakhi.csv": "trials",
+    "star_three_arms.csv": "trials",
     "student-mat.csv": "courses",
     "student-por.csv": "courses",
     "cloze_practice.csv": "drills",

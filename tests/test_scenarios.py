@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import ROOT, Z
+from helpers import ROOT, Z, real_file
 
 import edusim
 from edusim.core.specs import Context, validated
@@ -38,7 +38,7 @@ LESSONS = {
 
 @pytest.mark.parametrize("name", bundled())
 def test_no_built_in_fails_a_bundled_scenario(name):
-    results = edusim.run(name, replications=2, jobs=1)
+    results = edusim.run(name, set=real_file(name), replications=2, jobs=1)
     assert results.failures.empty
     filled = validated(Scenario, tomllib.loads(scenario_text(results.scenario)))
     assert make_plan(filled, Context()).fingerprint == results.manifest.fingerprint

@@ -150,7 +150,9 @@ def class_size():
 
 def kinds_of_selection():
     results = run("verdict/selection")
-    cells = [f"{on.replace('prior', 'grades')}, {strength}" for on, strength in results.cells.values]
+    cells = [
+        f"{on.replace('prior', 'grades')}, {strength}" for on, strength in results.cells.values
+    ]
     return _grid(results, "selection on", cells, ["bias", "coverage"])
 
 

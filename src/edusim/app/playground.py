@@ -1,5 +1,7 @@
 """Move a scenario's sliders, and watch its measures change."""
 
+from functools import cache
+
 from shiny import Inputs, Outputs, Session, module, reactive, render, req, ui
 
 from edusim.app.controls import as_control, problem
@@ -10,17 +12,23 @@ from edusim.core.errors import InputError
 from edusim.core.wording import speaking
 from edusim.reports.page import data_address
 from edusim.reports.style import to_svg
-from edusim.study.scenario_files import bundled
+from edusim.study.scenario_files import bundled, read_scenario
 
 _DURATIONS = {"0.4": "a moment", "3": "3 seconds", "15": "15 seconds"}
 _MOST_FAILURES = 3
+
+
+@cache
+def _playable() -> list[str]:
+    """The bundled scenarios, but for those that need a file of the user's."""
+    return [name for name, path in bundled().items() if "file" not in read_scenario(path).world]
 
 
 @module.ui
 def playground_page() -> ui.CardItem:
     """The controls, beside the place for the result."""
     sidebar = ui.sidebar(
-        ui.input_select("scenario", "Scenario", list(bundled()), selected="lessons/self-selection"),
+        ui.input_select("scenario", "Scenario", _playable(), selected="lessons/self-selection"),
         ui.input_select("cell", "Start from", []),
         ui.input_checkbox_group("methods", "Methods", []),
         ui.input_select("seconds", "Simulate for", _DURATIONS),
@@ -37,7 +45,7 @@ def playground_server(input: Inputs, output: Outputs, session: Session) -> None:
 
     @reactive.calc
     def playground() -> Playground:
-        req(input.scenario() in bundled())
+        req(input.scenario() in _playable())
         return Playground(input.scenario())
 
     @reactive.effect

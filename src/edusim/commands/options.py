@@ -124,7 +124,9 @@ def open_scenario(
     catalog = Catalog(plugins)
     if not isinstance(source, Mapping):
         path = locate(source)
-        return read_scenario(path), Context(catalog, path.parent)
+        # A bundled scenario has no files beside it, so its paths start where the user is.
+        folder = path.parent if Path(source).is_file() else Path()
+        return read_scenario(path), Context(catalog, folder)
     table = {**source, "methods": added_to({}, by_label(source.get("methods")))}
     if isinstance(table.get("measures"), list | tuple):
         table["measures"] = offered(table["measures"], catalog)

@@ -16,7 +16,7 @@ from edusim.core.threads import single_threaded
 from edusim.core.wording import option
 from edusim.effects.estimator import Estimator
 from edusim.gradebooks import legend, plain_words
-from edusim.gradebooks.assumptions import assumptions, caveats
+from edusim.gradebooks.assumptions import adjusted_cohort, assumptions, caveats
 from edusim.gradebooks.box import Box
 from edusim.gradebooks.explanation import Explanation
 from edusim.gradebooks.findings import Finding, apply_methods, of_whole_cohort
@@ -31,6 +31,7 @@ from edusim.gradebooks.steadiness import steadied
 from edusim.gradebooks.subgroups import SubgroupTest, subgroup_tests
 from edusim.gradebooks.trial_checks import notes_on_precision
 from edusim.gradebooks.world import RealCourse
+from edusim.gradebooks.yardstick import yardstick
 from edusim.gradebooks.zeros import BothWays
 from edusim.predictors.predictor import Predictor
 from edusim.predictors.symbolic.predictor import Symbolic
@@ -187,6 +188,9 @@ class Analysis(PagedResult):
             asked["Did the groups differ beforehand?"] = plain_words.beforehand(first.cohort)
         if not self.options.is_randomised:
             asked["What hidden selection would erase this?"] = plain_words.hidden_selection(first)
+            adjusted = adjusted_cohort(first)
+            if adjusted is not None and (told := yardstick(adjusted)):
+                asked["How much bias has it left in real trials?"] = told
         smallest = plain_words.detectable(first, self.reading.cohort)
         asked["How small an effect could this class have shown?"] = smallest
         return {question: self.short(sentence) for question, sentence in asked.items()}
