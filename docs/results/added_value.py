@@ -28,8 +28,8 @@ _MEASURES_IN_WORDS = {"rmse": "RMSE", "power": "the share with a finding"}
 def _grid(results, heading, cells, measures, by_method=False):
     """A row for each of the named `cells` and a column for each method, or the other way round."""
     rows = side_by_side(results.measured)
-    text = rows[measures].agg("<br>".join, axis=1).str.replace("-", "−")
-    text += [f"<br>{failed} failed" if failed else "" for failed in rows["failed"]]
+    text = rows[measures].agg("; ".join, axis=1).str.replace("-", "−")
+    text += [f"; {failed} failed" if failed else "" for failed in rows["failed"]]
     names = rows["method"].replace(_NAMES)
     if rows.reset_index().duplicated(["index", "method"]).any():
         several = rows.groupby("method")["estimand"].transform("nunique") > 1
@@ -94,7 +94,7 @@ def real_choosers():
                 replications=0,
             )
             columns[f"{subject}, {name}"] = {
-                "**the experiment**": _estimates(trial)["ancova"],
+                "the experiment": _estimates(trial)["ancova"],
                 **_estimates(chosen),
                 **_ranges(chosen),
             }

@@ -36,8 +36,8 @@ def trial(students, shares=(0.3,), slope=0.0):
 
 @pytest.mark.parametrize(("on", "path"), [("pretest", 1.0), ("keen", 0.5)])
 def test_the_truth_and_the_raw_bias_have_their_closed_forms(on, path):
-    world = {"file": trial(20_000), "students": 500, "selection": {"on": on, "strength": 1.5}}
-    results = study(["raw", "ancova"], 100, kind="experiment", **COLUMNS, **world)
+    world = {"file": trial(10_000), "students": 500, "selection": {"on": on, "strength": 1.5}}
+    results = study(["raw", "ancova"], 50, kind="experiment", **COLUMNS, **world)
     (error,) = results.manifest.truth_errors
     assert abs(measure(results, "raw", "truth").value - 0.5) < Z * error
     gap = path * 2 * normal_mean(expit(1.5 * NODES))

@@ -27,7 +27,7 @@ class AuditOptions(Workers, Columns):
     positional = ("file",)
 
     file: MainFile
-    randomised: bool = Field(
+    randomised: Annotated[bool, Flag()] = Field(
         False, description="The groups were drawn by lot: keep the real scores and effect."
     )
     probability: Annotated[float | None, Flag("P")] = Field(
