@@ -38,8 +38,8 @@ class Sieve:
         values = np.bincount(unit, column) / sizes
         chance = expit(strength * (values - values.mean()) / (values.std() or 1))[unit]
         # Each unit counts once in its block's share, and is treated as most of its students are.
-        treated = block_means(trial.treated * 1.0, unit) > 0.5
-        share = block_means(treated * 1.0, blocks_of(trial), 1 / sizes[unit])
+        treated = block_means(trial.treated.astype(float), unit) > 0.5
+        share = block_means(treated.astype(float), blocks_of(trial), 1 / sizes[unit])
         wanted = np.where(treated, chance, 1 - chance)
         at_hand = np.where(treated, share, 1 - share)
         keep = np.bincount(unit, wanted / at_hand) / sizes
@@ -85,7 +85,7 @@ class TrialAnswer:
             targets = np.hstack([targets * (trial.subgroup == each)[:, None] for each in subgroups])
         controls = np.column_stack([prior, column])
         block = blocks_of(trial)
-        share = block_means(trial.treated * 1.0, block)
+        share = block_means(trial.treated.astype(float), block)
         # Weighted so, a block counts by its size, whatever share of it was treated.
         weights = 1 / np.where(trial.treated, share, 1 - share)
 
@@ -111,11 +111,13 @@ def _explained(chance: Floats, prior: Floats) -> Floats:
 def _error(trial: Cohort, controls: Floats, weights: Floats) -> float:
     rows = weights > 0
     part = trial.take(rows)
-    return regress(
+    estimate = regress(
         part.outcome,
         part.treated,
         controls[rows],
         cluster=part.cluster,
         block=np.unique(blocks_of(part), return_inverse=True)[1],
         importance=weights[rows],
-    ).se
+    )
+    assert estimate.se is not None, "a regression always has one"
+    return estimate.se
