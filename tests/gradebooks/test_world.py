@@ -35,17 +35,17 @@ def test_random_assignment_is_unbiased_and_hidden_selection_has_either_sign(cour
 def test_a_subsample_repeats_no_student(course):
     cohort, _ = draw(kind="gradebook", file=course, students=150, **COLUMNS)
     assert len(np.unique(cohort.prior, axis=0)) == 150
-    with pytest.raises(edusim.InputError, match="has 200 complete cases"):
-        draw(kind="gradebook", file=course, students=201, **COLUMNS)
 
 
-def test_a_result_folder_holds_no_students_row(course):
+@pytest.mark.parametrize("students", [200, 300])
+def test_a_result_folder_holds_no_students_row(course, students):
     course["name"] = [f"Pupil{k}" for k in range(len(course))]
-    settings = {"hidden": 0, "effect": 0.3}
+    settings = {"hidden": 0, "effect": 0.3, "students": students}
     edusim.audit(course, **COLUMNS, replications=3, jobs=1, out="out", set=settings)
     files = [path for path in Path("out").rglob("*") if path.is_file()]
     saved = b"".join(path.read_bytes() for path in files)
     scores = course["prior_1"][course["prior_1"] < 100]
+    assert (b"Real against drawn" in Path("out/report.html").read_bytes()) == (students > 200)
     assert b"Pupil" not in saved
     assert not any(
         f"{s:.9f}"[:9].encode() in saved or np.float64(s).tobytes() in saved for s in scores

@@ -58,6 +58,15 @@ class Diagram(Parameters):
     """What the question is about."""
 
 
+class Overview(Parameters):
+    """A small table about a world. It is saved with the results, so it must hold no one's row."""
+
+    title: str
+    text: str
+    headings: list[str]
+    rows: list[list[str]]
+
+
 class World(Component):
     """Draws data together with the truth behind it."""
 
@@ -87,6 +96,10 @@ class World(Component):
 
     def diagram(self) -> Diagram | None:
         """Its causal diagram, for the report, if it can draw one."""
+        return None
+
+    def overview(self) -> Overview | None:
+        """A table about itself, for the report, if it has one."""
         return None
 
 

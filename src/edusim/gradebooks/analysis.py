@@ -18,6 +18,7 @@ from edusim.effects.estimator import Estimator
 from edusim.gradebooks import legend, plain_words
 from edusim.gradebooks.assumptions import assumptions, caveats
 from edusim.gradebooks.box import Box
+from edusim.gradebooks.course import RealCourse
 from edusim.gradebooks.explanation import Explanation
 from edusim.gradebooks.findings import Finding, apply_methods, of_whole_cohort
 from edusim.gradebooks.methods import chosen_methods
@@ -30,7 +31,6 @@ from edusim.gradebooks.short_names import ShortNames
 from edusim.gradebooks.steadiness import steadied
 from edusim.gradebooks.subgroups import SubgroupTest, subgroup_tests
 from edusim.gradebooks.trial_checks import notes_on_precision
-from edusim.gradebooks.world import RealCourse
 from edusim.gradebooks.zeros import BothWays
 from edusim.predictors.predictor import Predictor
 from edusim.predictors.symbolic.predictor import Symbolic

@@ -13,8 +13,9 @@ from edusim.core.threads import single_threaded
 from edusim.effects.estimator import Estimator
 from edusim.gradebooks.audit import USUAL_EFFECT, cell
 from edusim.gradebooks.audit_budget import affordable_replications, lightened
+from edusim.gradebooks.course import RealCourse
 from edusim.gradebooks.options import AnalyzeOptions
-from edusim.gradebooks.world import CourseAtHand, RealCourse
+from edusim.gradebooks.world import CourseAtHand
 from edusim.study.evaluation import evaluate
 from edusim.study.scenario import Scenario
 from edusim.study.summary import Performance

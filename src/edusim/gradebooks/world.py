@@ -1,8 +1,7 @@
 """A real course, with its own groups' effect taken out and a known one put in."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -10,91 +9,21 @@ from numpy.random import Generator
 from pydantic import Field, InstanceOf, PrivateAttr, ValidationInfo, model_validator
 from scipy.special import ndtr, ndtri
 
+from edusim.core import limits
 from edusim.core.arrays import Codes, Flags, Floats
-from edusim.core.components import World
-from edusim.core.errors import InputError, listing
+from edusim.core.components import Overview, World
+from edusim.core.errors import InputError
 from edusim.core.sources import AnySource
 from edusim.core.specs import Context
 from edusim.effects.cohort import Cohort
-from edusim.effects.estimators.base import require_two_groups, without_gaps
-from edusim.effects.estimators.blocks import block_means
-from edusim.effects.estimators.propensity import fitted_chance
-from edusim.effects.estimators.robust import regress
 from edusim.effects.truth import Truth
+from edusim.gradebooks.course import Course, RealCourse, arm_of
+from edusim.gradebooks.drawn.likeness import likeness
 from edusim.gradebooks.reading.columns import Columns
 from edusim.gradebooks.reading.gradebook import read_cohort
 from edusim.gradebooks.reading.sections import with_sections
-from edusim.predictors.linear import ridge
 
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class RealCourse:
-    """What is worked out once from a real course."""
-
-    cohort: Cohort
-    untreated: Floats
-    """Each student's score, with the real groups' estimated effect taken out."""
-    residual: Floats
-    """What the priors miss of that score."""
-    chance: Floats
-    """Each student's chance of having been treated, given the priors and any block."""
-    unit: Codes
-    """What is assigned as a whole: each student's cluster, or else the student."""
-    is_two_valued: bool
-    notes: list[str]
-
-    @classmethod
-    def of(cls, cohort: Cohort, earlier_notes: Sequence[str] = ()) -> Self:
-        """Study a `cohort`. The `earlier_notes` say how it was read."""
-        prior = without_gaps(cohort.prior)
-        require_two_groups(cohort)
-        notes = list(earlier_notes)
-        is_two_valued = len(np.unique(cohort.outcome)) == 2
-        if is_two_valued:
-            untreated = cohort.outcome
-            notes.append("The outcome has two values, so an effect flips some.")
-        else:
-            arm = _arm(cohort)
-            effects = [_ancova(cohort.contrast(number)) for number in range(1, arm.max() + 1)]
-            untreated = cohort.outcome - np.array([0, *effects])[arm]
-            taken_out = listing(f"{effect:.3g}" for effect in effects)
-            notes.append(f"The real groups' ANCOVA estimate, {taken_out}, was taken out.")
-        unit: Codes = np.arange(len(cohort))
-        if cohort.cluster is not None:
-            unit = cohort.cluster
-            notes.append("Whole clusters are assigned together, as the real groups were.")
-        if cohort.block is not None:
-            notes.append("Each section keeps its own chance of treatment.")
-        return cls(
-            cohort=cohort,
-            untreated=untreated,
-            residual=untreated - ridge(prior, untreated).predict(prior),
-            chance=fitted_chance(prior, cohort.treated, cohort.block),
-            unit=unit,
-            is_two_valued=is_two_valued,
-            notes=notes,
-        )
-
-    def by_unit(self, values: Floats | Flags) -> Floats:
-        """Average the students' `values` within each unit."""
-        return np.bincount(self.unit, values) / np.bincount(self.unit)
-
-    def share_treated(self) -> Floats:
-        """For each unit, the share of units that were treated in its block, or else in all."""
-        treated = self.by_unit(self.cohort.treated)
-        block = np.zeros(len(treated), np.intp)
-        if self.cohort.block is not None:
-            block[self.unit] = self.cohort.block
-        return block_means(treated, block)
-
-
-def _arm(cohort: Cohort) -> Codes:
-    return cohort.treated.astype(np.intp) if cohort.arm is None else cohort.arm
-
-
-def _ancova(cohort: Cohort) -> float:
-    prior = without_gaps(cohort.prior)
-    return regress(cohort.outcome, cohort.treated, prior, None, cohort.block).value
+_FEWEST_FOR_A_MODEL = 10
 
 
 class Regrouping(World):
@@ -111,7 +40,13 @@ class Regrouping(World):
         description="Correlation of the choice with what prior grades miss of the outcome.",
     )
     students: int | None = Field(
-        None, ge=4, description="Subsample to this size, without replacement. Default: everyone."
+        None,
+        ge=4,
+        le=limits.STUDENTS,
+        description="Fewer than the real class are a subsample, and more are drawn. Default: as many.",
+    )
+    drawn: bool = Field(
+        False, description="Draw new students from a model of the course, at any size."
     )
     floor: float | None = Field(None, description="Lowest score. Default: the lowest seen.")
     ceiling: float | None = Field(None, description="Highest score. Default: the highest seen.")
@@ -125,11 +60,15 @@ class Regrouping(World):
     def _fits_the_course(self, info: ValidationInfo) -> Self:
         self._real = self.real_course(info.context or Context())
         outcome = self._real.cohort.outcome
-        if self.students and self.students > len(outcome):
-            raise InputError(
-                f"students is {self.students}, but the gradebook has {len(outcome)} complete "
-                "cases, and a repeated student would leak between folds."
-            )
+        if self._is_drawn():
+            if len(outcome) < _FEWEST_FOR_A_MODEL:
+                raise InputError(
+                    f"the gradebook has {len(outcome)} complete cases, and drawing new students "
+                    f"takes {_FEWEST_FOR_A_MODEL}."
+                )
+            cells = (self.students or 0) * len(self._real.cohort.prior_names)
+            limits.require_within(cells, limits.ARRAY_CELLS, "prior grades")
+            _ = self._real.model  # fitted here, once, and not by each worker
         floor, ceiling = self._range()
         if floor > outcome.min() or ceiling < outcome.max():
             raise InputError("the gradebook has scores outside floor and ceiling.")
@@ -138,66 +77,81 @@ class Regrouping(World):
     def notes(self) -> list[str]:
         """Say what was done to the course, and what an audit cannot show."""
         floor, ceiling = self._range()
+        notes = list(self._real.notes)
+        if self._is_drawn():
+            notes.append(
+                f"Students are drawn from a model of the {len(self._real.cohort):,} real ones. "
+                "Monte Carlo errors leave out how far that class may differ from the next."
+            )
         return [
-            *self._real.notes,
+            *notes,
             f"Injected scores stay between {floor:g} and {ceiling:g}, so the true effect can be "
             "smaller than the one asked for.",
             "An audit cannot detect hidden selection in the real groups. Judge methods by bias "
             "and coverage; RMSE would reward shrinking a small effect.",
         ]
 
+    def overview(self) -> Overview | None:
+        """Real against drawn students, if any are drawn."""
+        return likeness(self._real) if self._is_drawn() else None
+
     def draw(self, rng: Generator) -> tuple[Cohort, Truth]:
         """Form new groups with `rng`, and give the treated the effect."""
-        real = self._real
-        treated, chance = self._assign(rng)
-        untreated = np.clip(real.untreated, *self._range())
+        course: Course = self._real
+        if self._is_drawn():
+            # A smaller class is a subsample of a full one, so its sections thin out as real ones do.
+            course = self._real.drawn(max(self.students or 0, len(course.cohort)), rng)
+        treated, chance = self._assign(course, rng)
+        untreated = np.clip(course.untreated, *self._range())
         boosted, mean_effect = self._inject(untreated, rng)
         outcome = np.where(treated, boosted, untreated)
-        cohort = replace(real.cohort, outcome=outcome, treated=treated)
+        cohort = replace(course.cohort, outcome=outcome, treated=treated)
         if cohort.arm is not None:
-            cohort = replace(cohort, arm=self._deal_arms(treated, rng))
+            cohort = replace(cohort, arm=self._deal_arms(course, treated, rng))
         rows = np.sort(rng.permutation(len(cohort))[: self.students])
         truth = Truth(
             untreated=untreated[rows],
             treated=boosted[rows],
             chance=chance[rows],
-            traits={"residual": real.residual[rows]},
+            traits={"residual": course.residual[rows]},
             population={None: mean_effect},
-            arms=dict.fromkeys(range(2, _arm(real.cohort).max() + 1), boosted[rows]),
+            arms=dict.fromkeys(range(2, arm_of(course.cohort).max() + 1), boosted[rows]),
         )
         return cohort.take(rows), truth
 
-    def _assign(self, rng: Generator) -> tuple[Flags, Floats]:
+    def _is_drawn(self) -> bool:
+        return self.drawn or (self.students or 0) > len(self._real.cohort)
+
+    def _assign(self, course: Course, rng: Generator) -> tuple[Flags, Floats]:
         """Who is treated, and each student's chance of it."""
-        real = self._real
-        chance = real.by_unit(real.chance)
+        chance = course.by_unit(course.chance)
         if self.assignment == "random":
-            chance = real.share_treated()
+            chance = course.share_treated()
         # Normal scores keep the share treated the same, however skewed the residuals are.
-        unrecorded = _normal_scores(real.by_unit(real.residual))
+        unrecorded = _normal_scores(course.by_unit(course.residual))
         luck = rng.standard_normal(len(chance))
         urge = self.hidden * unrecorded + np.sqrt(1 - self.hidden**2) * luck
         treated = ndtr(urge) > 1 - chance
-        return treated[real.unit], chance[real.unit]
+        return treated[course.unit], chance[course.unit]
 
-    def _deal_arms(self, treated: Flags, rng: Generator) -> Codes:
+    def _deal_arms(self, course: Course, treated: Flags, rng: Generator) -> Codes:
         """Deal the treated units to the arms, in the real shares. Every arm has the same effect."""
-        real = self._real
-        real_arms = _arm(real.cohort)[real.cohort.treated]
-        units = rng.permutation(np.unique(real.unit[treated]))
+        real_arms = arm_of(course.cohort)[course.cohort.treated]
+        units = rng.permutation(np.unique(course.unit[treated]))
         places = (np.arange(len(units)) + 0.5) * len(real_arms) / max(len(units), 1)
-        arm = np.zeros(real.unit.max() + 1, np.intp)
+        arm = np.zeros(course.unit.max() + 1, np.intp)
         arm[units] = np.sort(real_arms)[places.astype(np.intp)]
-        return arm[real.unit]
+        return arm[course.unit]
 
     def _inject(self, untreated: Floats, rng: Generator) -> tuple[Floats, float]:
         """Everyone's treated score, and the effect that is expected."""
-        shift = self.effect * untreated.std(ddof=1)
+        real = np.clip(self._real.untreated, *self._range())
+        shift = self.effect * real.std(ddof=1)
         if not self._real.is_two_valued:
-            boosted = np.clip(untreated + shift, *self._range())
-            return boosted, float(np.mean(boosted - untreated))
-        goal = untreated.max() if shift > 0 else untreated.min()
-        room = goal - untreated.mean()
+            gain = np.clip(real + shift, *self._range()) - real
+            return np.clip(untreated + shift, *self._range()), float(gain.mean())
+        goal = real.max() if shift > 0 else real.min()
+        room = goal - real.mean()
         chance = min(1.0, shift / room)
         flipped = rng.random(len(untreated)) < chance
         return np.where(flipped, goal, untreated), float(chance * room)
@@ -227,7 +181,7 @@ class Gradebook(Regrouping, _GradebookFile):
 
     ANCOVA's estimate for the real groups is taken out first. This shows what a method does to a
     known effect on this course. It cannot detect hidden selection in the real groups: `hidden` is
-    a what-if.
+    a what-if. Past the real size, new students are drawn from a model of the course.
     """
 
     def real_course(self, context: Context) -> RealCourse:

@@ -47,6 +47,9 @@ def study_report(evidence: Evidence) -> dict[str, str]:
     sections = run.task.sections(run)
     if picture := run.manifest.diagram and diagram_picture(run.manifest.diagram):
         sections.append(Section(title="The world", pictures=[picture]))
+    if overview := run.manifest.overview:
+        table = pd.DataFrame(overview.rows, columns=overview.headings)
+        sections.append(Section(title=overview.title, paragraphs=[overview.text], table=table))
     files = figure_files(picture for section in sections for picture in section.pictures)
     for part in parts:
         files |= figure_files(part.main + part.pictures, prefix="what-if-" if part.heading else "")

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from pydantic import Field
 
-from edusim.core.components import Diagram, Parameters, World, is_plug_in
+from edusim.core.components import Diagram, Overview, Parameters, World, is_plug_in
 from edusim.core.errors import ContractError
 from edusim.core.measure import Measure
 from edusim.core.names import BUILT_IN
@@ -38,6 +38,8 @@ class Manifest(Parameters):
     notes: list[str]
     exhibits: Exhibits = Field(default_factory=dict)
     diagram: Diagram | None = None
+    overview: Overview | None = None
+    """Of the first cell whose world has one."""
     units: list[str] = Field(default_factory=list)
     """Of each cell's scores. Folders of format 1 have none, and no `truth_errors`."""
     truth_errors: list[float] = Field(default_factory=list)
@@ -62,6 +64,7 @@ class Manifest(Parameters):
             notes=list(dict.fromkeys(note for cell in plan.cells for note in cell.world.notes())),
             exhibits=exhibits,
             diagram=plan.cells[0].world.diagram(),
+            overview=next(filter(None, (cell.world.overview() for cell in plan.cells)), None),
             units=[str(cell.world.score_unit()) for cell in plan.cells],
             truth_errors=[_truth_error(cell.world) for cell in plan.cells],
             own_task=own_task,

@@ -98,6 +98,7 @@ def power(options: PowerOptions) -> Power:
             scenario=scenario, key=key, target=options.target, budget=budget, workshop=workshop
         )
         solutions = list(question.solutions())
+    notes = [*notes, *question.new_notes(solutions)]
     result = Power(
         table=pd.DataFrame({"method": each.title, **each.answer._asdict()} for each in solutions),
         curve=_curve(solutions),

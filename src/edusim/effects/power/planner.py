@@ -89,6 +89,13 @@ class Question:
                 title = label if len(estimands) == 1 else f"{label}: {estimand}"
                 yield _Solver(self, alone, estimand).solution(title, start)
 
+    def new_notes(self, solutions: list[Solution]) -> list[str]:
+        """What the world says of itself where `solutions` ended, and did not say at the start."""
+        known = self.world({}).notes()
+        ends = [each.points[-1].value for each in solutions if not math.isnan(each.answer.value)]
+        notes = (note for value in ends for note in self.world({self.key: value}).notes())
+        return [note for note in dict.fromkeys(notes) if note not in known]
+
     def world(self, settings: Settings) -> World:
         """The scenario's world with some settings."""
         return self._cell(settings).world

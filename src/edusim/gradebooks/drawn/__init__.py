@@ -1,0 +1,1 @@
+"""New students, drawn from a model of a real course."""
