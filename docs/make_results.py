@@ -48,16 +48,20 @@ def main(arguments=None, folder=DOCS):
     parser.add_argument("names", nargs="*", help="the tables to refresh; by default, all")
     parser.add_argument("--reps", type=int, help="replicates, in place of each scenario's own")
     parser.add_argument("--jobs", type=int, help="worker processes")
+    parser.add_argument("--data", type=Path, help="a folder that holds the real trials' files")
     asked = parser.parse_args(arguments)
     known = [name for _, name in places(folder)]
     if strays := set(asked.names) - set(known):
         parser.error(f"no page has the table {min(strays)}. Known: {', '.join(known)}.")
     options = {"replications": asked.reps, "jobs": asked.jobs}
-    _runs.start({key: value for key, value in options.items() if value is not None})
+    _runs.start({key: value for key, value in options.items() if value is not None}, asked.data)
     for page, name in places(folder):
         if name in (asked.names or known):
             print(f"{page.name}: {name}", flush=True)
-            refresh(page, name)
+            try:
+                refresh(page, name)
+            except _runs.NotSupplied as file:
+                print(f"  left as it was: give --data a folder that holds {file}")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import shutil
 from importlib import import_module
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, shared
 
 import edusim
 
@@ -53,7 +53,7 @@ def test_everything_can_be_made(script, tmp_path):
         copy = tmp_path / page.name
         emptied = script.PLACE.sub(r"<!-- table: \1 -->\n<!-- end -->", copy.read_text("utf-8"))
         copy.write_text(emptied, "utf-8")
-    script.main(["--reps=2", "--jobs=1"], tmp_path)
+    script.main(["--reps=2", "--jobs=1", f"--data={shared('.')}"], tmp_path)
     for page, name in script.places(tmp_path):
         first = page.read_text("utf-8").partition(f"<!-- table: {name} -->\n\n")[2]
         assert first.startswith(("| ", "![")), name

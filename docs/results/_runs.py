@@ -5,13 +5,33 @@ from edusim.reports.text import side_by_side
 
 _options = {}
 _finished = {}
+_real_files = {}
 
 
-def start(options):
-    """Forget earlier runs, and give these options to all later ones."""
+class NotSupplied(Exception):
+    """A table needs a real file, which does not come with the project."""
+
+
+def start(options, data=None):
+    """Forget earlier runs, and give these options to all later ones. Real files are in `data`."""
+    _real_files.clear()
+    if data:
+        _real_files.update({path.name: path.resolve() for path in data.rglob("*.csv")})
     _finished.clear()
     _options.clear()
     _options.update(options)
+
+
+def real_file(name):
+    """The path of a real study's file."""
+    if name not in _real_files:
+        raise NotSupplied(name)
+    return _real_files[name]
+
+
+def replications(usual):
+    """How many replicates to draw, for a figure that no scenario makes."""
+    return _options.get("replications", usual)
 
 
 def run(scenario, **options):

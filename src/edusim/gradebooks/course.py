@@ -98,9 +98,8 @@ class RealCourse(Course):
         prior, marks, untreated = table[:, :priors], table[:, priors:-1], table[:, -1]
         subgroup = None
         if real.subgroup is not None:
-            subgroup = np.unique(real.subgroup)[
-                (marks @ np.arange(1, marks.shape[1] + 1)).astype(int)
-            ]
+            levels = marks @ np.arange(1, marks.shape[1] + 1)
+            subgroup = np.unique(real.subgroup)[levels.astype(np.intp)]
         # The seats' groups only say in what shares the new ones are to be formed.
         cohort = Cohort(
             outcome=untreated,

@@ -43,7 +43,7 @@ class Regrouping(World):
         None,
         ge=4,
         le=limits.STUDENTS,
-        description="Fewer than the real class are a subsample, and more are drawn. Default: as many.",
+        description="A subsample of the class or, past its size, drawn ones. Default: everyone.",
     )
     drawn: bool = Field(
         False, description="Draw new students from a model of the course, at any size."
@@ -99,7 +99,7 @@ class Regrouping(World):
         """Form new groups with `rng`, and give the treated the effect."""
         course: Course = self._real
         if self._is_drawn():
-            # A smaller class is a subsample of a full one, so its sections thin out as real ones do.
+            # A smaller class is cut from a full one, so its sections thin out as real ones do.
             course = self._real.drawn(max(self.students or 0, len(course.cohort)), rng)
         treated, chance = self._assign(course, rng)
         untreated = np.clip(course.untreated, *self._range())
