@@ -95,10 +95,7 @@ def _auc(real, other, rng):
     is_real = np.arange(len(rows)) < len(real)
     _, same = np.unique(rows, axis=0, return_inverse=True)
     folds = GroupKFold(5).split(rows, groups=rng.permutation(same.max() + 1)[same])
-    forest = RandomForestClassifier(
-        min(40, replications(40)),
-        min_samples_leaf=3,
-        max_samples=min(len(real), 4000),
-        random_state=0,
-    )
+    trees = min(40, replications(40))
+    sample = min(len(real), 4000)
+    forest = RandomForestClassifier(trees, min_samples_leaf=3, max_samples=sample, random_state=0)
     return cross_val_score(forest, rows, is_real, cv=folds, scoring="roc_auc").mean()
