@@ -22,6 +22,11 @@ def run(scenario, **options):
     return _finished[key]
 
 
+def search(scenario, **options):
+    """As `edusim.search`, with the options that all runs share."""
+    return edusim.search(scenario, **options | _options)
+
+
 def table(results, headings):
     """A row for each cell, method and estimand. `headings` names the keys and measures to show."""
     rows = results.cells.join(side_by_side(results.measured), how="right")

@@ -6,6 +6,7 @@ from .commands.results import load as load
 from .commands.run import resume as resume
 from .commands.run import run as run
 from .commands.sample import sample as sample
+from .commands.search.command import search as search
 from .commands.show import show as show
 from .core.components import Component as Component
 from .core.components import World as World

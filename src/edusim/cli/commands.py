@@ -32,6 +32,9 @@ COMMANDS = {
     "power": Command(
         "Find the sample size, or effect, that gives a power.", named_after="scenario"
     ),
+    "search": Command(
+        "Find the parameters that minimise or maximise a measure.", named_after="scenario"
+    ),
     "analyze": Command("Estimate an effect on real data, and explain it.", named_after="file"),
     "audit": Command("Find which methods can be trusted on a real course.", named_after="file"),
     "forecast": Command("Forecast students' scores from past students.", named_after="current"),

@@ -86,7 +86,7 @@ class Flags:
         command = COMMANDS[self._name]
         options = {key: value for key, value in given.items() if value not in (None, [])}
         for key in options:
-            if "=" in self._flags[key].metavar:
+            if "=" in self._flags[key].metavar and not self._flags[key].is_text:
                 options[key] = _pairs(self._flag(key), self._flags[key].metavar, options[key])
         if command.named_after and "out" not in options:
             prefix = "" if self._name == "run" else f"{self._name}-"

@@ -26,6 +26,8 @@ class Flag:
     repeats: bool = False
     is_argument: bool = False
     """Whether it is given without its name."""
+    is_text: bool = False
+    """Whether its KEY=VALUE pairs are passed on as typed, and not read as TOML."""
     is_minor: bool = False
     """Whether it is seldom needed, and so comes last in the help."""
 

@@ -1,0 +1,1 @@
+"""Find the parameters at which a measure is least or greatest."""
