@@ -1,7 +1,5 @@
 """The measure against each parameter that was searched."""
 
-import math
-
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -16,8 +14,8 @@ def plot_search(tried: pd.DataFrame, answer: pd.DataFrame, keys: list[str]) -> F
     area = 6 + 40 * sound["used"] / sound["used"].max()
     columns = min(len(keys), _COLUMNS)
     with house_style():
-        figure, axes = panels(math.ceil(len(keys) / columns), columns, (3.0, 2.6))
-        for panel, key in zip(axes, keys, strict=False):
+        figure, axes = panels(len(keys), columns, (3.0, 2.6))
+        for panel, key in zip(axes, keys, strict=True):
             places, found = sound[key], answer[key]
             if places.dtype.kind not in "if":
                 places, found = (each.astype(str).map(short) for each in (places, found))
@@ -28,6 +26,4 @@ def plot_search(tried: pd.DataFrame, answer: pd.DataFrame, keys: list[str]) -> F
             panel.set_xlabel(short(key))
         for panel in axes[::columns]:
             panel.set_ylabel(short(answer["measure"].iloc[0]))
-        for panel in axes[len(keys) :]:
-            panel.set_visible(False)
     return figure
