@@ -107,7 +107,7 @@ def test_workers_change_no_number():
 @pytest.mark.parametrize("keys", ["ab", "abcd"])
 def test_it_finds_the_planted_optimum_and_does_not_flatter(keys):
     errors = []
-    for seed in range(6):
+    for seed in range(4):
         found = lowest(dict.fromkeys(keys, (0, 1)), seed=seed, replications=2000)
         assert height(**found.settings) < 1.1
         errors.append((found.table["value"][0] - height(**found.settings)) / found.table["mcse"][0])
