@@ -21,7 +21,7 @@ def plot_search(tried: pd.DataFrame, answer: pd.DataFrame, keys: list[str]) -> F
                 places, found = (each.astype(str).map(short) for each in (places, found))
                 panel.margins(x=0.3)
             panel.scatter(places, sound["value"], s=area, color=GREY, alpha=0.5, linewidths=0)
-            style = series_style(0) | {"linestyle": "none"}
+            style = series_style(0)
             panel.errorbar(found, answer["value"], yerr=1.96 * answer["mcse"], **style)
             panel.set_xlabel(short(key))
         for panel in axes[::columns]:
