@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tomllib
 from contextlib import ExitStack
+from functools import wraps
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -39,6 +40,14 @@ def few_replicates(monkeypatch):
 
     for module in ("commands.run", "effects.power.command"):
         monkeypatch.setattr(f"edusim.{module}.make_plan", plan)
+
+    search = edusim.search
+
+    @wraps(search)
+    def short_search(*arguments, **options):
+        return search(*arguments, **options | {"replications": 2})
+
+    monkeypatch.setattr(edusim, "search", short_search)
 
 
 @pytest.fixture
