@@ -15,10 +15,12 @@ from .core.errors import InputError as InputError
 from .core.measure import Measure as Measure
 from .core.task import Row as Row
 from .core.task import Task as Task
+from .drills.env import drill_env as drill_env
 from .drills.grading import Grading as Grading
 from .drills.learning import Learning as Learning
 from .drills.learning import Practice as Practice
 from .drills.logs.fit import fit as fit
+from .drills.observation import drill_observation as drill_observation
 from .drills.policies.policy import DrillState as DrillState
 from .drills.policies.policy import Policy as Policy
 from .effects.cohort import Cohort as Cohort

@@ -1,0 +1,138 @@
+"""A drill as a Gymnasium environment, for one learner or for a whole class."""
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+from pydantic import Field
+
+from edusim.commands import options as o
+from edusim.core.arrays import Flags, Floats
+from edusim.core.errors import ContractError, InputError
+from edusim.core.options import command
+from edusim.drills.observation import Observation, drill_observation
+from edusim.drills.policies.simple import Uniform
+from edusim.drills.session import Session
+from edusim.drills.world import Drill
+from edusim.study.plan import make_cells
+
+try:
+    from gymnasium import Env, spaces
+    from gymnasium.vector import AutoresetMode, VectorEnv
+    from gymnasium.vector.utils import batch_space
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError("drill_env needs: pip install 'edusim-bench[gym]'") from error
+
+Reward = Literal["transfer", "gain"]
+Info = dict[str, Any]
+
+_LARGEST = float(np.finfo(np.float32).max)
+_SHARES = ("chance", "current", "active")
+
+
+class DrillVectorEnv(VectorEnv):
+    """A class in which each learner is one environment. All end together, and then start anew."""
+
+    def __init__(self, world: Drill, reward: Reward) -> None:
+        self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
+        self.num_envs = world.learners
+        self._world = world
+        self._reward = reward
+        self._session: Session | None = None
+        example = drill_observation(self._new_session(np.random.default_rng(0)).reset())
+        self.single_observation_space = spaces.Dict(
+            {name: _box(name, values.shape[1:]) for name, values in example.items()}
+        )
+        self.single_action_space = spaces.Discrete(len(world.material.items))
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    def reset(
+        self, *, seed: int | None = None, options: Info | None = None
+    ) -> tuple[Observation, Info]:
+        """Draw a new class."""
+        super().reset(seed=seed)
+        self._session = self._new_session(self.np_random)
+        observation = drill_observation(self._session.reset())
+        self._score = self._score_of(self._session)
+        return observation, {}
+
+    def step(self, actions: ArrayLike) -> tuple[Observation, Floats, Flags, Flags, Info]:
+        """Ask each learner an item. After the last step, this resets instead."""
+        if self._session is None:
+            raise ContractError("no drill is under way. Call reset() first.")
+        nobody = np.zeros(self.num_envs, bool)
+        if self._session.finished:
+            return self.reset()[0], np.zeros(self.num_envs), nobody, nobody.copy(), {}
+        observation = drill_observation(self._session.step(actions))
+        before = self._score
+        self._score = self._score_of(self._session)
+        terminated = np.full(self.num_envs, self._session.finished)
+        return observation, self._score - before, terminated, nobody, {}
+
+    def _new_session(self, rng: Generator) -> Session:
+        return Session(self._world.draw(rng), Uniform().grading)
+
+    def _score_of(self, session: Session) -> Floats:
+        scores = session.scores()
+        return np.asarray(scores.reserved if self._reward == "transfer" else scores.bank, float)
+
+
+class DrillEnv(Env):
+    """An episode is the whole drill of one new learner."""
+
+    def __init__(self, world: Drill, reward: Reward) -> None:
+        self._class = DrillVectorEnv(world.model_copy(update={"learners": 1}), reward)
+        self.observation_space = self._class.single_observation_space
+        self.action_space = self._class.single_action_space
+        self._is_over = True
+
+    def reset(
+        self, *, seed: int | None = None, options: Info | None = None
+    ) -> tuple[Observation, Info]:
+        """Draw a new learner."""
+        super().reset(seed=seed)
+        self._class.np_random = self.np_random
+        self._is_over = False
+        return _only_row(self._class.reset()[0]), {}
+
+    def step(self, action: ArrayLike) -> tuple[Observation, float, bool, bool, Info]:
+        """Ask the learner an item."""
+        if self._is_over:
+            raise ContractError("no drill is under way. Call reset() first.")
+        observation, reward, terminated, _, info = self._class.step(np.ravel(action))
+        self._is_over = bool(terminated[0])
+        return _only_row(observation), float(reward[0]), self._is_over, False, info
+
+
+def _only_row(observation: Observation) -> Observation:
+    return {name: values[0] for name, values in observation.items()}
+
+
+def _box(name: str, shape: tuple[int, ...]) -> spaces.Box:
+    return spaces.Box(0, 1, shape) if name in _SHARES else spaces.Box(-_LARGEST, _LARGEST, shape)
+
+
+class EnvOptions(o.FromScenario):
+    """The options of `drill_env`."""
+
+    vector: bool = Field(False, description="Step all of the scenario's learners at once.")
+    reward: Reward = Field("transfer", description="The measure that a learner's rewards sum to.")
+
+
+@command
+def drill_env(options: EnvOptions) -> DrillEnv | DrillVectorEnv:
+    """A Gymnasium environment of a scenario's first cell, or of the one that settings choose.
+
+    An action is an item. The reward comes from the truth, and so serves for training alone.
+    """
+    scenario, context = options.opened({})
+    scenario, _ = o.first_cell(scenario)
+    (cell,) = make_cells(scenario.changed(methods={}), context)
+    if not isinstance(cell.world, Drill):
+        raise InputError("drill_env needs a scenario whose world is a drill.")
+    env = (DrillVectorEnv if options.vector else DrillEnv)(cell.world, options.reward)
+    # Until `reset` is given a seed, the scenario's own holds.
+    env.np_random = np.random.default_rng(cell.seed)
+    return env

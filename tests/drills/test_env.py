@@ -1,0 +1,57 @@
+import re
+
+import numpy as np
+import pytest
+from helpers import ROOT
+
+import edusim
+from edusim.drills.policies.simple import Uniform
+from edusim.drills.scoring import columns_of
+from edusim.drills.session import Session
+
+checker = pytest.importorskip("gymnasium.utils.env_checker")
+
+SMALL = {"world": {"kind": "drill", "learners": 6, "items": 12, "stop": {"right": 3, "after": 5}}}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("settings", [{}, {"lectures": 2, "forgetting": {}}])
+def test_gymnasiums_checker_passes(settings):
+    checker.check_env(edusim.drill_env(SMALL, set=settings), skip_render_check=True)
+
+
+@pytest.mark.parametrize("reward", ["transfer", "gain"])
+def test_it_shows_what_a_policy_sees_and_its_rewards_sum_to_the_measure(reward):
+    env = edusim.drill_env(SMALL, vector=True, reward=reward)
+    session = Session(env._world.draw(np.random.default_rng(3)), Uniform().grading)
+    session.reset()
+    env.reset(seed=3)
+    total = 0
+    while not session.finished:
+        items = env.action_space.sample()
+        observation, earned, terminated, _, _ = env.step(items)
+        state = session.step(items)
+        np.testing.assert_equal(observation, edusim.drill_observation(state))
+        assert observation in env.observation_space
+        total += earned.mean()
+    assert terminated.all()
+    assert (observation["right"].sum(axis=1) == state.correct.sum(axis=1)).all()
+    assert total == pytest.approx(columns_of(session)[reward], abs=1e-4)
+    assert not env.step(items)[0]["seen"].any()
+
+
+def test_misuse_gets_a_message():
+    with pytest.raises(edusim.ContractError, match="reset"):
+        edusim.drill_env(SMALL).step(0)
+    with pytest.raises(edusim.InputError, match="is a drill"):
+        edusim.drill_env("drill-trial")
+
+
+@pytest.mark.slow
+def test_the_manuals_agent_beats_uniform():
+    page = (ROOT / "docs/for-developers.md").read_text("utf-8")
+    names = {}
+    exec(re.findall(r"```python\n(.*?)```", page, re.S)[-1], names)
+    rows = names["results"].measured.query("measure == 'transfer'").set_index("method")
+    print(rows)
+    assert rows["value"]["agent"] - rows["value"]["uniform"] > 4 * rows["mcse"].sum()
