@@ -44,14 +44,13 @@ def test_misuse_gets_a_message():
     with pytest.raises(edusim.ContractError, match="reset"):
         edusim.drill_env(SMALL).step(0)
     with pytest.raises(edusim.InputError, match="is a drill"):
-        edusim.drill_env("drill-trial")
+        edusim.drill_env({"world": {"kind": "drill-trial"}})
 
 
 @pytest.mark.slow
 def test_the_manuals_agent_beats_uniform():
     page = (ROOT / "docs/for-developers.md").read_text("utf-8")
-    names = {}
+    names = {"__name__": "__main__"}
     exec(re.findall(r"```python\n(.*?)```", page, re.S)[-1], names)
     rows = names["results"].measured.query("measure == 'transfer'").set_index("method")
-    print(rows)
     assert rows["value"]["agent"] - rows["value"]["uniform"] > 4 * rows["mcse"].sum()

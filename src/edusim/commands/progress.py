@@ -21,10 +21,10 @@ Update = Callable[..., None]
 
 
 @contextmanager
-def progress_bar(cells: list[Cell]) -> Iterator[Update]:
+def progress_bar(cells: list[Cell], unit: str = "Replicates") -> Iterator[Update]:
     """Show a bar, where someone is there to see it, and give the function that moves it."""
     console = Console(stderr=True)
-    columns = ("Replicates", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "left")
+    columns = (unit, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "left")
     bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
     with ExitStack() as stack:
         if console.is_terminal or console.is_jupyter:

@@ -130,7 +130,7 @@ def drill_env(options: EnvOptions) -> DrillEnv | DrillVectorEnv:
     scenario, context = options.opened({})
     scenario, _ = o.first_cell(scenario)
     (cell,) = make_cells(scenario.changed(methods={}), context)
-    if not isinstance(cell.world, Drill):
+    if not isinstance(cell.world, Drill) or cell.world.task != "drill":
         raise InputError("drill_env needs a scenario whose world is a drill.")
     env = (DrillVectorEnv if options.vector else DrillEnv)(cell.world, options.reward)
     # Until `reset` is given a seed, the scenario's own holds.

@@ -54,13 +54,6 @@ class History:
         counts["attempts"] = self.attempts
         return {f"ln(1 + {name})": np.log1p(values) for name, values in counts.items()}
 
-    def drill_terms(self) -> Terms:
-        """Those of the drill world: its rate of learning, and then its memory."""
-        return {
-            "tries at the skill": self.tries_at_skill,
-            "ln(1 + times seen)": np.log1p(self.times_seen),
-        }
-
     def _difficulty_rank(self, training: Flags) -> Floats:
         """Each row's item, from 0 for the easiest to 1 for the hardest."""
         log = self._log

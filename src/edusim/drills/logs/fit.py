@@ -2,19 +2,22 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import pandas as pd
 import tomli_w
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from edusim.commands.paged import PagedResult
 from edusim.commands.printed import Printed
+from edusim.commands.progress import progress_bar
 from edusim.core import limits
-from edusim.core.options import Out, command
+from edusim.core.errors import require_known
+from edusim.core.options import Flag, Out, command, one_or_many
 from edusim.core.threads import single_threaded
 from edusim.drills.bank import MOST_ITEMS
-from edusim.drills.logs.fitting import Fits, fit_log
+from edusim.drills.logs.curves import curves_of, distance
+from edusim.drills.logs.fitting import MODELS, Fits, fit_log
 from edusim.drills.logs.reading import Log, read_log
 from edusim.drills.logs.scenario import scenario_like
 from edusim.tables.options import FileOptions, MainFile, MaybeName, Name
@@ -33,6 +36,8 @@ class LogFit(PagedResult):
     scenario: dict[str, Any]
     notes: list[str]
     fits: Fits
+    curves: pd.DataFrame
+    """The share right by try at a skill: held out, and in a run of the scenario."""
 
     def printed(self) -> Printed:
         """What the command line shows."""
@@ -43,15 +48,16 @@ class LogFit(PagedResult):
         """Observed against simulated learning curves."""
         from edusim.drills.logs.plots import plot_fit
 
-        return plot_fit(self.fits.curves)
+        return plot_fit(self.curves)
 
     def files(self) -> dict[str, str]:
         """The page, its figure and the scenario, by their paths in a folder."""
         from edusim.reports.page import Picture, answer_page
 
         caption = (
-            "Fresh learners meet the log's own items. Where real learners stopped at mastery, the "
-            "observed curve lies below the true one."
+            "Held-out answers, and a run of the written scenario under uniform allocation and flat "
+            "learning, each ± two standard errors. Where real learners stopped at mastery, only "
+            "the weak reach later tries, so the observed curve lies below the true one."
         )
         tables = {
             "On held-out learners": self.table,
@@ -79,6 +85,9 @@ class FitOptions(FileOptions):
     order: MaybeName = Field(
         None, description="Column of numbers or dates that order the answers. Default: order."
     )
+    methods: Annotated[
+        tuple[str, ...], BeforeValidator(one_or_many), Flag("NAME", "method", repeats=True)
+    ] = Field((), description="Models to compare: rasch, tutor-web, counts or bkt. Default: all.")
     out: Out = None
 
 
@@ -87,27 +96,34 @@ def fit(options: FitOptions) -> LogFit:
     """Compare models of a file or DataFrame with one row an answer, and write a drill like it.
 
     `skill` and `order` default to the columns of those names, if there are any. DataShop's
-    exports by student-step and by transaction need no names.
+    exports by student-step and by transaction need no names, and nor does one person's Anki log.
     """
-    log = read_log(
-        options.file,
-        learner=options.learner,
-        item=options.item,
-        correct=options.correct,
-        skill=options.skill,
-        order=options.order,
-        options=options,
-    )
-    limits.require_within(len(log.item_names), MOST_ITEMS, "items")
-    with single_threaded():
-        fits = fit_log(log)
+    require_known("model", options.methods, MODELS)
+    names = list(dict.fromkeys(options.methods or MODELS))
+    with single_threaded(), progress_bar([], "Steps of the fit") as update:
+        update(total=len(names) + 3)  # also reading, the drill's own model, and its run
+        log = read_log(
+            options.file,
+            learner=options.learner,
+            item=options.item,
+            correct=options.correct,
+            skill=options.skill,
+            order=options.order,
+            options=options,
+        )
+        limits.require_within(len(log.item_names), MOST_ITEMS, "items")
+        update(advance=1)
+        fits = fit_log(log, names, lambda: update(advance=1))
+        scenario = scenario_like(log, fits.learners)
+        curves = curves_of(log, fits.testing, scenario)
     drill = fits.models["drill"]
     result = LogFit(
         table=_held_out_scores(fits),
         coefficients=_coefficients(fits),
         items=pd.DataFrame({"item": log.item_names, "b": drill.item_difficulties}),
-        scenario=scenario_like(log, drill),
-        notes=_notes(log, fits),
+        scenario=scenario,
+        notes=[*_notes(log, fits), distance(curves)],
+        curves=curves,
         fits=fits,
     )
     if options.out:
@@ -137,7 +153,10 @@ def _coefficients(fits: Fits) -> pd.DataFrame:
 
 
 def _notes(log: Log, fits: Fits) -> list[str]:
-    notes = [*log.notes, "Every fifth learner was held out, and predicted one answer ahead."]
+    unit = "card" if log.is_one_person else "learner"
+    notes = [*log.notes, f"Every fifth {unit} was held out, and predicted one answer ahead."]
+    if log.days is None:
+        notes.append("The log has no dates and no clock in `seconds`, so nothing is forgotten.")
     if fits.stops_at_mastery:
         how = (
             "to the first five tries at each skill" if log.has_skills else "by marginal likelihood"

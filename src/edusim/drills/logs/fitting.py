@@ -1,29 +1,21 @@
 """Rival models of one answer log, compared on held-out learners."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edusim.core.arrays import Codes, Flags, Floats
+from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import InputError
 from edusim.drills.logs.features import History, Terms, count_earlier
+from edusim.drills.logs.learners import Learners, fit_learners
 from edusim.drills.logs.logistic import NO_ITEM, Answers, Logistic, fit_logistic
 from edusim.drills.logs.reading import Log
 from edusim.drills.logs.tracing import Sequences, fit_tracing
 
 _HOLD_OUT_EVERY = 5
 _FIRST_TRIES = 5
-
-
-@dataclass(frozen=True)
-class Curves:
-    """What learning curves are drawn from, with a value for each marked answer."""
-
-    tries: Codes
-    """How many tries at the skill came before it."""
-    observed: Floats
-    simulated: dict[str, Floats]
-    """The chance that a fresh learner would be right, under each of some models."""
+MODELS = ("rasch", "tutor-web", "counts", "bkt")
 
 
 @dataclass(frozen=True)
@@ -35,13 +27,20 @@ class Fits:
     outcomes: Floats
     """Those answers."""
     models: dict[str, Logistic]
-    """The logistic ones. `drill` is the drill world's own, fitted to all learners."""
-    curves: Curves
+    """The logistic ones. `drill` is the drill world's own."""
+    learners: Learners
+    testing: Flags
+    """Which rows were held out."""
     stops_at_mastery: bool
 
 
-def fit_log(log: Log) -> Fits:
-    """Fit every model, with every fifth learner held out. Only BKT ignores unmarked trials."""
+def fit_log(
+    log: Log, names: Sequence[str] = MODELS, done: Callable[[], None] = lambda: None
+) -> Fits:
+    """Fit some models and the drill's own, and call `done` after each.
+
+    Every fifth learner is held out. Only BKT ignores unmarked trials.
+    """
     is_held_out = log.learner % _HOLD_OUT_EVERY == 0
     training = log.marked & ~is_held_out
     testing = log.marked & is_held_out
@@ -49,43 +48,41 @@ def fit_log(log: Log) -> Fits:
         raise InputError("the held-out fifth of the learners needs both right and wrong answers.")
 
     history = History(log)
-    without_items = np.full(len(log.item), NO_ITEM)
-    data = {
-        "rasch": _answers(log, {}),
-        "tutor-web": replace(_answers(log, history.tutor_web_terms(training)), item=without_items),
-        "counts": _answers(log, history.count_terms()),
-    }
-    models = {name: fit_logistic(data[name][training], len(log.item_names)) for name in data}
-    held_out = {name: models[name].one_step_ahead(data[name][testing]) for name in data}
-    tracing, _ = fit_tracing(_sequences(log, training), log.skill.max() + 1)
-    held_out["bkt"] = tracing.one_step_ahead(_sequences(log, testing))
+    models = {}
+    held_out = {}
+    for name in names:
+        if name == "bkt":
+            tracing, _ = fit_tracing(_sequences(log, training), log.skill.max() + 1)
+            held_out[name] = tracing.one_step_ahead(_sequences(log, testing))
+        else:
+            data = _data_of(name, log, history, training)
+            models[name] = fit_logistic(data[training], len(log.item_names))
+            held_out[name] = models[name].one_step_ahead(data[testing])
+        done()
 
     stops_at_mastery = _stops_at_mastery(log)
-    drill_rows = log.marked
+    drill_rows = training
     if stops_at_mastery and log.has_skills:
         # Only the weak are left at later tries of a skill, which would hide the learning.
         drill_rows = drill_rows & (history.tries_at_skill < _FIRST_TRIES)
-    drill_data = _answers(log, history.drill_terms())
-    drill = fit_logistic(drill_data[drill_rows], len(log.item_names))
-    # In a drill, practice does no harm.
-    models["drill"] = replace(drill, slopes=drill.slopes.clip(min=0))
-
-    curves = Curves(
-        tries=history.tries_at_skill[log.marked].astype(np.intp),
-        observed=log.correct[log.marked],
-        simulated={
-            "the written scenario": models["drill"].for_new_learners(drill_data[log.marked]),
-            "tutor-web": models["tutor-web"].for_new_learners(data["tutor-web"][log.marked]),
-            "bkt": tracing.for_new_learners(_sequences(log, log.marked)),
-        },
-    )
+    learners = fit_learners(log, history, drill_rows)
+    models["drill"] = learners.model
+    done()
     return Fits(
         held_out=held_out,
         outcomes=log.correct[testing],
         models=models,
-        curves=curves,
+        learners=learners,
+        testing=testing,
         stops_at_mastery=stops_at_mastery,
     )
+
+
+def _data_of(name: str, log: Log, history: History, training: Flags) -> Answers:
+    if name == "tutor-web":
+        answers = _answers(log, history.tutor_web_terms(training))
+        return replace(answers, item=np.full(len(log.item), NO_ITEM))
+    return _answers(log, history.count_terms() if name == "counts" else {})
 
 
 def _answers(log: Log, terms: Terms) -> Answers:

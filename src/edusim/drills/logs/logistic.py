@@ -1,7 +1,8 @@
 """Logistic models of an answer log: ability − difficulty + a line in some features.
 
 Abilities are integrated out (marginal maximum likelihood). Fitting each as a number would bias
-the slopes where learners stop because of their answers.
+the slopes where learners stop because of their answers. Each learner's integral is taken
+around their own likeliest ability, since one grid for all has false optima where answers are many.
 """
 
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
 from edusim.core.arrays import Codes, Flags, Floats
+from edusim.drills.items import Reals
 from edusim.predictors.linear import centre_and_scale
 
 NO_ITEM = -1
@@ -27,6 +29,11 @@ _ANSWERS_PER_CURVATURE = 5
 """An answer adds p(1 − p) to a curvature, which is about a fifth."""
 _LEAST_CURVATURE = 1e-3
 _MOST_LOG_ODDS = 50
+_NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
+_MOST_NEWTON_STEPS = 30
+_CLOSE_ENOUGH = 0.1
+"""After a Newton step of less than this, in log-odds, next to nothing is left."""
+_LOG_SD_RANGE = (-4, 3)
 _LEAST_CHANCE = 1e-300
 _BATCH_ROWS = 4000
 _FEWEST_NODES = 21
@@ -104,6 +111,8 @@ class Logistic:
     """Each item's, around 0. A further 0 at the end serves `NO_ITEM`."""
     ability_sd: float
     grid: Grid
+    fitted: Floats
+    """The log-odds of each answer that it was fitted to, at the learner's likeliest ability."""
 
     @property
     def item_difficulties(self) -> Floats:
@@ -123,12 +132,6 @@ class Logistic:
             predicted[rows] = (posterior * chances).sum(axis=1)
         return predicted
 
-    def for_new_learners(self, answers: Answers) -> Floats:
-        """The share of fresh learners who would answer each row rightly."""
-        prior = np.exp(self.grid.log_prior)
-        shares = [self._chances(answers, batch.rows) @ prior for batch in answers.batches()]
-        return np.concatenate(shares)
-
     def _chances(self, answers: Answers, rows: slice) -> Floats:
         """The chance of a right answer, as rows × abilities."""
         line = self.intercept + answers.features[rows] @ self.slopes
@@ -144,7 +147,7 @@ def fit_logistic(answers: Answers, items: int) -> Logistic:
         posterior.start,
         jac=True,
         method="L-BFGS-B",
-        options={"ftol": 1e-8, "maxiter": 200},
+        options={"ftol": 2e-7, "maxls": 6, "maxiter": 200},
     )
     return posterior.model_at(found.x)
 
@@ -159,8 +162,10 @@ class _Posterior:
     def __init__(self, answers: Answers, items: int) -> None:
         self._terms = answers.terms
         self._grid = answers.grid()
-        self._batches = list(answers.batches())
-        self._sign = 2 * answers.correct - 1
+        self._starts = np.flatnonzero(np.diff(answers.learner, prepend=-1))
+        self._lengths = np.diff(self._starts, append=len(answers.learner))
+        self._modes = np.zeros(len(self._starts))
+        self._against = (1 - 2 * answers.correct).astype(np.float32)
         self._item = np.where(answers.item == NO_ITEM, items, answers.item)
 
         self._centre, self._scale = centre_and_scale(answers.features)
@@ -168,6 +173,9 @@ class _Posterior:
         design = np.column_stack([np.ones(len(standardized)), standardized])
         self._line_prior = np.append(0, _SLOPE_PRIOR / self._scale**2)
         curvature = design.T @ design / _ANSWERS_PER_CURVATURE
+        # What a learner's answers have in common is mostly put down to their ability.
+        shared = np.add.reduceat(design, self._starts) / _ANSWERS_PER_CURVATURE
+        curvature -= (shared.T / (self._lengths / _ANSWERS_PER_CURVATURE + 1)) @ shared
         curvature += np.diag(self._line_prior + _LEAST_CURVATURE)
         self._whiten = np.linalg.inv(np.linalg.cholesky(curvature)).T
         self._design = design @ self._whiten
@@ -175,37 +183,61 @@ class _Posterior:
         asked = np.bincount(self._item, minlength=items + 1)[:-1]
         item_curvature = asked / _ANSWERS_PER_CURVATURE + _ITEM_PRIOR
         self._item_unit = np.append(item_curvature**-0.5, 0)
-        self._sd_unit = (answers.learner.max() + 1.0) ** -0.5
+        self._sd_unit = len(self._starts) ** -0.5
         self.start = np.zeros(design.shape[1] + len(self._item_unit) + 1)
 
     def loss(self, free: Floats) -> tuple[float, Floats]:
         """Minus the log posterior, and its gradient."""
         weights, difficulty, sd = self._unpacked(free)
-        nodes, log_prior = self._grid
         log_odds = self._design @ weights - difficulty[self._item]
         shrinkage = (self._line_prior * (self._whiten @ weights)) @ self._whiten
         total = -(_ITEM_PRIOR * (difficulty @ difficulty) + shrinkage @ weights) / 2
 
-        # Each row's derivative of the log-likelihood: by its log-odds, and by the SD of ability.
-        derivatives = np.empty((len(log_odds), 2))
-        one_and_node = np.column_stack([np.ones(len(nodes)), nodes])
-        for rows, starts, learner in self._batches:
-            sign = self._sign[rows, None]
-            against_answer = -sign * (log_odds[rows, None] + sd * nodes)
-            odds = np.exp(np.minimum(against_answer, _MOST_LOG_ODDS))
-            log_joint = log_prior - np.add.reduceat(np.log1p(odds), starts)
-            total += np.logaddexp.reduce(log_joint, axis=1).sum()
-            misses = softmax(log_joint, axis=1)[learner] * (odds / (1 + odds))
-            derivatives[rows] = sign * (misses @ one_and_node)
+        against = self._against * log_odds.astype(np.float32)
+        spread = self._find_modes(against, sd)
+        abilities = self._modes + spread * _NODES[:, None]
+        odds = self._odds_of_a_miss(against, abilities)
+        squares = (abilities / sd) ** 2
+        log_weights = np.log(_NODE_WEIGHTS) + _NODES**2 / 2
+        log_joint = log_weights[:, None] + np.log(spread / sd) - squares / 2
+        log_joint -= self._by_learner(np.log(1 + odds))
+        total += np.logaddexp.reduce(log_joint).sum()
 
-        by_log_odds, by_sd = derivatives.T
+        posterior = softmax(log_joint, axis=0)
+        misses = self._by_row(posterior) * odds / (1 + odds)
+        by_log_odds = (-self._against * misses.sum(axis=0)).astype(float)
+        by_log_sd = (posterior * (squares - 1)).sum()
         by_item = -np.bincount(self._item, by_log_odds, len(difficulty)) - _ITEM_PRIOR * difficulty
         gradient = [
             by_log_odds @ self._design - shrinkage,
             self._item_unit * by_item,
-            [self._sd_unit * by_sd.sum()],
+            [self._sd_unit * by_log_sd],
         ]
         return -total, -np.concatenate(gradient)
+
+    def _find_modes(self, against: Reals, sd: float) -> Floats:
+        """Move each learner's mode on by Newton's method, and give their posterior's SD."""
+        for number in range(_MOST_NEWTON_STEPS):
+            odds = self._odds_of_a_miss(against, self._modes)
+            miss = odds / (1 + odds)
+            curvature = self._by_learner(miss / (1 + odds)) + sd**-2
+            step = -(self._by_learner(self._against * miss) + self._modes / sd**2) / curvature
+            longest = 0.9**number  # so that it cannot swing to and fro
+            self._modes += step.clip(-longest, longest)
+            if np.abs(step).max() < _CLOSE_ENOUGH:
+                break
+        return curvature**-0.5
+
+    def _odds_of_a_miss(self, against: Reals, abilities: Floats) -> Reals:
+        """The odds against each answer that was given. Single precision halves the time."""
+        log_odds = against + self._against * self._by_row(abilities)
+        return np.exp(log_odds.clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS, out=log_odds))
+
+    def _by_row(self, of_learners: Floats) -> Reals:
+        return np.repeat(of_learners.astype(np.float32), self._lengths, axis=-1)
+
+    def _by_learner(self, of_rows: Reals) -> Floats:
+        return np.add.reduceat(of_rows, self._starts, axis=-1).astype(float)
 
     def model_at(self, free: Floats) -> Logistic:
         """The model for some free parameters, on the features' own scales."""
@@ -217,7 +249,8 @@ class _Posterior:
             terms=self._terms,
             slopes=slopes / self._scale,
             difficulty=difficulty,
-            ability_sd=abs(sd),
+            ability_sd=sd,
+            fitted=self._design @ weights - difficulty[self._item] + self._by_row(self._modes),
             grid=self._grid,
         )
 
@@ -225,5 +258,5 @@ class _Posterior:
         width = self._design.shape[1]
         weights = free[:width]
         difficulty = self._item_unit * free[width:-1]
-        sd = 1 + self._sd_unit * free[-1]
+        sd = np.exp(np.clip(self._sd_unit * free[-1], *_LOG_SD_RANGE))
         return weights, difficulty, sd

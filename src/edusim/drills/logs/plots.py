@@ -1,33 +1,31 @@
 """The figure of a fit to a log."""
 
-import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
-from edusim.core.arrays import Floats
-from edusim.drills.logs.fitting import Curves
-from edusim.drills.plots import FEWEST_ANSWERS, thin_line
+from edusim.drills.plots import thin_line
 from edusim.reports.style import house_style, panels
 
-_MOST_TRIES = 200
 
-
-def plot_fit(curves: Curves) -> Figure:
-    """The share right at each try at a skill: as observed, and under each model."""
-    counts = np.bincount(curves.tries)
-    shown = np.flatnonzero(counts >= min(FEWEST_ANSWERS, counts.max()))[:_MOST_TRIES]
-
-    def by_try(values: Floats) -> Floats:
-        return np.bincount(curves.tries, values)[shown] / counts[shown]
-
-    observed = by_try(curves.observed)
-    margin = 2 * np.sqrt(observed * (1 - observed) / counts[shown])
+def plot_fit(curves: pd.DataFrame) -> Figure:
+    """The share right at each try at a skill: as observed, and in a run of the scenario."""
+    tries = curves.index
+    style = thin_line(0)
+    margin = 2 * curves["simulated_mcse"]
     with house_style():
         figure, (panel,) = panels(1, 1, (5.6, 3.0))
         panel.errorbar(
-            shown + 1, observed, margin, fmt="ko", markersize=3, linewidth=0.8, label="observed"
+            tries,
+            curves["observed"],
+            2 * curves["observed_se"],
+            fmt="ko",
+            markersize=3,
+            linewidth=0.8,
+            label="observed, held out",
         )
-        for number, (name, chances) in enumerate(curves.simulated.items()):
-            panel.plot(shown + 1, by_try(chances), label=name, **thin_line(number))
+        panel.plot(tries, curves["simulated"], label="the written scenario", **style)
+        low, high = curves["simulated"] - margin, curves["simulated"] + margin
+        panel.fill_between(tries, low, high, color=style["color"], alpha=0.15, lw=0)
         panel.set(xlabel="try at a skill", ylabel="share right")
-        figure.legend(loc="outside lower center", ncols=4)
+        figure.legend(loc="outside lower center", ncols=2)
     return figure

@@ -10,7 +10,7 @@ from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.errors import InputError
 from edusim.core.sources import Source
 from edusim.drills.logs import datashop, repeats
-from edusim.drills.logs.times import time_ranks
+from edusim.drills.logs.times import days_of, time_ranks
 from edusim.tables.categories import Coded, coded
 from edusim.tables.numbers import FLAGS, MISSING
 from edusim.tables.options import FileOptions
@@ -18,6 +18,10 @@ from edusim.tables.reading import read_table
 from edusim.tables.table import Table, flag_key, label_key
 
 _FEWEST_LEARNERS = 10
+_SECONDS_A_DAY = 86_400
+_ANKI = ("card_id", "review_rating", "review_time")
+_ANKI_MARKS = {0: np.nan, 1: 0.0, 2: 1.0, 3: 1.0, 4: 1.0}
+"""A rating of 1 is a lapse, and 0 is a change of schedule by hand."""
 _MARKS = FLAGS | {"hint": 0.0, "study": np.nan, "unknown": np.nan}
 _NO_LABEL = MISSING | {"#ref!", "#value!", "#name?", "#div/0!"}
 _RANDOM_CODE = re.compile(r"(?=\w*\d)(?=\w*[a-z][A-Z])(?!\w*[a-z]{4})\w+")
@@ -35,6 +39,10 @@ class Log:
     """1 or 0, and NaN where an item was only studied."""
     item_names: list[str]
     notes: list[str]
+    days: Floats | None = None
+    """When each answer was given, if the log says so."""
+    is_one_person: bool = False
+    """Then each card stands as a `learner` of one item, and its ease as an ability."""
 
     @property
     def marked(self) -> Flags:
@@ -80,7 +88,9 @@ def read_log(
         options: How the file is to be read.
     """
     expected = [learner, item, correct, skill or "skill", order or "order"]
-    table = read_table(source, [*expected, datashop.LEARNER, *datashop.OUTCOMES], options)
+    table = read_table(source, [*expected, datashop.LEARNER, *datashop.OUTCOMES, *_ANKI], options)
+    if all(map(table.has, _ANKI)) and not table.has(correct):
+        return _from_anki(table, learner)
     titles = _Titles(
         learner=learner,
         item=item,
@@ -101,7 +111,45 @@ def read_log(
     notes += _assumptions(answers, titles)
     repeats.refuse_duplicates(table, answers, has_times=bool(titles.order))
     repeats.refuse_copies(table, answers)
-    return _as_log(table, answers, notes)
+    return _as_log(table, _with_days(table, answers, titles.order), notes)
+
+
+def _with_days(table: Table, answers: pd.DataFrame, order: str | None) -> pd.DataFrame:
+    """Add the times: from an order of dates, or else from a clock in the column `seconds`."""
+    days = days_of(table, order) if order else None
+    if days is None and table.has("seconds"):
+        seconds = pd.to_numeric(pd.Series(table.cells("seconds")), errors="coerce")
+        days = seconds.to_numpy(float) / _SECONDS_A_DAY
+    if days is None:
+        return answers
+    timed = answers.assign(days=days[answers.index])
+    # Seconds that fall as well as rise are how long each answer took.
+    falls = (timed.groupby("learner")["days"].diff() < 0).any()
+    return timed if np.isfinite(days).all() and not falls else answers
+
+
+def _from_anki(table: Table, learner: str) -> Log:
+    """One person's reviews, under the titles that FSRS's tools use."""
+    card, rating, time = _ANKI
+    for name in filter(table.has, (learner, "user_id")):
+        if len(set(table.cells(name))) > 1:
+            raise InputError(f"{table.source}: an Anki log must have one person in '{name}'.")
+    ratings = pd.Series(table.numbers(rating))
+    if not (known := ratings.isin(_ANKI_MARKS)).all():
+        raise table.fault(rating, table.cells(rating)[known.argmin()], "is no rating from 1 to 4")
+    titles = _Titles(learner=card, item=card, correct=rating, skill=None, order=time)
+    answers = _answers(table, titles).assign(item="card", correct=ratings.map(_ANKI_MARKS))
+    answers = answers[answers["correct"].notna()]
+    repeats.refuse_duplicates(table, answers, has_times=True)
+    cards = answers["learner"].nunique()
+    if cards < _FEWEST_LEARNERS or answers["correct"].nunique() < 2:
+        raise InputError(f"{table.source} needs lapses and recalls of {_FEWEST_LEARNERS} cards.")
+    days = days_of(table, time)
+    if days is None:  # Anki's own clock counts milliseconds
+        days = table.numbers(time) / (1000 * _SECONDS_A_DAY)
+    log = _as_log(table, answers.assign(days=days[answers.index]), [])
+    note = f"Read one person's {len(answers):,} reviews of {cards:,} cards. A 1 is a lapse."
+    return replace(log, is_one_person=True, notes=[note, *table.notes])
 
 
 def _from_datashop(table: Table, titles: _Titles) -> tuple[_Titles, pd.DataFrame, list[str]]:
@@ -209,11 +257,14 @@ def _as_log(table: Table, answers: pd.DataFrame, notes: list[str]) -> Log:
         skill=skills.codes[rows],
         correct=correct[rows],
         item_names=items.levels,
+        days=answers["days"].to_numpy(float)[rows] if "days" in answers else None,
         notes=[*counts, *notes, *table.notes],
     )
 
 
 def _shortest_first(labels: pd.Series) -> Coded:
     """Code labels by length and then by alphabet, so that learner 10 comes after learner 9."""
-    levels = sorted(labels.unique(), key=lambda text: (len(label_key(text)), label_key(text), text))
+    levels = sorted(
+        labels.unique().tolist(), key=lambda text: (len(label_key(text)), label_key(text), text)
+    )
     return coded(labels.tolist(), levels)

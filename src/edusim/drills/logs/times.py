@@ -1,4 +1,4 @@
-"""The order in time of a log's rows, from a column of numbers, durations or dates."""
+"""The order and the times of a log's rows, from a column of numbers, durations or dates."""
 
 import pandas as pd
 
@@ -22,6 +22,15 @@ def time_ranks(table: Table, name: str) -> Floats:
             f"{table.source}: '{name}' could have the day or the month first. Write 2024-03-01."
         )
     return first
+
+
+def days_of(table: Table, name: str) -> Floats | None:
+    """Each row's time in days, from dates or durations. Bare numbers have no known unit."""
+    if table.is_numeric(name):
+        return None
+    spans = [(each - each.min()) / pd.Timedelta(days=1) for each in _readings(table, name)]
+    # With day and month swapped, days in a row would lie months apart.
+    return min(spans, key=lambda days: days.max()).to_numpy(float)
 
 
 def _readings(table: Table, name: str) -> list[pd.Series]:

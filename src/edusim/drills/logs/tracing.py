@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edusim.core.arrays import Codes, Floats
+from edusim.core.arrays import Codes, Flags, Floats
 
 _STARTS = np.array([[0.3, 0.1, 0.2, 0.1], [0.1, 0.3, 0.3, 0.3], [0.6, 0.03, 0.1, 0.2]])
 """Prior, learn, guess and slip. EM finds a local best, so it starts from several."""
 _MOST_STEPS = 200
+_STEPS_BETWEEN_CUTS = 10
 _RELATIVE_TOLERANCE = 1e-6
 _ABSOLUTE_TOLERANCE = 1e-4
 _LEAST_CHANCE = 1e-4
@@ -24,7 +25,9 @@ class Sequences:
     Within a place the longest sequences come first, so those that go on are a leading slice.
     """
 
-    def __init__(self, learner: Codes, skill: Codes, correct: Floats) -> None:
+    def __init__(
+        self, learner: Codes, skill: Codes, correct: Floats, weight: Floats | None = None
+    ) -> None:
         pair = learner * (skill.max() + 1) + skill
         _, sequence, lengths = np.unique(pair, return_inverse=True, return_counts=True)
         starts = np.repeat(lengths.cumsum() - lengths, lengths)
@@ -35,8 +38,37 @@ class Sequences:
         self.skill = skill[self._order]
         self.correct = correct[self._order]
         self.place = place[self._order]
+        self.sequence = sequence[self._order]
+        self.weight = np.ones(len(skill)) if weight is None else weight[self._order]
+        """For how many like sequences an answer's own stands."""
         edges = [0, *np.bincount(place).cumsum()]
         self.rows_by_place = [slice(start, stop) for start, stop in pairwise(edges)]
+
+    def distinct(self, copies: int, skills: int) -> "Sequences":
+        """Like sequences as one, with a weight. Each copy of them has its own so many skills."""
+        order = np.argsort(self.sequence, kind="stable")
+        starts = np.flatnonzero(self.place[order] == 0)
+        marks = self.correct[order].astype(np.uint8).tobytes()
+        spans = zip(
+            self.skill[order][starts].tolist(), pairwise([*starts, len(order)]), strict=True
+        )
+        firsts: dict[tuple[int, bytes], int] = {}
+        alike = [
+            firsts.setdefault((skill, marks[start:stop]), number)
+            for number, (skill, (start, stop)) in enumerate(spans)
+        ]
+        weight = np.bincount(alike, minlength=len(starts))[self.sequence].astype(float)
+        kept = np.flatnonzero(weight)
+        rows = np.tile(kept, copies)
+        skill = self.skill[rows] + skills * np.repeat(np.arange(copies), len(kept))
+        return Sequences(self.sequence[rows], skill, self.correct[rows], weight[rows])
+
+    def of_skills(self, wanted: Flags) -> "Sequences":
+        """Those of some skills."""
+        rows = wanted[self.skill]
+        return Sequences(
+            self.sequence[rows], self.skill[rows], self.correct[rows], self.weight[rows]
+        )
 
     def in_log_order(self, values: Floats) -> Floats:
         """A value for each of these answers, in the order in which they were given."""
@@ -54,12 +86,6 @@ class Tracing:
         """The chance of each answer, knowing only that learner's earlier ones."""
         return self._chance_right(answers, _forward(self.parameters, answers).known_before)
 
-    def for_new_learners(self, answers: Sequences) -> Floats:
-        """The share of fresh learners who would give each answer rightly."""
-        prior, learn, _, _ = self.parameters[:, answers.skill]
-        known = 1 - (1 - prior) * (1 - learn) ** answers.place
-        return self._chance_right(answers, known)
-
     def _chance_right(self, answers: Sequences, known: Floats) -> Floats:
         _, _, guess, slip = self.parameters[:, answers.skill]
         return answers.in_log_order(guess + known * (1 - slip - guess))
@@ -67,24 +93,27 @@ class Tracing:
 
 def fit_tracing(answers: Sequences, skills: int) -> tuple[Tracing, Floats]:
     """The best fit for each of so many skills, and its log-likelihood."""
-    best = np.zeros((_STARTS.shape[1], skills))
-    highest = np.full(skills, -np.inf)
-    for start in _STARTS:
-        parameters, reached = _climb(np.repeat(start[:, None], skills, axis=1), answers)
-        best = np.where(reached > highest, parameters, best)
-        highest = np.maximum(reached, highest)
-    return Tracing(best), highest
+    starts = np.repeat(_STARTS.T, skills, axis=1)
+    parameters, reached = _climb(starts, answers.distinct(len(_STARTS), skills))
+    best = reached.reshape(len(_STARTS), skills).argmax(axis=0) * skills + np.arange(skills)
+    return Tracing(parameters[:, best]), reached[best]
 
 
 def _climb(parameters: Floats, answers: Sequences) -> tuple[Floats, Floats]:
-    """Take steps of EM until no skill's log-likelihood rises."""
-    reached: Floats = np.full(parameters.shape[1], -np.inf)
-    for _ in range(_MOST_STEPS):
-        last = reached
-        parameters, reached = _em_step(parameters, answers)
-        tolerance = _RELATIVE_TOLERANCE * np.abs(reached) + _ABSOLUTE_TOLERANCE
-        if (reached - last < tolerance).all():
+    """Take steps of EM for each skill, until its log-likelihood no longer rises."""
+    reached = np.full(parameters.shape[1], -np.inf)
+    climbing = np.ones(len(reached), bool)
+    for number in range(1, _MOST_STEPS + 1):
+        better, likelihood = _em_step(parameters, answers)
+        tolerance = _RELATIVE_TOLERANCE * np.abs(likelihood) + _ABSOLUTE_TOLERANCE
+        rising = climbing & (likelihood - reached >= tolerance)
+        parameters = np.where(climbing, better, parameters)
+        reached = np.where(climbing, likelihood, reached)
+        if not rising.any():
             break
+        if number % _STEPS_BETWEEN_CUTS == 0:
+            climbing = rising
+            answers = answers.of_skills(climbing)
     return parameters, reached
 
 
@@ -98,7 +127,7 @@ class _Forward(NamedTuple):
 
 
 def _forward(parameters: Floats, answers: Sequences) -> _Forward:
-    prior, learn, guess, slip = parameters[:, answers.skill]
+    prior, learn, guess, slip = parameters.take(answers.skill, axis=1)
     if_known = np.abs(answers.correct - slip)
     if_unknown = np.abs(1 - answers.correct - guess)
     before, after, of_answer = np.empty((3, len(prior)))
@@ -132,7 +161,9 @@ def _em_step(parameters: Floats, answers: Sequences) -> tuple[Floats, Floats]:
     known, learns, could_learn = _backward(forward, answers)
 
     def by_skill(values: Floats) -> Floats:
-        return np.bincount(answers.skill, values, parameters.shape[1]).astype(float)
+        return np.bincount(answers.skill, answers.weight * values, parameters.shape[1]).astype(
+            float
+        )
 
     def share(part: Floats, whole: Floats) -> Floats:
         found = (by_skill(part) + _TINY_COUNT) / (by_skill(whole) + 2 * _TINY_COUNT)
