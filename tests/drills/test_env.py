@@ -15,9 +15,11 @@ SMALL = {"world": {"kind": "drill", "learners": 6, "items": 12, "stop": {"right"
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("settings", [{}, {"lectures": 2, "forgetting": {}}])
+@pytest.mark.parametrize("settings", [{}, {"lectures": 2, "sessions": 2, "skills": 2}])
 def test_gymnasiums_checker_passes(settings):
-    checker.check_env(edusim.drill_env(SMALL, set=settings), skip_render_check=True)
+    checker.check_env(
+        edusim.drill_env(SMALL, set=settings, may_stop=bool(settings)), skip_render_check=True
+    )
 
 
 @pytest.mark.parametrize("reward", ["transfer", "gain"])

@@ -3,12 +3,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import rng, shared
+from helpers import make, rng, shared
 
 import edusim
 from edusim.drills.logs.fitting import fit_log
+from edusim.drills.logs.learners import breaks_of
 from edusim.drills.logs.reading import read_log
 from edusim.drills.logs.tracing import Sequences, fit_tracing
+from edusim.drills.policies.simple import Uniform
+from edusim.drills.session import Session
 
 
 def simulated(**world):
@@ -16,7 +19,7 @@ def simulated(**world):
 
 
 def test_it_recovers_known_parameters_and_writes_a_scenario_that_runs():
-    log = simulated(learners=1500, ability_sd=1.3, rate=0.04)
+    log = simulated(learners=1500, ability_sd=1.3, rate=0.04, repeat_decay=0)
     fit = edusim.fit(log, out="fitted")
     world = fit.scenario["world"]
     # About three standard errors, as repeats of this fit show.
@@ -45,7 +48,7 @@ def test_it_allows_for_learners_who_stop_at_mastery():
     log = pd.DataFrame(rows, columns=["learner", "item", "skill", "correct"])
     fit = edusim.fit(log)
     assert np.polyfit(log.groupby(["learner", "skill"]).cumcount(), log["correct"], 1)[0] < 0.005
-    assert fit.scenario["world"]["rate"] * 6 == pytest.approx(0.12, abs=0.05)
+    assert fit.scenario["world"]["rate"] == pytest.approx(0.12, abs=0.05)
     assert "stop at mastery" in repr(fit)
 
 
@@ -82,20 +85,104 @@ def test_the_cloze_log():
     assert table["auc"]["bkt"] == pytest.approx(0.733, abs=0.003)
 
 
+def replayed(log, fit):
+    """Each row's chance, when fresh learners of the fitted world follow the log's schedules."""
+    skill = np.zeros(len(fit.items), int)
+    skill[log.item] = log.skill
+    place = pd.Series(log.learner).groupby(log.learner).cumcount().to_numpy()
+    people, copies = log.learner.max() + 1, 4
+    spec = fit.scenario["world"] | {
+        "learners": int(people * copies),
+        "learning": fit.scenario["vary"]["learning"][0],
+        "items": {"b": list(fit.items["b"]), "skill": skill.tolist()},
+        "sessions": 1,
+        "stop": {"after": int(place.max()) + 1},
+    }
+    world = make("world", spec.pop("kind"), **spec)
+    session = Session(world.draw(rng()), Uniform().grading, traced=True)
+    session.reset()
+    items, waits = np.full((place.max() + 1, people), -1), np.zeros((place.max() + 1, people))
+    items[place, log.learner], waits[place, log.learner] = log.item, breaks_of(log)
+    for item, wait in zip(np.tile(items, copies), np.tile(waits, copies), strict=True):
+        of_skill, of_memory = world.fading.left_after(wait[:, None])
+        session.learned *= of_skill
+        session.remembered *= of_memory
+        session.step(item)
+    chances = np.array([question.chance for question in session.trace])
+    return chances.reshape(-1, copies, people).mean(axis=1)[place, log.learner]
+
+
+def post_test_rows():
+    """The real and the replayed share right on each sentence's first post-test trial."""
+    path = shared("drills/cloze_practice.csv")
+    log = read_log(path, "learner", "item", "correct", None, None)
+    rows = pd.read_csv(path).sort_values(["learner", "order"], ignore_index=True)
+    rows["replayed"] = replayed(log, edusim.fit(path, methods="rasch"))
+    rows["practices"] = rows.groupby(["learner", "skill"]).cumcount()
+    delay = pd.Series(breaks_of(log)).groupby(log.learner).transform("sum")
+    rows["delay"] = np.digitize(delay, [0.25, 2])
+    first = rows.query("posttest == 1").drop_duplicates(["learner", "skill"])
+    groups = [first.query("practices in (0, 2, 4, 8)").groupby("practices"), first.groupby("delay")]
+    return pd.concat(each[["correct", "replayed"]].mean() for each in groups)
+
+
+@pytest.mark.slow
+def test_replaying_the_cloze_schedules_gives_its_post_test():
+    rows = post_test_rows()
+    assert list(rows["replayed"]) == pytest.approx(list(rows["correct"]), abs=0.04)
+
+
+def test_it_keeps_skills_and_forgetting_and_its_curve_is_a_run_of_the_scenario():
+    forgetting = {"memory_half_life": 2, "skill_half_life": 1000}
+    log = simulated(
+        learners=600,
+        skills=4,
+        rate=0.2,
+        learning={"kind": "flat", "memory": 1.5},
+        sessions={"count": 3, "days": 2},
+        stop={"after": 15},
+        forgetting=forgetting,
+    )
+    fit = edusim.fit(log.assign(seconds=log["order"] // 15 * 2 * 86400), methods="rasch")
+    world = fit.scenario["world"]
+    assert list(fit.table["model"]) == ["rasch"]
+    assert len(set(world["items"]["skill"])) == 4
+    assert world["sessions"] == {"count": 3, "days": 2}
+    assert 1 <= world["forgetting"]["memory_half_life"] <= 3
+    run = edusim.sample(fit.scenario, set={"learners": 500})
+    first_tries = run.drop_duplicates(["learner", "skill"])["correct"].mean()
+    assert fit.curves["simulated"][1] == pytest.approx(first_tries)
+    curves = fit.curves.dropna()
+    errors = np.hypot(curves["observed_se"], curves["simulated_mcse"])
+    assert (abs(curves["simulated"] - curves["observed"]) < 4 * errors).all()
+
+
+def test_long_histories_give_no_false_spread_of_ability():
+    log = simulated(learners=30, ability_sd=0.8, rate=0, stop={"after": 800}, learning="none")
+    truth = log.query("learner % 5 != 0").groupby("learner")["true_ability"].first().std(ddof=0)
+    world = edusim.fit(log, methods="rasch").scenario["world"]
+    assert world["ability_sd"] == pytest.approx(truth, abs=0.06)
+
+
+def test_one_persons_anki_log():
+    fit = edusim.fit(shared("drills/anki_reviews.csv"), methods="counts")
+    assert "12,580 reviews of 1,205 cards" in fit.notes[0]
+    assert fit.scenario["world"]["sessions"]["count"] > 1
+    assert fit.table["auc"][0] > 0.6
+
+
 def test_other_names_words_and_dates_give_the_same_fit(cli):
     log = simulated(learners=20)
-    log.to_csv("clean.csv", index=False)
-    when = (pd.Timestamp("2024-03-01") + pd.to_timedelta(log["order"], "D")).dt.strftime(
+    log.assign(seconds=60 * log["order"]).to_csv("clean.csv", index=False)
+    when = (pd.Timestamp("2024-03-01") + pd.to_timedelta(log["order"], "min")).dt.strftime(
         "%d/%m/%Y %H:%M"
     )
     typed = pd.DataFrame(
         {"Who": log["learner"], "Q": log["item"], "When": when, "OK": log["correct"] == 1}
     )
     typed.sample(frac=1, random_state=0).to_csv("typed.csv", sep=";", index=False)
-    assert (
-        cli("fit typed.csv --learner who --item q --correct ok --order when").out
-        == cli("fit clean.csv").out
-    )
+    first = cli("fit typed.csv --learner who --item q --correct ok --order when").out
+    assert first == cli("fit clean.csv").out
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import ContractError, InputError
 from edusim.core.options import command
 from edusim.drills.observation import Observation, drill_observation
+from edusim.drills.policies.policy import DONE
 from edusim.drills.policies.simple import Uniform
 from edusim.drills.session import Session
 from edusim.drills.world import Drill
@@ -34,7 +35,7 @@ _SHARES = ("chance", "current", "active")
 class DrillVectorEnv(VectorEnv):
     """A class in which each learner is one environment. All end together, and then start anew."""
 
-    def __init__(self, world: Drill, reward: Reward) -> None:
+    def __init__(self, world: Drill, reward: Reward, may_stop: bool) -> None:
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
         self.num_envs = world.learners
         self._world = world
@@ -44,7 +45,8 @@ class DrillVectorEnv(VectorEnv):
         self.single_observation_space = spaces.Dict(
             {name: _box(name, values.shape[1:]) for name, values in example.items()}
         )
-        self.single_action_space = spaces.Discrete(len(world.material.items))
+        first = DONE if may_stop else 0
+        self.single_action_space = spaces.Discrete(len(world.material.items) - first, start=first)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
@@ -82,8 +84,8 @@ class DrillVectorEnv(VectorEnv):
 class DrillEnv(Env):
     """An episode is the whole drill of one new learner."""
 
-    def __init__(self, world: Drill, reward: Reward) -> None:
-        self._class = DrillVectorEnv(world.model_copy(update={"learners": 1}), reward)
+    def __init__(self, world: Drill, reward: Reward, may_stop: bool) -> None:
+        self._class = DrillVectorEnv(world.model_copy(update={"learners": 1}), reward, may_stop)
         self.observation_space = self._class.single_observation_space
         self.action_space = self._class.single_action_space
         self._is_over = True
@@ -118,6 +120,7 @@ class EnvOptions(o.FromScenario):
     """The options of `drill_env`."""
 
     vector: bool = Field(False, description="Step all of the scenario's learners at once.")
+    may_stop: bool = Field(False, description="Add the action −1, which ends a session.")
     reward: Reward = Field("transfer", description="The measure that a learner's rewards sum to.")
 
 
@@ -132,7 +135,9 @@ def drill_env(options: EnvOptions) -> DrillEnv | DrillVectorEnv:
     (cell,) = make_cells(scenario.changed(methods={}), context)
     if not isinstance(cell.world, Drill) or cell.world.task != "drill":
         raise InputError("drill_env needs a scenario whose world is a drill.")
-    env = (DrillVectorEnv if options.vector else DrillEnv)(cell.world, options.reward)
+    env = (DrillVectorEnv if options.vector else DrillEnv)(
+        cell.world, options.reward, options.may_stop
+    )
     # Until `reset` is given a seed, the scenario's own holds.
     env.np_random = np.random.default_rng(cell.seed)
     return env

@@ -21,12 +21,15 @@ def drill_observation(state: DrillState) -> Observation:
         "seen": state.seen,
         "right": right,
         "current": current,
+        "skill": state.skill,
+        "days_since": np.nan_to_num(state.day - state.last_seen, nan=-1),
     }
     of_learners = {
         "ability": state.ability,
         "grade": state.grade,
         "active": state.active,
         "step": np.array(state.step),
+        "day": np.array(state.day),
     }
     return {
         **{name: _filled(each, state.seen.shape) for name, each in of_items.items()},
