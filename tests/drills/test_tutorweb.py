@@ -57,6 +57,10 @@ def test_the_policy_draws_with_those_probabilities():
                 ability=None,
                 bank=Items(*np.ones((3, count))),
                 wrong_share=np.arange(count) / count,
+                skill=None,
+                prerequisites=None,
+                day=0.0,
+                last_seen=None,
                 memory=memory,
             )
             chosen = policy(state, rng(step))

@@ -133,7 +133,7 @@ def load(path: str | Path) -> Results:
     folder = Folder(Path(path))
     manifest = folder.read_manifest()
     scenario = folder.read_scenario(manifest)
-    task = manifest.saved_task(scenario)
+    task = manifest.saved_task(scenario, folder.read_columns())
     results = Results(
         scenario=scenario,
         manifest=manifest,

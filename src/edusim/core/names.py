@@ -63,6 +63,12 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "target": "edusim.drills.policies.simple:Target",
         "hedge": "edusim.drills.policies.simple:Hedge",
         "tutor-web": "edusim.drills.policies.tutorweb:TutorWeb",
+        "ramp": "edusim.drills.policies.simple:Ramp",
+        "mastery": "edusim.drills.policies.mastery:Mastery",
+        "leitner": "edusim.drills.policies.schedulers:Leitner",
+        "sm2": "edusim.drills.policies.schedulers:Sm2",
+        "fsrs": "edusim.drills.policies.schedulers:Fsrs",
+        "oracle": "edusim.drills.oracle:Oracle",
     },
     "learning": {
         "none": "edusim.drills.learning:NoLearning",
@@ -72,6 +78,8 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "success": "edusim.drills.learning:Success",
         "bkt": "edusim.drills.learning:Bkt",
         "tutor-web": "edusim.drills.learning:TutorWebLearning",
+        "fsrs": "edusim.drills.spacing:FsrsLearning",
+        "act-r": "edusim.drills.spacing:ActR",
     },
     "grading": {
         "all": "edusim.drills.grading:AllAnswers",
@@ -80,6 +88,7 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "last-half": "edusim.drills.grading:LastHalf",
         "tapered": "edusim.drills.grading:Tapered",
         "tutor-web": "edusim.drills.grading:TutorWebGrading",
+        "ability": "edusim.drills.grading:AbilityGrading",
     },
     "measure": {},
     "task": {

@@ -51,6 +51,8 @@ class Task(Component):
     role = "task"
     method_role: ClassVar[str] = "method"
     columns: ClassVar[tuple[str, ...]]
+    later_columns: ClassVar[tuple[str, ...]] = ()
+    """Those that an older folder may lack. It opens without them, and their measures."""
     measures: ClassVar[Sequence[Measure]]
     headline: ClassVar[tuple[str, ...]] = ()
     """The measures to show at a glance. Default: the first three."""

@@ -14,6 +14,7 @@ from edusim.core.errors import InputError
 from edusim.core.sources import AnySource
 from edusim.drills.item_tables import read_items
 from edusim.drills.items import Items
+from edusim.drills.skills import Names
 
 MOST_ITEMS = 100_000
 _LARGEST_PARAMETER = 50
@@ -33,7 +34,8 @@ class Bank(Parameters):
     a: tuple[float, ...] = Field((), description="Each item's discrimination. Default: 1.")
     b: tuple[float, ...] = Field((), description="Each item's difficulty, in place of a count.")
     c: tuple[float, ...] = Field((), description="Each item's lower asymptote. Default: 0.")
-    file: AnySource | None = Field(None, description="A table of b, and perhaps a and c.")
+    skill: tuple[int | str, ...] = Field((), description="Each item's skill, by number or name.")
+    file: AnySource | None = Field(None, description="A table of b, and perhaps a, c and skill.")
 
     @model_validator(mode="before")
     @classmethod
@@ -53,11 +55,12 @@ class Bank(Parameters):
             raise InputError("a and c must be as long as b.")
         return self
 
-    def read(self) -> tuple[Items, list[str]]:
-        """The items, and notes on how their file was read."""
+    def read(self) -> tuple[Items, Names | None, list[str]]:
+        """The items, the skill of each if they name one, and notes on how their file was read."""
         notes: list[str] = []
+        skill = None
         if self.file is not None:
-            given, notes = read_items(self.file)
+            given, skill, notes = read_items(self.file)
         elif self.b:
             given = self._listed()
         else:
@@ -69,7 +72,11 @@ class Bank(Parameters):
             c=given.get("c", np.full(count, self.guessing)),
         )
         _require_sound(items)
-        return items, notes
+        if self.skill:
+            if len(self.skill) != count:
+                raise InputError(f"skill has {len(self.skill)} entries, for {count} items.")
+            skill = np.array(self.skill)
+        return items, skill, notes
 
     def _listed(self) -> dict[str, Floats]:
         lists = {"a": self.a, "b": self.b, "c": self.c}

@@ -2,9 +2,12 @@
 
 import re
 
+import numpy as np
+
 from edusim.core.arrays import Floats
 from edusim.core.errors import InputError, listing
 from edusim.core.sources import Source
+from edusim.drills.skills import Names
 from edusim.tables.reading import read_table
 from edusim.tables.table import Table
 
@@ -17,9 +20,9 @@ _TITLES = {
 _ANOTHER_MODEL = re.compile(r"a[2-9]|[bd][0-9]")
 
 
-def read_items(source: Source) -> tuple[dict[str, Floats], list[str]]:
-    """The parameters that the table gives, and notes on how it was read."""
-    table = read_table(source, [*_TITLES["a"], *_TITLES["b"], *_TITLES["c"], "d", "u"])
+def read_items(source: Source) -> tuple[dict[str, Floats], Names | None, list[str]]:
+    """The parameters that the table gives, each item's skill if it has one, and notes."""
+    table = read_table(source, [*_TITLES["a"], *_TITLES["b"], *_TITLES["c"], "d", "u", "skill"])
     _refuse_other_models(table)
     titles = _titles_of_parameters(table)
     given = {name: table.numbers(title) for name, title in titles.items()}
@@ -39,10 +42,20 @@ def read_items(source: Source) -> tuple[dict[str, Floats], list[str]]:
         if (table.numbers(name) != 1).any():
             raise InputError(f"{table.source}: an upper asymptote {name} below 1 is not supported.")
 
-    used = {*titles.values(), *(table.title(name) for name in ("d", "u") if table.has(name))}
+    skill = _skills(table) if table.has("skill") else None
+    used = {*titles.values(), *map(table.title, filter(table.has, ("d", "u", "skill")))}
     if unused := [f"'{title}'" for title in table.header if title and title not in used]:
         notes.append(f"Columns of the item table that are not used: {listing(unused)}.")
-    return given, [*table.notes, *notes]
+    return given, skill, [*table.notes, *notes]
+
+
+def _skills(table: Table) -> Names:
+    labels = table.labels("skill")
+    if None in labels:
+        raise table.fault("skill", table.cells("skill")[labels.index(None)], "names no skill")
+    names = np.array(labels, str)
+    are_numbers = all(re.fullmatch(r"[0-9]{1,9}(\.0*)?", name) for name in names)
+    return names.astype(float).astype(int) if are_numbers else names
 
 
 def _refuse_other_models(table: Table) -> None:

@@ -58,6 +58,6 @@ def batches(learners: int, items: int) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, learners, size))
 
 
-def ranks(values: Reals) -> NDArray[np.intp]:
+def ranks(values: Reals | NDArray[np.integer]) -> NDArray[np.intp]:
     """Each value's place in rising order, from 0. Equal values get different places."""
     return values.argsort().argsort()

@@ -1,14 +1,15 @@
 """Rival models of what a question teaches. Nobody knows which is right."""
 
-from abc import abstractmethod
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from edusim.core.arrays import Flags, Floats
+from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.components import Component, is_plug_in
 from edusim.core.lending import lend
 from edusim.drills.items import Reals
@@ -16,7 +17,10 @@ from edusim.drills.items import Reals
 Counts = NDArray[np.integer] | Floats
 Gains = Reals | float
 """A gain in log-odds for each learner, or one for all."""
+Prospects = Iterator[tuple[Gains, Floats]]
+"""Pairs of a probability and a gain. What probability is left over gains nothing."""
 
+_LUCKS = (np.arange(32) + 0.5) / 32
 _LEAST_STEP = 0.1
 """Past the peak of tutor-web's quadratic, this is left for calibration to scale."""
 
@@ -37,6 +41,26 @@ class Practice:
     """How many questions came before it in this lecture."""
 
 
+class Recall(ABC):
+    """A class's memory of items, as chances to recall them. It keeps its own clock."""
+
+    @abstractmethod
+    def of(self, item: Codes) -> Floats:
+        """Each learner's chance to recall their item now."""
+
+    @abstractmethod
+    def of_all(self, rows: slice) -> Floats:
+        """The same for some learners × all items."""
+
+    @abstractmethod
+    def practise(self, item: Codes, correct: Flags, studying: Flags, seconds: Floats) -> None:
+        """Take in one answer from each learner who is `studying`."""
+
+    @abstractmethod
+    def wait(self, days: float) -> None:
+        """Let some days pass."""
+
+
 class Learning(Component):
     """How skill grows. Memory of an item that was seen is separate, and helps on it alone."""
 
@@ -44,7 +68,7 @@ class Learning(Component):
     learns: ClassVar[bool] = True
     """Whether skill can grow at all."""
     skills: ClassVar[int] = 1
-    """Into how many skills, by difficulty, the items of a lecture fall."""
+    """Into how many skills, by difficulty, the items of a lecture fall, if none are declared."""
 
     memory: float = Field(
         0.41, ge=0, description="An item seen n times gains this × ln(1 + n) log-odds."
@@ -58,10 +82,24 @@ class Learning(Component):
         """The log-odds gained on an item by having seen it so many `times`."""
         return self.memory * np.log1p(times, dtype=float)
 
+    def recall_of(self, last_seen: Reals, questions: int) -> Recall | None:
+        """A class's memory over time, if the model has one of its own."""
+        return None
 
-def gain_from(model: Learning, practice: Practice, rate: float) -> Gains:
-    """Ask a model what some practice teaches."""
-    return model(lend(practice) if is_plug_in(model) else practice, rate)
+    def taught(self, practice: Practice, rate: float, share: Floats) -> Floats:
+        """Each learner's gain, where a repeat or a missing prerequisite leaves only a `share`."""
+        return share * self(lend(practice) if is_plug_in(self) else practice, rate)
+
+    def prospects(self, practice: Practice, rate: float, share: Floats) -> Prospects:
+        """What a question may teach, before its answer and its luck are known."""
+        # Only a plug-in may use luck without saying how.
+        lucks = _LUCKS if is_plug_in(self) else [0.5]
+        for correct, chance in ((True, practice.chance), (False, 1 - practice.chance)):
+            for luck in lucks:
+                case = replace(
+                    practice, correct=np.full(len(share), correct), luck=np.full(len(share), luck)
+                )
+                yield chance / len(lucks), self.taught(case, rate, share)
 
 
 def memory_from(model: Learning, times: Counts) -> Floats:
@@ -115,8 +153,8 @@ class Success(Learning):
 class Bkt(Learning):
     """Knowledge tracing: each of four skills is learned at a stroke, by chance, when practised.
 
-    The skills are the quarters of a lecture by difficulty. Guesses and slips are those of the
-    logistic curve before and after the leap.
+    Unless skills are declared, they are the quarters of a lecture by difficulty. Guesses and slips
+    are those of the logistic curve before and after the leap.
     """
 
     skills = 4
@@ -126,8 +164,20 @@ class Bkt(Learning):
     )
 
     def __call__(self, practice: Practice, rate: float) -> Gains:
-        leaps = practice.luck < rate * self.skills / self.leap
+        leaps = practice.luck < self._chance(rate)
         return np.where(leaps, self.leap - practice.learned, 0.0)
+
+    def taught(self, practice: Practice, rate: float, share: Floats) -> Floats:
+        """A `share` makes the leap rarer, and no smaller."""
+        luck = np.divide(practice.luck, share, out=np.full(len(share), np.inf), where=share > 1e-99)
+        return super().taught(replace(practice, luck=luck), rate, np.ones(len(share)))
+
+    def prospects(self, practice: Practice, rate: float, share: Floats) -> Prospects:
+        """The leap, and its chance."""
+        yield np.minimum(share * self._chance(rate), 1), self.leap - practice.learned
+
+    def _chance(self, rate: float) -> float:
+        return rate * self.skills / self.leap
 
 
 class TutorWebLearning(Learning):

@@ -33,6 +33,7 @@ _MEANS = (
     _gain("retention", "The gain that is left after a delay. Without forgetting, it is the gain."),
     _gain("gain_per_question", "Mean gain over mean answers."),
     _gain("gain_per_minute", "Mean gain over mean minutes."),
+    _gain("retention_per_minute", "Mean retention over mean minutes."),
     _gain("weakest_gain", "Gain of the quarter who started weakest."),
     _mean(
         "weakest_skill",
@@ -41,6 +42,16 @@ _MEANS = (
     _mean("strongest_skill", "Skill gained by the quarter who started strongest, in log-odds."),
     _mean("answers", "Questions answered, by the mean learner."),
     _mean("minutes", "Time spent, by the mean learner."),
+    _mean(
+        "wasted_practice",
+        "Questions on a skill that was already truly mastered, for the mean learner.",
+        better="lower",
+    ),
+    _share(
+        "skills_left_early",
+        "Share of skills that a learner has not truly mastered when the drill ends.",
+        better="lower",
+    ),
     _share("dropout", "Share who quit after a run of errors.", better="lower"),
     _mean("grade", "Mean final grade, from 0 to 10."),
     _mean("grade_bias", "Final grade less ten times the true expected share right.", ideal=0),

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from edusim.drills.robustness import Robustness, default_robustness
+from edusim.drills.robustness import Robustness, default_robustness, world_keys
 from edusim.reports.evidence import Evidence, listed
 from edusim.reports.glossary import described
 from edusim.reports.numbers import with_error
@@ -27,8 +27,8 @@ def findings(evidence: Evidence) -> list[str]:
     first, second = _regret_table(robustness, cells=0).head(2).itertuples()
     return [
         *found,
-        f"At its worst, `{first.method}` falls short of a cell's best policy by {first.worst}% of "
-        f"uniform's {robustness.measure}. The next smallest such regret is {second.worst}%, of "
+        f"At its worst, `{first.method}` falls short of {robustness.reference} by {first.worst}% "
+        f"of uniform's {robustness.measure}. The next smallest such regret is {second.worst}%, of "
         f"`{second.method}`.",
     ]
 
@@ -69,12 +69,15 @@ def _robustness_section(run: RunRecord, robustness: Robustness) -> "Section":
     from edusim.reports.page import Section
 
     paragraphs = [
-        f"Regret in {robustness.measure}: the shortfall from the best policy listed, in per cent "
-        "of the uniform policy's value. 0 is best.",
-        "The column “worst” is a policy's largest regret in any cell. Each other column is one "
-        f"cell, named by its value of {listed(run.cells)}.",
+        f"Regret in {robustness.measure}: the shortfall from {robustness.reference}, in per cent "
+        "of the uniform policy's value. Lower is better."
     ]
-    if len(robustness.regret) < len(run.scenario.methods):
+    if keys := world_keys(run):
+        paragraphs.append(
+            "The column “worst” is a policy's largest regret in any world. Each other column is "
+            f"one world, named by its value of {listed(keys)}."
+        )
+    if (run.measured["used"] == 0).any():
         paragraphs.append("Policies that gave no answer in some cell are left out.")
     return Section(
         title="Robustness",

@@ -1,7 +1,8 @@
 """How well policies hold up under rival models of the learner.
 
-A policy's regret is one number: its shortfall from the best policy in one cell, as a share of the
-uniform policy's value. Robustness is the whole picture: all regrets, and where the ranking flips.
+A policy's regret is one number: its shortfall in one world, as a share of the uniform policy's
+value. It is measured from the oracle where that is listed, and else from the best policy.
+Robustness is the whole picture: all regrets, and where the ranking flips.
 """
 
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from edusim.core.components import Settings
 from edusim.core.errors import InputError, require_known
 from edusim.drills.measures import MEASURES
 from edusim.study.record import RunRecord
@@ -29,34 +31,64 @@ class Robustness:
 
     measure: str
     regret: pd.DataFrame
-    """Policies × cells, then `worst`: the shortfall from the best, over uniform's value."""
+    """Policies × worlds, then `worst`: the shortfall, over uniform's value."""
     mcse: pd.DataFrame
     """The Monte Carlo error of each regret."""
     flips: list[str]
     """A sentence for each pair of policies of which each clearly beats the other somewhere."""
+    reference: str
+    """What the shortfall is measured from, in words."""
 
 
 def robustness(run: RunRecord, measure: str) -> Robustness:
-    """Compare a run's policies on a measure of gain, taking its cells as rival worlds."""
-    gains = _Gains(run, measure)
-    regret = gains.regret.rename(index=gains.cell_names).T
-    mcse = gains.regret_mcse().rename(index=gains.cell_names).T
-    worst_cell = regret.to_numpy().argmax(axis=1)
-    mcse["worst"] = mcse.to_numpy()[np.arange(len(mcse)), worst_cell]
+    """Compare a run's policies on a measure of gain, taking its cells as rival worlds.
+
+    A varied parameter of a policy makes rival policies instead.
+    """
+    uniform = _label_of("uniform", run)
+    if uniform is None:
+        raise InputError("regret is a share of the uniform policy's value: add it to [methods].")
+    require_known("measure of gain", [measure], [n for n in _GAINS if n in run.task.columns])
+    oracle = _label_of("oracle", run)
+    worlds, first_variant = _worlds(run, measure)
+    uniform = first_variant.get(uniform, uniform)
+    worlds = {
+        name: gains
+        for name, gains in worlds.items()
+        if uniform in gains and gains[uniform].mean() > _LEAST_GAIN
+    }
+    if not worlds:
+        raise InputError(f"the uniform policy has no {measure} in any cell.")
+    policies = [name for name in worlds[next(iter(worlds))] if _is_in_all(name, worlds)]
+    if oracle is not None:
+        oracle = first_variant.get(oracle, oracle)
+        if oracle not in policies:
+            raise InputError("regret is measured from the oracle, which failed in some cell.")
+        policies.remove(oracle)
+
+    regret = pd.DataFrame(np.nan, pd.Index(policies, name="method"), list(worlds))
+    errors = regret.copy()
+    for name, gains in worlds.items():
+        reference = gains[oracle or gains[policies].mean().idxmax()]
+        for policy in policies:
+            found = _regret(reference, gains[policy], gains[uniform])
+            regret.loc[policy, name], errors.loc[policy, name] = found
+    worst_world = regret.to_numpy().argmax(axis=1)
+    errors["worst"] = errors.to_numpy()[np.arange(len(errors)), worst_world]
     regret["worst"] = regret.max(axis=1)
     order = regret["worst"].sort_values(kind="stable").index
     return Robustness(
         measure=measure,
         regret=regret.loc[order],
-        mcse=mcse.loc[order],
-        flips=_flips(gains, list(order)),
+        mcse=errors.loc[order],
+        flips=_flips(worlds, list(order)),
+        reference="the oracle" if oracle else "the best policy listed",
     )
 
 
 def default_robustness(run: RunRecord) -> Robustness | None:
     """The table that a drill with several cells shows unasked, on its first headline measure."""
-    varies_a_policy = any(key.startswith("methods.") for key in run.cells)
-    if len(run.cells) < 2 or varies_a_policy:
+    if len(run.cells) < 2:
         return None
     try:
         return robustness(run, run.headline[0])
@@ -64,84 +96,69 @@ def default_robustness(run: RunRecord) -> Robustness | None:
         return None
 
 
-class _Gains:
-    """One measure as cells × policies, in the cells where something is learned."""
-
-    def __init__(self, run: RunRecord, measure: str) -> None:
-        self._uniform = _label_of_uniform(run)
-        require_known("measure of gain", [measure], _GAINS)
-        measured = run.measured[run.measured["measure"] == measure]
-        values = measured.pivot(columns="method", values="value")
-        values = values[values[self._uniform] > _LEAST_GAIN].dropna(axis=1)
-        if values.empty or self._uniform not in values:
-            raise InputError(f"the uniform policy has no {measure} in any cell.")
-
-        self.values = values
-        shortfall = values.rsub(values.max(axis=1), axis=0)
-        self.regret = shortfall.div(values[self._uniform], axis=0)
-        self.cell_names = {
-            cell: " ".join(map(str, run.cells.loc[cell])) or "all" for cell in values.index
-        }
-        self._best = values.idxmax(axis=1)
-        self._variances = measured.pivot(columns="method", values="mcse") ** 2
-        paired = run.paired[run.paired["measure"] == measure]
-        self._paired_mcse = {
-            (row.Index, frozenset((row.method, row.versus))): row.mcse
-            for row in paired.itertuples()
-        }
-
-    def lead_mcse(self, cell: int, first: str, second: str) -> float:
-        """The Monte Carlo error of the difference between two policies."""
-        return self._paired_mcse.get((cell, frozenset((first, second))), 0.0)
-
-    def regret_mcse(self) -> pd.DataFrame:
-        """The Monte Carlo error of each regret."""
-        return pd.DataFrame(
-            {
-                policy: {cell: self._regret_mcse(cell, policy) for cell in self.values.index}
-                for policy in self.values
-            }
-        )
-
-    def _regret_mcse(self, cell: int, policy: str) -> float:
-        """By the delta method. Covariances follow from the errors of the paired differences."""
-        best = self._best[cell]
-        uniform = self._uniform
-        variances = self._variances.loc[cell]
-        regret = self.regret.at[cell, policy]
-        # This is twice the covariance of the shortfall with uniform's value.
-        twice_covariance = (
-            variances[best]
-            - variances[policy]
-            - self.lead_mcse(cell, best, uniform) ** 2
-            + self.lead_mcse(cell, policy, uniform) ** 2
-        )
-        of_shortfall = self.lead_mcse(cell, best, policy) ** 2
-        variance = of_shortfall - regret * twice_covariance + regret**2 * variances[uniform]
-        return np.sqrt(np.maximum(variance, 0)) / self.values.at[cell, uniform]
-
-    def clear_wins(self, winner: str, loser: str) -> list[str]:
-        """The names of the cells in which one policy clearly beats another."""
-        leads = self.values[winner] - self.values[loser]
-        return [
-            self.cell_names[cell]
-            for cell, lead in leads.items()
-            if lead > _CLEAR_LEAD * self.lead_mcse(cell, winner, loser) + _ROUNDING_ERROR
-        ]
+def world_keys(run: RunRecord) -> list[str]:
+    """The varied keys that belong to no policy."""
+    return [key for key in run.cells if not key.startswith("methods.")]
 
 
-def _label_of_uniform(run: RunRecord) -> str:
-    for label, spec in run.scenario.methods.items():
-        if spec.get("kind") == "uniform":
-            return label
-    raise InputError("regret is a share of the uniform policy's value: add it to [methods].")
+def _worlds(run: RunRecord, measure: str) -> tuple[dict[str, pd.DataFrame], dict[str, str]]:
+    """For each world, a measure as replicates × policies. Also each policy's first variant."""
+    gains: dict[str, dict[str, pd.Series]] = {}
+    first_variant: dict[str, str] = {}
+    for cell in run.ledger.cells():
+        settings = run.settings_of(cell)
+        world = " ".join(str(settings[key]) for key in world_keys(run)) or "all"
+        for answers in run.answers(cell):
+            policy = _variant(answers.method, settings)
+            first_variant.setdefault(answers.method, policy)
+            if len(answers.replicates):
+                # Cells share their draws, so a policy that is not varied only repeats itself.
+                values = pd.Series(answers.column(measure), answers.replicates)
+                gains.setdefault(world, {}).setdefault(policy, values)
+    return {world: pd.DataFrame(each) for world, each in gains.items()}, first_variant
 
 
-def _flips(gains: _Gains, policies: list[str]) -> list[str]:
+def _variant(label: str, settings: Settings) -> str:
+    """A policy's label, with the values of its varied parameters."""
+    prefix = f"methods.{label}."
+    own = [
+        f"{key.removeprefix(prefix)}={value}"
+        for key, value in settings.items()
+        if f"{key}.".startswith(prefix)
+    ]
+    return " ".join([label, *own])
+
+
+def _is_in_all(policy: str, worlds: dict[str, pd.DataFrame]) -> bool:
+    return all(policy in gains for gains in worlds.values())
+
+
+def _regret(reference: pd.Series, own: pd.Series, uniform: pd.Series) -> tuple[float, float]:
+    """A regret, and its Monte Carlo error by the delta method."""
+    regret = (reference.mean() - own.mean()) / uniform.mean()
+    return regret, (reference - own - regret * uniform).sem() / uniform.mean()
+
+
+def _label_of(kind: str, run: RunRecord) -> str | None:
+    labels = (label for label, spec in run.scenario.methods.items() if spec.get("kind") == kind)
+    return next(labels, None)
+
+
+def _clear_wins(worlds: dict[str, pd.DataFrame], winner: str, loser: str) -> str:
+    """The names of the worlds in which one policy clearly beats another."""
+    leads = {name: gains[winner] - gains[loser] for name, gains in worlds.items()}
+    wins = [
+        name
+        for name, lead in leads.items()
+        if lead.mean() > _CLEAR_LEAD * lead.sem() + _ROUNDING_ERROR
+    ]
+    return ", ".join(wins[:_MOST_NAMED_CELLS])
+
+
+def _flips(worlds: dict[str, pd.DataFrame], policies: list[str]) -> list[str]:
     flips = []
     for first, second in combinations(policies, 2):
-        wins = ", ".join(gains.clear_wins(first, second)[:_MOST_NAMED_CELLS])
-        losses = ", ".join(gains.clear_wins(second, first)[:_MOST_NAMED_CELLS])
-        if wins and losses:
+        wins = _clear_wins(worlds, first, second)
+        if wins and (losses := _clear_wins(worlds, second, first)):
             flips.append(f"{first} beats {second} under {wins}, and loses under {losses}.")
     return flips

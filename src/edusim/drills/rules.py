@@ -1,14 +1,15 @@
 """How learners behave, forget and stop. These defaults are assumptions unless they name data."""
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from edusim.core.arrays import Floats
 from edusim.core.components import Parameters
+from edusim.drills.skills import with_count
 
 
 class Stop(Parameters):
-    """A learner leaves a lecture when any of these is met."""
+    """A learner leaves a session when any of these is met."""
 
     after: int = Field(200, ge=1, le=5000, description="Questions. This caps every other rule.")
     minutes: float | None = Field(None, gt=0, description="Minutes of work.")
@@ -17,6 +18,18 @@ class Stop(Parameters):
         None, gt=0, lt=1, description="The system's estimate of the share that they can answer."
     )
     grade: float | None = Field(None, gt=0, le=10, description="The grade that satisfies them.")
+
+
+class Sessions(Parameters):
+    """A count of sessions for each lecture, or a table. Gains fade between them."""
+
+    count: int = Field(1, ge=1, le=1000, description="Sessions of each lecture.")
+    days: float = Field(1.0, ge=0, le=365, description="Days from one to the next.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_count(cls, given: object) -> object:
+        return with_count(given)
 
 
 class TimeLimit(Parameters):
@@ -50,9 +63,13 @@ class Behaviour(Parameters):
 
 
 class Forgetting(Parameters):
-    """Gains fade between lectures, and before the delayed test."""
+    """Gains fade between sessions and lectures, and before the delayed test."""
 
     memory_half_life: float = Field(3.0, gt=0, description="Days, for items; from the cloze log.")
     skill_half_life: float = Field(14.0, gt=0, description="Days, for skill.")
     lecture_days: float = Field(7.0, ge=0, description="Days between lectures.")
     delay_days: float = Field(3.0, ge=0, description="Days until the test of retention.")
+
+    def left_after(self, days: float) -> tuple[float, float]:
+        """The shares of skill, and of memory of items, that are left after some days."""
+        return 0.5 ** (days / self.skill_half_life), 0.5 ** (days / self.memory_half_life)

@@ -14,14 +14,30 @@ def columns_of(session: Session) -> dict[str, float]:
     """Score a session. This lets the delay before the test of retention pass in it."""
     scores = session.scores()
     values = _learning(session, scores) | _grades(session, scores.bank) | _use(session)
-    values["gain_per_question"] = values["gain"] / values["answers"]
-    values["gain_per_minute"] = values["gain"] / values["minutes"]
+    values |= _mastery(session)
+    values["gain_per_question"] = _per(values["gain"], values["answers"])
+    values["gain_per_minute"] = _per(values["gain"], values["minutes"])
     values["ability_mse"] = _ability_mse(session)
     # This comes last, since forgetting changes what the others read.
     values["retention"] = _retention(session, scores)
+    values["retention_per_minute"] = _per(values["retention"], values["minutes"])
     if not np.isfinite(list(values.values())).all():
         raise ValueError("the model of learning gave a gain that is not finite")
     return values
+
+
+def _per(gain: float, effort: float) -> float:
+    """A policy that asks nothing gains nothing."""
+    return gain / effort if effort else 0.0
+
+
+def _mastery(session: Session) -> dict[str, float]:
+    skills = session.world.material.skills
+    lacking = session.enrolled.ability[:, None] + session.learned < skills.mastery
+    return {
+        "wasted_practice": session.wasted.mean(),
+        "skills_left_early": lacking[:, np.unique(skills.true)].mean(),
+    }
 
 
 def _learning(session: Session, scores: Scores) -> dict[str, float]:
@@ -72,13 +88,14 @@ def _use(session: Session) -> dict[str, float]:
 
 
 def _ability_mse(session: Session) -> float:
-    of_last_lecture = session.learned[:, -session.world.learning.skills :]
+    material = session.world.material
+    of_last_lecture = session.learned[:, np.unique(material.skill[material.lectures[-1]])]
     ability = session.enrolled.ability + of_last_lecture.mean(axis=1)
     return float(np.mean((session.tracker.ability - ability) ** 2))
 
 
 def _retention(session: Session, scores: Scores) -> float:
-    if forgetting := session.world.forgetting:
+    if forgetting := session.world.fading:
         session.forget(forgetting.delay_days)
         scores = session.scores()
     return float((scores.bank - session.enrolled.starting_scores.bank).mean())

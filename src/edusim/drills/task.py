@@ -38,6 +38,7 @@ class DrillTask(Task):
 
     method_role = "policy"
     columns = COLUMNS
+    later_columns = ("retention_per_minute", "wasted_practice", "skills_left_early")
     measures = MEASURES
     headline = ("gain", "transfer", "answers")
 
@@ -58,7 +59,8 @@ class DrillTask(Task):
         world_rng, policy_rng = streams
         learners = min(world.learners, _MOST_EXHIBITED_LEARNERS)
         enrolled = world.model_copy(update={"learners": learners}).draw(world_rng)
-        return as_exhibit(play(enrolled, method, policy_rng, traced=True), policy_rng)
+        session = play(enrolled, method, policy_rng, traced=True)
+        return as_exhibit(session, policy_rng) if session.trace else {}
 
     def estimand_in_words(self, estimand: str) -> str:
         """A drill has one estimand."""

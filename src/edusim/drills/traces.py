@@ -25,11 +25,13 @@ def as_log(session: Session, reveal: bool) -> Columns:
     log: Columns = {
         "learner": learner,
         "item": item,
-        "skill": material.skill[item],
+        "skill": material.skills.names[material.skill[item]],
         "order": order,
         "correct": trace.correct[trace.active],
         "seconds": trace.seconds[trace.active],
     }
+    if session.world.sessions.count > 1:
+        log["day"] = trace.day[trace.active]
     if reveal:
         log["true_ability"] = trace.ability[trace.active]
         log["true_difficulty"] = material.items.b[item]

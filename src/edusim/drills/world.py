@@ -2,29 +2,28 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Annotated, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field, PrivateAttr, model_validator
-from scipy.special import ndtri
 
 from edusim.core import limits
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.components import World, name_of
 from edusim.core.errors import InputError
 from edusim.core.specs import named, slot
-from edusim.drills.bank import MOST_ITEMS, Bank, even_shares
+from edusim.drills.bank import MOST_ITEMS, Bank
 from edusim.drills.calibration import Calibration, calibrate
-from edusim.drills.items import Items, Reals, ranks
-from edusim.drills.learning import Learning
-from edusim.drills.rules import Behaviour, Forgetting, Stop
+from edusim.drills.items import Items, Reals
+from edusim.drills.learning import Counts, Learning
+from edusim.drills.rules import Behaviour, Forgetting, Sessions, Stop
+from edusim.drills.skills import SkillMap, Skills, split
 from edusim.drills.tracker import ItemRecord, from_earlier_class
 
-_ABILITY_QUANTILES = 999
 _NOTABLE_OVERSHOOT = 0.01
 _CURVE_POINTS = 200
+_MOST_QUESTIONS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +33,17 @@ class Material:
     items: Items
     lectures: list[range]
     """The items of each lecture."""
-    skill: Codes
-    """The skill that each item needs."""
+    skills: SkillMap
     reserved: Codes
     """The items whose unseen twins test transfer."""
     calibration: Calibration
     notes: list[str]
     """How the items' file was read."""
+
+    @property
+    def skill(self) -> Codes:
+        """The skill that each item needs."""
+        return self.skills.true
 
 
 class Drill(World):
@@ -56,15 +59,22 @@ class Drill(World):
     ability_sd: float = Field(1.0, gt=0, le=5, description="SD of their ability, in log-odds.")
     items: Bank = Field(Bank(), description="A count, a table of parameters, or a CSV of a, b, c.")
     lectures: int = Field(1, ge=1, le=100, description="Lectures that share the items, in order.")
+    skills: Skills = Field(Skills(), description="A count, or a table with prerequisites.")
+    sessions: Sessions = Field(Sessions(), description="A count, or a table with the days between.")
     reserved: int = Field(
         20, ge=1, le=1000, description="Further items, which no policy can serve."
     )
     learning: Annotated[Learning, slot("learning")] = named("flat", "What a question teaches.")
-    rate: float = Field(0.03, ge=0, le=2, description="Log-odds that a question adds under flat.")
+    rate: float = Field(0.03, ge=0, le=2, description="Log-odds that a new item adds under flat.")
+    repeat_decay: float = Field(
+        0.5, ge=0, le=1, description="Each repeat of an item teaches this share less of the skill."
+    )
     calibrated: bool = Field(True, description="Give every model flat's curve under uniform.")
-    forgetting: Forgetting | None = Field(None, description="Let gains fade; {} for the defaults.")
+    forgetting: Forgetting | None = Field(
+        None, description="Let gains fade; {} for the defaults, which several sessions imply."
+    )
     behaviour: Behaviour = Field(Behaviour(), description="Guessing, time and quitting.")
-    stop: Stop = Field(Stop(after=30), description="When a lecture ends. Default: after 30.")
+    stop: Stop = Field(Stop(after=30), description="When a session ends. Default: after 30.")
     earlier_answers: int = Field(
         3000, ge=0, le=5_000_000, description="Size of the earlier class's log that the system has."
     )
@@ -77,38 +87,47 @@ class Drill(World):
     @model_validator(mode="after")
     def _prepare(self) -> Self:
         try:
-            items, notes = self.items.read()
+            items, named_skills, notes = self.items.read()
         except InputError as error:
             raise InputError(f"items: {error}") from None
         self._require_room_for(len(items))
-        lectures = _split(len(items), self.lectures)
-        skill = _skills(items, lectures, self.learning.skills)
+        lectures = split(len(items), self.lectures)
+        try:
+            skills = self.skills.map_of(items, named_skills, lectures, self.learning.skills)
+        except InputError as error:
+            raise InputError(f"skills: {error}") from None
         self._material = Material(
             items=items,
             lectures=lectures,
-            skill=skill,
-            reserved=_spread_over_difficulty(items, self.reserved),
-            calibration=self._calibration(items, skill, lectures[0]),
+            skills=skills,
+            reserved=_spread_over(items, skills, self.reserved),
+            calibration=calibrate(self, items[: lectures[0].stop], skills),
             notes=notes,
         )
         return self
 
     def _require_room_for(self, items: int) -> None:
         limits.require_within(items, MOST_ITEMS, "items")
-        widest = max(items, self.lectures * self.stop.after)
+        widest = max(items, self.most_questions)
         limits.require_within(self.learners * widest, limits.ARRAY_CELLS, "array cells in a draw")
+        of_lecture = self.sessions.count * self.stop.after
+        limits.require_within(of_lecture, _MOST_QUESTIONS, "questions in a lecture's sessions")
         if self.lectures > items:
             raise InputError(f"{self.lectures} lectures need more than {items} items.")
 
-    def _calibration(self, items: Items, skill: Codes, lecture: range) -> Calibration:
-        flat_rates = np.full(self.stop.after, self.rate)
-        if not self.calibrated:
-            return Calibration(flat_rates)
-        own = slice(lecture.start, lecture.stop)
-        abilities = self.ability_sd * ndtri(even_shares(_ABILITY_QUANTILES))
-        return calibrate(
-            self.learning, items[own], skill=skill[own], abilities=abilities, flat_rates=flat_rates
-        )
+    @property
+    def most_questions(self) -> int:
+        """How many questions a learner can be asked in all."""
+        return self.lectures * self.sessions.count * self.stop.after
+
+    @property
+    def fading(self) -> Forgetting | None:
+        """The forgetting in force."""
+        return self.forgetting or (Forgetting() if self.sessions.count > 1 else None)
+
+    def novelty(self, times: Counts) -> Floats:
+        """The share of its gain in skill that an item gives after it was seen so many times."""
+        return ((1 - self.repeat_decay) ** np.arange(times.max() + 1.0))[times.astype(np.intp)]
 
     @property
     def material(self) -> Material:
@@ -172,20 +191,8 @@ class EnrolledClass:
         )
 
 
-def _split(items: int, lectures: int) -> list[range]:
-    edges = np.linspace(0, items, lectures + 1).round().astype(int).tolist()
-    return [range(start, stop) for start, stop in pairwise(edges)]
-
-
-def _skills(items: Items, lectures: list[range], per_lecture: int) -> Codes:
-    """Each lecture has skills of its own, which share its items equally by difficulty."""
-    skills = []
-    for number, lecture in enumerate(lectures):
-        within_lecture = ranks(items.b[lecture]) * per_lecture // len(lecture)
-        skills.append(number * per_lecture + within_lecture)
-    return np.concatenate(skills)
-
-
-def _spread_over_difficulty(items: Items, count: int) -> Codes:
+def _spread_over(items: Items, skills: SkillMap, count: int) -> Codes:
+    """Some items, evenly over the declared skills, and over difficulty."""
     places = (np.arange(count) + 0.5) * len(items) / count
-    return items.b.argsort()[places.astype(int)]
+    order = np.lexsort((items.b, skills.true)) if skills.are_declared else items.b.argsort()
+    return order[places.astype(int)]

@@ -158,11 +158,21 @@ class Folder:
                 return in_order_of_the_run(scenario, self.path / "replicates.parquet")
         return scenario
 
+    def read_columns(self) -> list[str]:
+        """The names of the stored columns. Damage is named when the rows are read."""
+        for path in self._files_of_rows():
+            with suppress(pa.ArrowException, OSError, ValueError):
+                return pq.read_schema(path).names
+        return []
+
+    def _files_of_rows(self) -> list[Path]:
+        return [*self.path.glob("replicates.parquet"), *self.path.glob("chunks/*.parquet")]
+
     def read_rows(self, columns: tuple[str, ...], manifest: Manifest) -> Ledger:
         """All finished work, whether gathered or still in chunks."""
         ledger = Ledger()
         names = stored_columns(columns)
-        for path in [*self.path.glob("replicates.parquet"), *self.path.glob("chunks/*.parquet")]:
+        for path in self._files_of_rows():
             try:
                 if not _is_intact(path, manifest):
                     raise _damaged(path)

@@ -71,16 +71,28 @@ class Manifest(Parameters):
             own_measures=[_described(each, task.alpha) for each in task.added],
         )
 
-    def saved_task(self, scenario: Scenario) -> Task:
-        """The run's task, as far as it can be had without running the user's code."""
+    def saved_task(self, scenario: Scenario, stored: list[str] | None = None) -> Task:
+        """The run's task, as far as it can be had from its `stored` columns, and no user's code."""
         if self.own_task:
             measures = [Measure(compute=None, **each) for each in self.own_task["measures"]]
             traits = self.own_task | {"measures": measures, "score": lambda *_: []}
             kind = type(self.task, (Task,), {"__module__": "saved", **traits})
         else:
             kind = resolve_name(BUILT_IN["task"][self.task])
+            if stored and (lacking := set(kind.later_columns) - set(stored)):
+                kind = _without(kind, lacking)
         added = [Measure(compute=None, **each) for each in self.own_measures]
         return kind(alpha=scenario.alpha, target=scenario.target, added=added)
+
+
+def _without(task: type[Task], lacking: set[str]) -> type[Task]:
+    """A task as it was before it had some columns, and the measures of the same names."""
+    traits = {
+        "__module__": task.__module__,
+        "columns": tuple(name for name in task.columns if name not in lacking),
+        "measures": [each for each in task.measures if each.name not in lacking],
+    }
+    return type(task.__name__, (task,), traits)
 
 
 def _truth_error(world: World) -> float:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -16,6 +16,9 @@ from edusim.core.specs import named, slot
 from edusim.drills.grading import Grading
 from edusim.drills.items import Items, Reals
 
+DONE = -1
+"""In place of an item: this learner is done for this session."""
+
 
 @dataclass(frozen=True, eq=False)
 class DrillState:
@@ -28,7 +31,7 @@ class DrillState:
     current: range
     """The items of the present lecture. Those of earlier lectures come before them."""
     step: int
-    """How many questions of this lecture have been asked."""
+    """How many questions of this session have been asked."""
     asked: NDArray[np.int32]
     """Learners × questions so far: the item, or −1 after a learner has stopped."""
     correct: Flags
@@ -36,15 +39,23 @@ class DrillState:
     seen: NDArray[np.uint8]
     """Learners × items: the times asked, up to 255."""
     active: Flags
-    """Who is still working on this lecture."""
+    """Who is still working in this session."""
     grade: Floats
-    """Each learner's grade in this lecture so far, from 0 to 10."""
+    """Each learner's grade in this lecture's latest session, from 0 to 10."""
     ability: Floats
     """Each learner's ability, as estimated from their answers."""
     bank: Items
     """The items as the system believes them to be, with their `chance` and `information`."""
     wrong_share: Floats
     """The share of each item's answers that were wrong, or ½ until it has more than five."""
+    skill: Codes
+    """Each item's skill, from 0. Where a drill declares none, each lecture is one."""
+    prerequisites: Flags
+    """Skills × skills: whether the row's skill builds on the column's."""
+    day: float
+    """The day of this session, from 0."""
+    last_seen: Reals
+    """Learners × items: the day on which the item was last asked, or NaN."""
     memory: dict[Any, Any]
     """The policy's own, to write in. It is empty at the start of each replicate."""
 
@@ -58,12 +69,14 @@ class Policy(Component):
     """Chooses each learner's next item."""
 
     role = "policy"
+    sees_truth: ClassVar[bool] = False
+    """Only the oracle does. A plug-in that says so is shown nothing more."""
 
     grading: Annotated[Grading, slot("grading")] = named("tutor-web", "How answers make the grade.")
 
     @abstractmethod
     def __call__(self, state: DrillState, rng: Generator) -> Codes:
-        """One item for each learner, stopped ones included."""
+        """One item for each learner, stopped ones included. −1 ends a learner's session."""
 
 
 class FunctionPolicy(Function, Policy):
@@ -74,6 +87,16 @@ class FunctionPolicy(Function, Policy):
 
 
 AnyPolicy = Annotated[Policy, slot("policy")]
+
+
+def newest_answers(state: DrillState) -> tuple[Codes, Codes, Flags]:
+    """Who has answered since the policy last called this, their items, and who was right."""
+    questions = state.asked.shape[1]
+    if state.memory.get("questions read", 0) == questions:
+        return np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, bool)
+    state.memory["questions read"] = questions
+    who = np.flatnonzero(state.asked[:, -1] != DONE)
+    return who, state.asked[who, -1].astype(np.intp), state.correct[who, -1]
 
 
 def choice_of(policy: Policy, state: DrillState, rng: Generator) -> Codes:

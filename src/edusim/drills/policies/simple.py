@@ -56,6 +56,18 @@ class Hedge(Target):
     spread: float = Field(0.4, ge=0, description="SD of a random shift of the aim, in log-odds.")
 
 
+class Ramp(Policy):
+    """Aims at a chance of success that moves steadily through a session, from easy to hard."""
+
+    start: float = Field(0.75, gt=0, lt=1, description="The chance to aim at first.")
+    end: float = Field(0.55, gt=0, lt=1, description="The chance to aim at last.")
+    questions: int = Field(30, ge=2, description="The question at which it gets there.")
+
+    def __call__(self, state: DrillState, rng: Generator) -> Codes:
+        ends = logit([self.start, self.end])
+        return aim(state, float(np.interp(state.step, [0, self.questions - 1], ends)))
+
+
 def aim(state: DrillState, log_odds: Floats | float) -> Codes:
     """Each learner's item whose estimated log-odds of success are nearest to those given."""
     if state.bank.is_rasch:
@@ -78,7 +90,7 @@ def cheapest(state: DrillState, cost: Callable[[Items, slice], Reals]) -> Codes:
     """
     lecture = slice(state.current.start, state.current.stop)
     items = state.bank[lecture].as_float32()
-    must_repeat = state.step >= len(items)
+    must_repeat = state.asked.shape[1] >= len(items)
     chosen = np.empty(state.learners, np.intp)
     for rows in batches(state.learners, len(items)):
         seen = state.seen[rows, lecture]

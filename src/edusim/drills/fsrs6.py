@@ -1,0 +1,79 @@
+"""The formulas of FSRS-6, for many cards at once. Both a model and a policy use them.
+
+A card has a stability, the days until its recall falls to 90%, and a difficulty from 1 to 10. A new
+card has the stability 0. Ratings are 1 (again), 2 (hard), 3 (good) and 4 (easy).
+"""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from edusim.core.arrays import Codes, Flags, Floats
+from edusim.drills.items import Reals
+
+Weights = Annotated[
+    tuple[Annotated[float, Field(ge=0, le=100)], ...], Field(min_length=21, max_length=21)
+]
+WEIGHTS = (
+    *(0.212, 1.2931, 2.3065, 8.2956, 6.4133, 0.8334, 3.0194, 0.001, 1.8722, 0.1666, 0.796),
+    *(1.4835, 0.0614, 0.2629, 1.6483, 0.6014, 1.8729, 0.5425, 0.0912, 0.0658, 0.1542),
+)
+"""The published defaults."""
+AGAIN, HARD, GOOD, EASY = 1, 2, 3, 4
+DAY_ROUNDING = 1e-3
+"""Days are kept in single precision, so a whole number of them may fall short by this."""
+
+_LEAST_STABILITY = 0.001
+_LONGEST_INTERVAL = 36500
+
+
+def rating_of(correct: Flags) -> Codes:
+    """A drill knows only right and wrong."""
+    return np.where(correct, GOOD, AGAIN)
+
+
+def whole_days(elapsed: Reals) -> Reals:
+    """FSRS counts completed days. A card that was never seen has NaN, and gets 0."""
+    return np.floor(np.fmax(elapsed, 0) + DAY_ROUNDING)
+
+
+def recall(stability: Reals, days: Reals, w: Weights = WEIGHTS) -> Floats:
+    """The chance of recall, so many days after a review. It is 0 for a new card."""
+    curve = (1 + _factor(w) * days / np.maximum(stability, _LEAST_STABILITY)) ** -w[20]
+    return np.where(stability > 0, curve, 0.0)
+
+
+def interval(stability: Reals, retention: float, w: Weights = WEIGHTS) -> Floats:
+    """The whole days until recall falls to `retention`."""
+    days = stability / _factor(w) * (retention ** (-1 / w[20]) - 1)
+    return np.clip(np.rint(days), 1, _LONGEST_INTERVAL)
+
+
+def review(
+    stability: Reals, difficulty: Reals, rating: Codes, days: Reals, w: Weights = WEIGHTS
+) -> tuple[Floats, Floats]:
+    """The stability and the difficulty after a review, so many days after the last."""
+    is_new = stability == 0
+    s = np.where(is_new, 1.0, stability).astype(float)
+    d = np.where(is_new, 1.0, difficulty).astype(float)
+    forgotten = 1 - recall(s, days, w)
+
+    growth = np.exp(w[8]) * (11 - d) * s ** -w[9] * np.expm1(w[10] * forgotten)
+    growth *= np.select([rating == HARD, rating == EASY], [w[15], w[16]], 1.0)
+    lapsed = w[11] * d ** -w[12] * ((s + 1) ** w[13] - 1) * np.exp(w[14] * forgotten)
+    lapsed = np.minimum(lapsed, s / np.exp(w[17] * w[18]))
+    same_day = np.exp(w[17] * (rating - GOOD + w[18])) * s ** -w[19]
+    same_day = np.where(rating == AGAIN, same_day, np.maximum(same_day, 1))
+    later = np.where(rating == AGAIN, lapsed, s * (1 + growth))
+    s = np.where(is_new, np.take(w, rating - 1), np.where(days < 1, s * same_day, later))
+
+    first = w[4] - np.exp(w[5] * np.arange(EASY)) + 1
+    moved = d - w[6] * (rating - GOOD) * (10 - d) / 9
+    d = np.where(is_new, first[rating - 1], w[7] * first[-1] + (1 - w[7]) * moved)
+    return np.maximum(s, _LEAST_STABILITY), np.clip(d, 1, 10)
+
+
+def _factor(w: Weights) -> float:
+    """Makes recall 90% when the days equal the stability."""
+    return float(0.9 ** (-1 / w[20]) - 1)

@@ -1,0 +1,119 @@
+"""Spaced repetition: each answer sets the day on which its item is due again."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field
+
+from edusim.core.arrays import Codes, Flags, Floats
+from edusim.drills import fsrs6
+from edusim.drills.items import Reals
+from edusim.drills.policies.policy import DONE, DrillState, Policy, newest_answers
+
+_AHEAD = 0.5
+"""With nothing else to do, a learner takes what is due within so many days."""
+_LONGEST_INTERVAL = 36500
+
+
+class Scheduler(Policy):
+    """Asks what is due, then new items, then today's errors until they are right. Then stops."""
+
+    numbers: ClassVar[int]
+    """How many numbers it keeps of each item. All start at 0."""
+
+    new: int = Field(10, ge=1, description="The most new items in a session.")
+
+    @abstractmethod
+    def review(self, cards: Reals, correct: Flags, elapsed: Reals) -> tuple[Floats, Floats]:
+        """The numbers of some cards after an answer, a row each, and the days until they are due.
+
+        `elapsed` is the days since each was last seen, or NaN.
+        """
+
+    def __call__(self, state: DrillState, rng: Generator) -> Codes:
+        memory = state.memory
+        if "due" not in memory:
+            memory["due"] = np.full((state.learners, state.items), np.inf, np.float32)
+            memory["cards"] = np.zeros((state.learners, state.items, self.numbers), np.float32)
+            memory["introduced"] = np.zeros(state.learners, np.intp)
+        else:
+            self._reschedule(state)
+        memory["introduced"] += self._saw_next_item(state)
+        if state.step == 0:
+            memory["allowed"] = np.minimum(memory["introduced"] + self.new, state.current.stop)
+
+        rows = np.arange(state.learners)
+        first = memory["due"].argmin(axis=1)
+        wait = memory["due"][rows, first] - state.day
+        chosen = np.select(
+            [wait < fsrs6.DAY_ROUNDING, memory["introduced"] < memory["allowed"], wait < _AHEAD],
+            [first, memory["introduced"], first],
+            DONE,
+        )
+        memory["elapsed"] = state.day - state.last_seen[rows, chosen]
+        return chosen
+
+    def _reschedule(self, state: DrillState) -> None:
+        memory = state.memory
+        who, item, correct = newest_answers(state)
+        cards, days = self.review(memory["cards"][who, item], correct, memory["elapsed"][who])
+        memory["cards"][who, item] = cards
+        # An error is due a little later today, and after the errors that came before it.
+        soon = _AHEAD * (state.step + 1) / (state.step + 100)
+        memory["due"][who, item] = state.last_seen[who, item] + np.where(correct, days, soon)
+
+    def _saw_next_item(self, state: DrillState) -> Flags:
+        introduced = state.memory["introduced"]
+        seen = state.seen[np.arange(state.learners), np.minimum(introduced, state.items - 1)]
+        return (seen > 0) & (introduced < state.items)
+
+
+class Leitner(Scheduler):
+    """Leitner's boxes: a right answer moves an item one up, and an error sends it to the start."""
+
+    numbers = 1
+
+    boxes: int = Field(5, ge=1, le=16, description="Boxes, reviewed after 1, 2, 4, … days.")
+
+    def review(self, cards: Reals, correct: Flags, elapsed: Reals) -> tuple[Floats, Floats]:
+        """A card's number is its box."""
+        box = np.where(correct, np.minimum(cards[:, 0] + 1, self.boxes), 0).astype(float)
+        return box[:, None], 2 ** (box - 1)
+
+
+class Sm2(Scheduler):
+    """SuperMemo 2: after 1 day, after 6, and then ever longer by an ease that lapses lower.
+
+    A right answer has the quality 4, which keeps the ease, and a wrong one has 2.
+    """
+
+    numbers = 2
+
+    ease: float = Field(2.5, ge=1.3, description="What multiplies a new item's intervals.")
+
+    def review(self, cards: Reals, correct: Flags, elapsed: Reals) -> tuple[Floats, Floats]:
+        """A card's numbers are its interval and its lapses."""
+        days, lapses = cards.T.astype(float)
+        lapses += ~correct & (days > 0)
+        ease = np.maximum(self.ease - 0.32 * lapses, 1.3)
+        longer = np.minimum(np.ceil(np.round(days * ease, 6)), _LONGEST_INTERVAL)
+        days = np.select([~correct, days == 0, days == 1], [0.0, 1.0, 6.0], longer)
+        return np.column_stack([days, lapses]), days
+
+
+class Fsrs(Scheduler):
+    """FSRS-6: an item is due when its predicted recall has fallen to a set level."""
+
+    numbers = 2
+
+    retention: float = Field(0.9, gt=0, lt=1, description="The recall at which an item is due.")
+    weights: fsrs6.Weights = Field(fsrs6.WEIGHTS, description="The 21 parameters of FSRS-6.")
+
+    def review(self, cards: Reals, correct: Flags, elapsed: Reals) -> tuple[Floats, Floats]:
+        """A card's numbers are its stability and its difficulty."""
+        rating = fsrs6.rating_of(correct)
+        days = fsrs6.whole_days(elapsed)
+        after = fsrs6.review(cards[:, 0], cards[:, 1], rating, days, self.weights)
+        return np.column_stack(after), fsrs6.interval(after[0], self.retention, self.weights)
