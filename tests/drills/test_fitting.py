@@ -3,15 +3,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import make, rng, shared
+from helpers import rng, shared
 
 import edusim
 from edusim.drills.logs.fitting import fit_log
 from edusim.drills.logs.learners import breaks_of
 from edusim.drills.logs.reading import read_log
+from edusim.drills.logs.replay import replayed
 from edusim.drills.logs.tracing import Sequences, fit_tracing
-from edusim.drills.policies.simple import Uniform
-from edusim.drills.session import Session
 
 
 def simulated(**world):
@@ -85,39 +84,14 @@ def test_the_cloze_log():
     assert table["auc"]["bkt"] == pytest.approx(0.733, abs=0.003)
 
 
-def replayed(log, fit):
-    """Each row's chance, when fresh learners of the fitted world follow the log's schedules."""
-    skill = np.zeros(len(fit.items), int)
-    skill[log.item] = log.skill
-    place = pd.Series(log.learner).groupby(log.learner).cumcount().to_numpy()
-    people, copies = log.learner.max() + 1, 4
-    spec = fit.scenario["world"] | {
-        "learners": int(people * copies),
-        "learning": fit.scenario["vary"]["learning"][0],
-        "items": {"b": list(fit.items["b"]), "skill": skill.tolist()},
-        "sessions": 1,
-        "stop": {"after": int(place.max()) + 1},
-    }
-    world = make("world", spec.pop("kind"), **spec)
-    session = Session(world.draw(rng()), Uniform().grading, traced=True)
-    session.reset()
-    items, waits = np.full((place.max() + 1, people), -1), np.zeros((place.max() + 1, people))
-    items[place, log.learner], waits[place, log.learner] = log.item, breaks_of(log)
-    for item, wait in zip(np.tile(items, copies), np.tile(waits, copies), strict=True):
-        of_skill, of_memory = world.fading.left_after(wait[:, None])
-        session.learned *= of_skill
-        session.remembered *= of_memory
-        session.step(item)
-    chances = np.array([question.chance for question in session.trace])
-    return chances.reshape(-1, copies, people).mean(axis=1)[place, log.learner]
-
-
 def post_test_rows():
     """The real and the replayed share right on each sentence's first post-test trial."""
     path = shared("drills/cloze_practice.csv")
     log = read_log(path, "learner", "item", "correct", None, None)
     rows = pd.read_csv(path).sort_values(["learner", "order"], ignore_index=True)
-    rows["replayed"] = replayed(log, edusim.fit(path, methods="rasch"))
+    fit = edusim.fit(path, methods="rasch")
+    everyone = np.ones(len(rows), bool)
+    rows["replayed"] = replayed(log, everyone, fit.fits.learners.model, fit.scenario["world"])
     rows["practices"] = rows.groupby(["learner", "skill"]).cumcount()
     delay = pd.Series(breaks_of(log)).groupby(log.learner).transform("sum")
     rows["delay"] = np.digitize(delay, [0.25, 2])

@@ -35,6 +35,20 @@ def curves_of(log: Log, held_out: Flags, scenario: dict[str, Any]) -> pd.DataFra
     return curves.dropna(subset="observed").head(_MOST_TRIES)
 
 
+def replay_distance(log: Log, chances: Floats) -> str:
+    """A sentence on how far replayed chances lie from the answers, by try at a skill."""
+    misses = chances - log.correct
+    rows = np.isfinite(misses)
+    tries = count_earlier(log.learner, log.skill)
+    curve = _by_try(log.learner[rows], tries[rows], misses[rows])
+    gap = np.average(curve["right"].abs(), weights=curve["answers"])
+    by_chance = np.sqrt(2 / np.pi) * np.average(curve["se"], weights=curve["answers"])
+    return (
+        f"On the held-out schedules, with the log's own items, it is off by {gap:.3f}, where "
+        f"chance alone would give {by_chance:.3f}."
+    )
+
+
 def _by_try(learner: Codes, tries: Floats, correct: Floats) -> pd.DataFrame:
     """The share right at each try that has enough answers, with its error clustered by learner."""
     rows = pd.DataFrame({"try": tries.astype(int) + 1, "learner": learner, "correct": correct})

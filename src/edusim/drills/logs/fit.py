@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+import numpy as np
 import pandas as pd
 import tomli_w
 from pydantic import BeforeValidator, Field
@@ -16,9 +17,10 @@ from edusim.core.errors import require_known
 from edusim.core.options import Flag, Out, command, one_or_many
 from edusim.core.threads import single_threaded
 from edusim.drills.bank import MOST_ITEMS
-from edusim.drills.logs.curves import curves_of, distance
+from edusim.drills.logs.curves import curves_of, distance, replay_distance
 from edusim.drills.logs.fitting import MODELS, Fits, fit_log
 from edusim.drills.logs.reading import Log, read_log
+from edusim.drills.logs.replay import replayed
 from edusim.drills.logs.scenario import scenario_like
 from edusim.tables.options import FileOptions, MainFile, MaybeName, Name
 
@@ -116,13 +118,15 @@ def fit(options: FitOptions) -> LogFit:
         fits = fit_log(log, names, lambda: update(advance=1))
         scenario = scenario_like(log, fits.learners)
         curves = curves_of(log, fits.testing, scenario)
+        held_out = np.isin(log.learner, log.learner[fits.testing])
+        chances = replayed(log, held_out, fits.learners.model, scenario["world"])
     drill = fits.models["drill"]
     result = LogFit(
         table=_held_out_scores(fits),
         coefficients=_coefficients(fits),
         items=pd.DataFrame({"item": log.item_names, "b": drill.item_difficulties}),
         scenario=scenario,
-        notes=[*_notes(log, fits), distance(curves)],
+        notes=[*_notes(log, fits), distance(curves), replay_distance(log, chances)],
         curves=curves,
         fits=fits,
     )
