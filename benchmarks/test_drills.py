@@ -57,3 +57,23 @@ def test_memory(peak_megabytes, report):
         peak_megabytes(f"assert {call}.failures.empty"),
         "under 2,000",
     )
+
+
+def fsrs_package():
+    fsrs = pytest.importorskip("fsrs")
+    scheduler = fsrs.Scheduler(enable_fuzzing=False)
+    for number in range(2000):
+        card = fsrs.Card(number)
+        for rating in (3, 1, 3, 3, 3):
+            card, _ = scheduler.review_card(card, fsrs.Rating(rating), card.due)
+
+
+def test_reviews_a_second(race, report):
+    cards = {"learning": "fsrs", "items": {"count": 300, "difficulty": 3.0}, "learners": 2000}
+    usual, longer = (drill("fsrs", 1, sessions=count, **cards) for count in (5, 20))
+    reviews = 2000 * usual().replicates["answers"].sum()
+    ours, of_longer, peer = race(usual, longer, fsrs_package, rounds=2)
+    report(
+        "reviews a second over the fsrs package's", reviews / ours / (10_000 / peer), "4 or more"
+    )
+    report("time with four times the sessions", of_longer / ours, "about 4")

@@ -184,3 +184,12 @@ def test_the_drill_measures_of_guessing_and_of_ability():
     chances = expit(np.random.default_rng(0).standard_normal(10**6))
     even = drill(30, policy, learners=500, items={"b": [0]}, learning="none")
     assert_near(measure(even, "mine", "grade_correlation"), 2 * chances.std())
+
+
+def test_the_drill_measures_of_skills_and_of_retention_a_minute():
+    # Half right masters a skill, at 1.2. Repeats add 1, ½, ¼ and ⅛, so two of four are wasted.
+    items = {"b": [1.2, 1.2, 1.2, 1.2], "skill": [0, 1, 2, 3]}
+    world = {"items": items, "skills": {"mastered": 0.5}, "ability_sd": 0.001, "rate": 1}
+    found = values(drill(stop={"after": 4}, forgetting={}, **world), "learners")
+    assert (found["wasted_practice"], found["skills_left_early"]) == (2, 3 / 4)
+    assert found["retention_per_minute"] == pytest.approx(found["retention"] / found["minutes"])
