@@ -70,10 +70,8 @@ def fsrs_package():
 
 def test_reviews_a_second(race, report):
     cards = {"learning": "fsrs", "items": {"count": 300, "difficulty": 3.0}, "learners": 2000}
-    usual, longer = (drill("fsrs", 1, sessions=count, **cards) for count in (5, 20))
+    usual, longer = (drill("fsrs", 10, sessions=count, **cards) for count in (5, 20))
     reviews = 2000 * usual().replicates["answers"].sum()
     ours, of_longer, peer = race(usual, longer, fsrs_package, rounds=2)
-    report(
-        "reviews a second over the fsrs package's", reviews / ours / (10_000 / peer), "4 or more"
-    )
+    report("reviews a second over fsrs's", reviews / ours / (10_000 / peer), "4 or more")
     report("time with four times the sessions", of_longer / ours, "about 4")

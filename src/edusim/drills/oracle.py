@@ -72,7 +72,8 @@ def _worth(session: "Session", curves: Floats, rows: slice, lecture: slice) -> F
         number=session.questions_of_lecture,
     )
     now = _read(curves, np.arange(len(curves)), by_skill)[:, skill]
-    worth = _TIE_BREAK * (1 - chance)
+    worth: Floats = np.zeros(chance.shape)
+    worth += _TIE_BREAK * (1 - chance)
     for probability, gain in world.learning.prospects(practice, session.rate, share.ravel()):
         rise = _read(curves, skill, ability + np.reshape(gain, chance.shape)) - now
         worth += (probability * rise.ravel()).reshape(chance.shape)

@@ -123,7 +123,7 @@ class Session:
         if self.finished:
             raise ContractError("no drill is under way. Call reset() first.")
         item = self._checked(choice)
-        self._active = self._active & (item != DONE)
+        self._active: Flags = self._active & (item != DONE)
         if self._active.any():
             luck = _Luck.draw(self._rng, self._learners)
             question = self._answer(np.maximum(item, 0), luck)
