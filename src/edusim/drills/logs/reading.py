@@ -264,5 +264,7 @@ def _as_log(table: Table, answers: pd.DataFrame, notes: list[str]) -> Log:
 
 def _shortest_first(labels: pd.Series) -> Coded:
     """Code labels by length and then by alphabet, so that learner 10 comes after learner 9."""
-    levels = sorted(labels.unique(), key=lambda text: (len(label_key(text)), label_key(text), text))
+    levels = sorted(
+        set(labels.tolist()), key=lambda text: (len(label_key(text)), label_key(text), text)
+    )
     return coded(labels.tolist(), levels)
