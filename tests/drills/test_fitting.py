@@ -16,7 +16,7 @@ def simulated(**world):
 
 
 def test_it_recovers_known_parameters_and_writes_a_scenario_that_runs():
-    log = simulated(learners=1500, ability_sd=1.3, rate=0.04)
+    log = simulated(learners=1500, ability_sd=1.3, rate=0.04, repeat_decay=0)
     fit = edusim.fit(log, out="fitted")
     world = fit.scenario["world"]
     # About three standard errors, as repeats of this fit show.
