@@ -126,7 +126,7 @@ def test_power_bought_with_bias_gets_no_size():
     assert "raw: no answer, because its test is not valid" in repr(result)
 
 
-def test_a_real_course_plans_up_to_its_own_size():
+def test_a_real_course_plans_within_and_beyond_its_own_size():
     rows = edusim.sample({"world": {"kind": "course", "students": 150}})
     world = {
         "kind": "gradebook",
@@ -137,9 +137,7 @@ def test_a_real_course_plans_up_to_its_own_size():
     }
     assert 20 < plan(**world, effect=0.8, assignment="random").table["value"][0] < 100
     result = plan(**world, effect=0.1, assignment="random")
-    assert math.isnan(result.table["value"][0])
-    assert "cannot be reached" in repr(result)
-    assert result.curve["value"].max() == 150
+    assert result.table["value"][0] > 1000
 
 
 def test_each_estimand_of_a_family_is_solved_for():

@@ -33,8 +33,9 @@ class Parameters(BaseModel):
     @field_validator("*", mode="before")
     @classmethod
     def _truth_values_are_not_numbers(cls, value: object, info: ValidationInfo) -> object:
-        expected = cls.model_fields[str(info.field_name)].annotation
-        if isinstance(value, bool) and expected in (int, float):
+        if not isinstance(value, bool):
+            return value
+        if cls.model_fields[str(info.field_name)].annotation in (int, float):
             raise ValueError("should be a number")
         return value
 

@@ -9,7 +9,7 @@ Observation = dict[str, NDArray[np.float32]]
 
 
 def drill_observation(state: DrillState) -> Observation:
-    """The observation of `drill_env`, with one row a learner. A policy hands it to its agent."""
+    """A policy's `state` as `drill_env` shows it, with one row a learner, for an agent."""
     learners, questions = np.nonzero(state.correct)
     right = np.zeros(state.seen.shape, np.float32)
     np.add.at(right, (learners, state.asked[learners, questions]), np.float32(1))
