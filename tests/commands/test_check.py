@@ -68,7 +68,11 @@ def test_every_built_in_passes(name):
         "gradebook": {"file": edusim.sample("added-value"), "outcome": "exam", "group": "treated"},
     }
     trial = edusim.sample({"world": {"kind": "course", "students": 1000}})
-    settings["experiment"] = settings["gradebook"] | {"file": trial, "students": 100}
+    settings["experiment"] = settings["gradebook"] | {
+        "file": trial,
+        "students": 100,
+        "prior": "prior_1",
+    }
     world = {"preference": "two-activities", "top": "team-activities", "dose": "two-activities"}
     if name in world:
         settings[name] = {"of": {"kind": "added-value-corrected", "predictor": "ridge"}}

@@ -33,9 +33,8 @@ class Parameters(BaseModel):
     @field_validator("*", mode="before")
     @classmethod
     def _truth_values_are_not_numbers(cls, value: object, info: ValidationInfo) -> object:
-        if not isinstance(value, bool):
-            return value
-        if cls.model_fields[str(info.field_name)].annotation in (int, float):
+        field = cls.model_fields.get(str(info.field_name))
+        if isinstance(value, bool) and field and field.annotation in (int, float):
             raise ValueError("should be a number")
         return value
 
