@@ -33,6 +33,9 @@ LESSONS = {
     "winners-curse": ("coverage", 0.95, ("winner", 0), ("pooled", 0)),
     "forking-paths": ("power", 0.05, ("best-test", 0), ("chosen-before", 0)),
     "users-and-non-users": ("bias", 0, ("as-treated", 0), ("complier", 0)),
+    "simpsons-paradox": ("bias", 0, ("all-together", 0), ("within-sections", 0)),
+    "collider": ("bias", 0, ("raw", 0), ("raw", 1)),
+    "already-improving": ("bias", 0, ("gain", 0), ("growth", 0)),
 }
 
 
@@ -91,10 +94,20 @@ def test_a_lesson_hides_its_answer_until_a_guess_is_made_by_keyboard_on_a_phone(
         page.keyboard.press(key)
     expect(page.get_by_text("Not so.")).to_be_visible()
     expect(page.get_by_role("heading", name="The remedy")).to_be_visible()
-    page.get_by_label("Nothing.").check()
-    expect(page.get_by_text("You were right")).to_be_visible()
+    expect(page.get_by_text("Your guess: About").first).to_be_visible()
+    expect(page.get_by_role("radio")).to_have_count(0)
+    for key in ("Enter", "Shift+Tab", "ArrowUp", "Space"):
+        page.keyboard.press(key)
+    expect(page.get_by_text("Not so.")).to_be_visible()
+    assert page.locator("input").first.is_checked()
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert [url for url in requests if not url.startswith("data:")] == [address]
+    page.reload()
+    page.get_by_label("About half of that.").check()
+    page.get_by_label("Nothing.").check()
+    page.get_by_text("Show me the truth").click()
+    expect(page.get_by_text("You were right")).to_be_visible()
+    expect(page.locator(".guess:visible")).to_have_text("Your guess: Nothing.")
 
 
 @pytest.mark.parametrize(
@@ -106,6 +119,7 @@ def test_a_lesson_hides_its_answer_until_a_guess_is_made_by_keyboard_on_a_phone(
         ('trap = "raw"', 'trap = "rwa"', "lesson.trap: unknown method"),
         ('"ability -> exam"', '"workshop -> ability"', "circle"),
         ("right = 3", "right = 4", "3 choices"),
+        ("right = 3", 'right = 3\nviews = ["gians"]', "views"),
     ],
 )
 def test_a_teachers_slip_is_named_before_the_run(refused, old, new, message):

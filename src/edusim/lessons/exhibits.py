@@ -108,7 +108,7 @@ def _class_exhibit(cell: Cell, lesson: Lesson) -> dict[str, object]:
         "treated": treated,
     }
     students = _students_to_show(drawn)
-    return {
+    exhibit: dict[str, object] = {
         "students": {name: _plain_numbers(values[students]) for name, values in shown.items()},
         "names": [across, outcome],
         "replicate": drawn.replicate,
@@ -116,6 +116,20 @@ def _class_exhibit(cell: Cell, lesson: Lesson) -> dict[str, object]:
         "p": drawn.inference.p,
         "truth": drawn.true_value,
     }
+    if "trends" in (*lesson.views, *lesson.later_views):
+        exhibit["trends"] = _trends(drawn.cohort, group, outcome)
+    return exhibit
+
+
+def _trends(cohort: Cohort, group: str, outcome: str) -> dict[str, object]:
+    """The mean of the treated, and then of the control, at each prior and at the outcome."""
+    if not cohort.prior_names:
+        raise InputError("lesson: the view 'trends' needs a world with earlier scores.")
+    columns = cohort.columns()
+    tests = [*cohort.prior_names, outcome]
+    scores = np.column_stack([columns[name] for name in tests])
+    means = [np.nanmean(scores[columns[group] == each], axis=0) for each in (1, 0)]
+    return {"tests": tests, "means": [_plain_numbers(each) for each in means]}
 
 
 def _students_to_show(drawn: _DrawnClass) -> list[int]:

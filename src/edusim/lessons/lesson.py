@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -15,6 +15,11 @@ from edusim.study.presentation import Exhibits, Presentation
 if TYPE_CHECKING:
     from edusim.study.plan import Plan
     from edusim.study.record import RunRecord
+
+View = Literal["means", "gains", "adjusted", "sections", "trends"]
+"""A way to plot one class."""
+Comparison = Literal["errors", "answers", "alarms"]
+"""What to plot of each method, over all classes."""
 
 
 class Lesson(Presentation):
@@ -44,6 +49,15 @@ class Lesson(Presentation):
     by_uptake: bool = Field(False, description="Show those who received it, not those assigned.")
     significant: bool = Field(
         False, description="Show the first class in which the trap's p < alpha."
+    )
+    views: tuple[View, ...] = Field(
+        ("means",), min_length=1, max_length=3, description="The plots of the class."
+    )
+    later_views: tuple[View, ...] = Field(
+        (), max_length=3, description="Plots of the class that come only after the guess."
+    )
+    compare: Comparison | None = Field(
+        None, description="What to plot of all classes. Default: errors, or alarms if significant."
     )
 
     @model_validator(mode="after")

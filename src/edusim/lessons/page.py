@@ -5,14 +5,13 @@ import math
 import numpy as np
 import pandas as pd
 
-from edusim.core.arrays import Floats
-from edusim.lessons import plots
-from edusim.lessons.lesson import Lesson
+from edusim.lessons.class_plots import CAPTIONS, plot_class
+from edusim.lessons.lesson import Lesson, View
 from edusim.lessons.placeholders import CLASS, WORLD, Placeholder
+from edusim.lessons.run_plots import comparison_picture
 from edusim.reports.diagram import plot_diagram
 from edusim.reports.numbers import decimals, number
-from edusim.reports.page import render
-from edusim.reports.style import to_svg
+from edusim.reports.page import Picture, render
 from edusim.reports.text import side_by_side
 from edusim.study.record import RunRecord
 from edusim.study.scenario import settings_text
@@ -34,30 +33,37 @@ def lesson_page(run: RunRecord, lesson: Lesson) -> str:
     students = pd.DataFrame(shown["students"], dtype=float)
     diagram = lesson.own_diagram() or run.manifest.diagram
     assert diagram, "a lesson without one is refused before it runs"
-    figures = {
-        "class": plots.plot_class(students, shown["names"], lesson.groups),
-        "diagram": plot_diagram(diagram),
-        "answers": plots.plot_answers(_errors_by_method(run)),
+    dashes = "Nobody recorded what is in a dashed box." if diagram.hidden else ""
+    compare = lesson.compare or ("alarms" if lesson.significant else "errors")
+    pictures = {
+        "class": _class_pictures("The class", run, lesson, lesson.views),
+        "diagram": [Picture("What causes what", plot_diagram(diagram), dashes)],
+        "later": _class_pictures("A second look", run, lesson, lesson.later_views),
+        "methods": [comparison_picture(run, compare)],
     }
     return render(
         "lessons/page.html",
         run=run,
-        diagram=diagram,
         lesson=lesson.with_values(lambda holder: _value_text(run, holder)),
         replicate=shown["replicate"],
-        figures={name: to_svg(figure) for name, figure in figures.items()},
+        pictures=pictures,
         outcomes=_potential_outcomes(students, lesson),
         measures=_measures_by_cell(run),
         meanings={name: run.task.measure(name).meaning for name in run.headline},
     )
 
 
-def _errors_by_method(run: RunRecord) -> dict[str, Floats]:
-    """Each estimate less its truth, in the first cell."""
-    errors: dict[str, list[Floats]] = {label: [] for label in run.scenario.methods}
-    for answers in run.answers(run.ledger.cells()[0]):
-        errors[answers.method].append(answers.column("estimate") - answers.column("truth"))
-    return {label: np.concatenate(parts) for label, parts in errors.items()}
+def _class_pictures(
+    title: str, run: RunRecord, lesson: Lesson, views: tuple[View, ...]
+) -> list[Picture]:
+    """One picture with all the views, or none if there are none."""
+    if not views:
+        return []
+    sentences = [CAPTIONS[view] for view in views]
+    if set(views) != {"trends"}:
+        sentences.insert(0, "Each point is a student.")
+    figure = plot_class(run.manifest.exhibits["class"], lesson.groups, views)
+    return [Picture(title, figure, " ".join(sentences))]
 
 
 def _measures_by_cell(run: RunRecord) -> list[TitledTable]:
@@ -110,6 +116,6 @@ def _potential_outcomes(students: pd.DataFrame, lesson: Lesson) -> list[TitledTa
         scores = students.loc[students["group"] == group, list(titles)].rename(columns=titles)
         rows = scores.head(_STUDENTS_LISTED).rename(index=lambda place: f"no. {place + 1}")
         rows.loc["mean of all"] = scores.mean()
-        texts = rows.map(lambda value: "left" if np.isnan(value) else number(value, scale))
+        texts = rows.map(lambda value: "unknown" if np.isnan(value) else number(value, scale))
         tables.append((name, texts.reset_index(names="student")))
     return tables
