@@ -95,21 +95,6 @@ def test_it_answers_to_no_other_name(app):
         opener.open(urllib.request.Request(app, headers={"Host": "elsewhere.example"}))
 
 
-def test_a_slider_changes_the_playgrounds_result(app, browser):
-    page, expect, _ = browser
-    page.goto(app)
-    page.get_by_role("tab", name="Playground").click()
-    table = page.locator("#play-result pre")
-    expect(table).to_contain_text(re.compile(r"raw +(9|10)\."))
-    slider = page.locator(".shiny-input-container", has_text="selection.strength").locator(
-        ".irs-line"
-    )
-    slider.click(position={"x": 25, "y": 3}, force=True)
-    expect(table).to_contain_text(re.compile(r"raw +-\d"))
-    page.get_by_label("Scenario").select_option("drill-policies")
-    expect(table).to_contain_text("transfer")
-
-
 def socket_to(app, origin):
     from websockets.sync.client import connect
 

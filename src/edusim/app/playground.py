@@ -1,108 +1,216 @@
-"""Move a scenario's sliders, and watch its measures change."""
+"""Change a scenario's parameters, and watch its measures change."""
 
+from collections.abc import AsyncIterator, Callable, Iterator
 from functools import cache
+from typing import Any, NamedTuple
 
 from shiny import Inputs, Outputs, Session, module, reactive, render, req, ui
 
-from edusim.app.controls import as_control, problem
-from edusim.app.quick_runs import Playground
-from edusim.app.sliders import Slider
-from edusim.commands.results import Results
+from edusim.app.background import Latest, in_background
+from edusim.app.controls import problem
+from edusim.app.play_form import Form, opening
+from edusim.app.play_view import Shown, shown
 from edusim.core.errors import InputError
-from edusim.core.wording import speaking
-from edusim.reports.page import data_address
-from edusim.reports.style import to_svg
-from edusim.study.scenario_files import bundled, read_scenario
+from edusim.study.scenario import Scenario, settings_text
+from edusim.study.scenario_files import bundled, read_scenario, scenario_text
 
-_DURATIONS = {"0.4": "a moment", "3": "3 seconds", "15": "15 seconds"}
-_MOST_FAILURES = 3
+_FIRST = "three-arms"
+
+
+class _Stage(NamedTuple):
+    """A result, and how far it has got."""
+
+    shown: Shown
+    progress: str
+
+
+_Idle = list[str]
+"""The keys of the controls that do nothing at present."""
 
 
 @cache
-def _playable() -> list[str]:
+def playable() -> dict[str, Scenario]:
     """The bundled scenarios, but for those that need a file of the user's."""
-    return [name for name, path in bundled().items() if "file" not in read_scenario(path).world]
+    scenarios = {name: read_scenario(path) for name, path in bundled().items()}
+    return {name: each for name, each in scenarios.items() if "file" not in each.world}
+
+
+def _playing(
+    form: Form, edits: dict[str, Any], before: Shown | None
+) -> Iterator[_Stage | _Idle | None]:
+    """The job of one setting. Which controls are idle is found once there is something to see."""
+    setting = form.setting(edits)
+    idle: _Idle | None = None
+    for results in form.ground.play(setting):
+        if results is None:
+            yield None
+            continue
+        count = results.scenario.replications
+        progress = f"Finished: {count:,} replicates."
+        if count < setting.replications:
+            progress = f"Sharpening: {count:,} of {setting.replications:,} replicates so far."
+        yield _Stage(shown(results, before, form.ground.command(setting, count)), progress)
+        if idle is None:
+            idle = []
+            # A main choice stays in view, since it tells what the scenario is about.
+            tried = [c for c in form.controls if not (c.is_main and isinstance(c.value, str))]
+            for key in form.ground.idle(setting, tried):
+                idle += [key] if key else []
+                yield None
+            yield idle
 
 
 @module.ui
-def playground_page() -> ui.CardItem:
+def playground_page() -> ui.Tag:
     """The controls, beside the place for the result."""
-    sidebar = ui.sidebar(
-        ui.input_select("scenario", "Scenario", _playable(), selected="lessons/self-selection"),
-        ui.input_select("cell", "Start from", []),
-        ui.input_checkbox_group("methods", "Methods", []),
-        ui.input_select("seconds", "Simulate for", _DURATIONS),
-        ui.output_ui("sliders"),
-        width=320,
-        open={"desktop": "always", "mobile": "always"},
+    controls = ui.div(
+        ui.input_select("scenario", "Scenario", [], width="100%"),
+        ui.input_select("cell", "Start from", [], width="100%"),
+        ui.output_ui("form"),
+        class_="controls",
     )
-    return ui.layout_sidebar(sidebar, ui.output_ui("result"))
+    result = ui.div(
+        ui.output_ui("heading"),
+        ui.div(ui.output_ui("status"), role="status"),
+        ui.output_ui("result"),
+        ui.output_ui("downloads"),
+        ui.output_ui("hiding"),
+    )
+    return ui.div(controls, result, class_="playground")
 
 
 @module.server
-def playground_server(input: Inputs, output: Outputs, session: Session) -> None:
-    """Run the chosen scenario again whenever a control changes."""
+def playground_server(
+    input: Inputs,
+    output: Outputs,
+    session: Session,
+    is_in_view: Callable[[], bool],
+    done: reactive.Value[frozenset[str]],
+) -> None:
+    """Run the scenario again whenever a control changes. Of lessons, only those `done` are here."""
+    was_opened = reactive.Value(False)
+    current = reactive.Value[Form | None](None)
+    latest = reactive.Value[Shown | None](None)
+    has_result = reactive.Value(False)
+    state = reactive.Value[str | InputError]("")
+    idle = reactive.Value[_Idle]([])
 
-    @reactive.calc
-    def playground() -> Playground:
-        req(input.scenario() in _playable())
-        return Playground(input.scenario())
+    def receive(news: Form | _Stage | _Idle | InputError) -> None:
+        if isinstance(news, Form):
+            current.set(news)
+        elif isinstance(news, _Stage):
+            latest.set(news.shown)
+            has_result.set(True)
+            state.set(news.progress)
+        elif isinstance(news, InputError):
+            state.set(news)
+        else:
+            idle.set(news)
+
+    job = Latest[Form | _Stage | _Idle](session, receive)
 
     @reactive.effect
-    def _offer_cells_and_methods() -> None:
-        ground = playground()
-        cells = {f"{input.scenario()} {place}": text for place, text in enumerate(ground.cells)}
-        ui.update_select("cell", choices=cells)
-        ui.update_checkbox_group("methods", choices=ground.methods, selected=ground.quick_methods())
+    def _notice_the_first_visit() -> None:
+        if is_in_view():
+            was_opened.set(True)
 
     @reactive.calc
-    def cell() -> int:
-        """The chosen cell. This waits while the control still shows those of another scenario."""
-        scenario, _, place = (input.cell() or "").rpartition(" ")
-        req(scenario == input.scenario())
-        return int(place)
-
-    @reactive.calc
-    def sliders_by_id() -> dict[str, Slider]:
-        """Each cell's sliders have identifiers of their own, lest old values linger."""
-        own = playground().sliders(cell())
-        prefix = f"s{list(bundled()).index(input.scenario())}_{cell()}_"
-        return {prefix + slider.key.replace(".", "_"): slider for slider in own}
-
-    @render.ui
-    def sliders() -> ui.TagList:
-        return ui.TagList(*(_control(name, slider) for name, slider in sliders_by_id().items()))
-
-    @render.ui
-    def result() -> ui.Tag:
-        moved = {
-            slider.key: input[name]()
-            for name, slider in sliders_by_id().items()
-            if slider.is_moved_to(input[name]())
+    def offered() -> dict[str, str]:
+        return {
+            name: f"{name}: {each.title}"
+            for name, each in playable().items()
+            if not each.lesson or name in done()
         }
-        methods = [label for label in input.methods() if label in playground().methods]
-        if not methods:
-            return problem(InputError("tick at least one method."))
-        with speaking(as_control):
-            try:
-                results = playground().play(cell(), moved, methods, float(input.seconds()))
-            except InputError as error:
-                return problem(error)
-            return _view(results)
 
+    @reactive.effect
+    def _offer_scenarios() -> None:
+        req(was_opened())
+        with reactive.isolate():
+            chosen = input.scenario() or _FIRST
+        ui.update_select("scenario", choices=offered(), selected=chosen)
 
-def _control(name: str, slider: Slider) -> ui.Tag:
-    label = ui.span(slider.key, title=slider.meaning)
-    return ui.input_slider(
-        name, label, min=slider.low, max=slider.high, value=slider.value, step=slider.step
-    )
+    @reactive.calc
+    def name() -> str:
+        chosen: str = input.scenario()
+        with reactive.isolate():
+            req(chosen and chosen in offered())
+        return chosen
 
+    @reactive.effect
+    def _offer_cells() -> None:
+        texts = (settings_text(each) or "as written" for each in playable()[name()].grid())
+        ui.update_select("cell", choices={f"{name()} {k}": text for k, text in enumerate(texts)})
 
-def _view(results: Results) -> ui.Tag:
-    failures = [
-        ui.p(f"{row.method} failed {row.failed} times: {row.error}")
-        for row in results.failures.head(_MOST_FAILURES).itertuples()
-    ]
-    address = data_address(to_svg(results.plot()))
-    picture = ui.img(src=address, alt="The table's measures", style="max-width: 100%")
-    return ui.div(ui.pre(repr(results)), *failures, picture)
+    @reactive.effect
+    def _open() -> None:
+        job.stop()
+        current.set(None)
+        latest.set(None)
+        has_result.set(False)
+        idle.set([])
+        state.set("Opening the scenario…")
+        # This waits while the control still shows the cells of another scenario.
+        scenario, _, cell = (input.cell() or "").rpartition(" ")
+        req(scenario == name())
+        job.start(opening(scenario, int(cell)))
+
+    @reactive.effect(priority=-1)
+    def _play() -> None:
+        if form := current():
+            sent = input.edits() if input.edits.is_set() else {}
+            edits = sent["values"] if sent.get("token") == form.token else {}
+            state.set("Simulating this setting…")
+            with reactive.isolate():
+                job.start(_playing(form, edits, latest()))
+
+    @render.ui
+    def form() -> ui.Tag | None:
+        opened = current()
+        return opened.view(session.ns("edits")) if opened else None
+
+    @render.ui
+    def hiding() -> ui.Tag:
+        rules = (f'[data-control="{key}"]:not(:focus-within) {{display: none}}' for key in idle())
+        return ui.tags.style(ui.HTML("\n".join(rules)))
+
+    @render.ui
+    def heading() -> ui.Tag:
+        return ui.h2(playable()[name()].title, class_="h5")
+
+    @render.ui
+    def status() -> ui.Tag:
+        now = state()
+        if not isinstance(now, InputError):
+            return ui.p(now)
+        stale = ui.p("The result below is that of an earlier setting.") if has_result() else None
+        return ui.div(problem(now), stale)
+
+    @render.ui
+    def result() -> ui.Tag | None:
+        now = latest()
+        return now.view if now else None
+
+    @render.ui
+    def downloads() -> ui.Tag | None:
+        if not has_result():
+            return None
+        return ui.p(
+            ui.download_button("scenario_file", "Download the scenario"),
+            ui.download_button("report", "Download the report"),
+            class_="downloads",
+        )
+
+    def file_name(ending: str) -> str:
+        opened = current()
+        return (opened.ground.stem if opened else "playground") + ending
+
+    @render.download_button(filename=lambda: file_name(".toml"))
+    def scenario_file() -> Iterator[str]:
+        if now := latest():
+            yield scenario_text(now.results.scenario)
+
+    @render.download_button(filename=lambda: file_name(".html"))
+    async def report() -> AsyncIterator[str]:
+        opened, now = current(), latest()
+        if opened and now:
+            yield await in_background(lambda: opened.ground.report(now.results))

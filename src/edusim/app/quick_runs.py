@@ -1,92 +1,172 @@
-"""Runs of a bundled scenario that fit in a moment."""
+"""One cell of a bundled scenario, run with other settings."""
 
-import time
+import json
+import shlex
 from bisect import bisect_left
+from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import replace
+from typing import NamedTuple
 
-from edusim.app.sliders import Slider, sliders_of
+import joblib
+
+from edusim.app.sliders import Control, Slider, controls_of
 from edusim.commands.options import open_scenario
 from edusim.commands.results import Results
 from edusim.core.components import Settings
 from edusim.core.errors import InputError
+from edusim.core.keys import value_at
+from edusim.core.streams import world_stream
+from edusim.reports.evidence import Evidence
+from edusim.reports.study_report import study_report
+from edusim.study.exhibits import exhibits
 from edusim.study.ledger import Ledger, run_here
 from edusim.study.manifest import Manifest
-from edusim.study.plan import Plan, make_plan
-from edusim.study.scenario import settings_text
+from edusim.study.plan import Cell, make_cells, make_plan
+from edusim.study.scenario import Scenario
 
-_MOST_REPLICATIONS = 20_000
-_QUICK_SECONDS = 0.01
-_HOPELESS_SECONDS = 0.3
-_TRIES = 5
+_STAGES = (25, 5)
+"""Results are shown early, at the number of replicates divided by each of these."""
+_FEWEST_SHOWN = 4
+_TRIAL_DRAWS = 3
+_STEP_SECONDS = 0.1
+
+
+class Setting(NamedTuple):
+    """All that decides a result's numbers."""
+
+    cell: int
+    changes: Settings
+    methods: list[str]
+    replications: int
 
 
 class Playground:
     """One scenario, of which a cell at a time is run with other settings."""
 
     def __init__(self, name: str) -> None:
-        self._scenario, self._context = open_scenario(name, ())
-        self.cells = [settings_text(each) or "as written" for each in self._scenario.grid()]
-        self.methods = list(self._scenario.methods)
+        self.name = name
+        self.scenario, self._context = open_scenario(name, ())
+        self.stem = f"{name.replace('/', '-')}-playground"
+        """What the names of its downloads begin with."""
+
+    def controls(self, cell: int) -> Iterator[Control]:
+        """The world's controls as they stand in a cell, with ranges that the world accepts."""
+        for each in controls_of(self._cell(cell, {}).world):
+            if isinstance(each, Slider):
+                low, high = (self._furthest(cell, each, end) for end in each.options)
+                if low < high:
+                    yield each._replace(low=low, high=high)
+            else:
+                yield each
 
     def sliders(self, cell: int) -> list[Slider]:
-        """The sliders of the world, as they stand in a cell."""
-        world = self._plan(cell, settings={}, methods=[]).cells[0].world
-        if not world.diagram():
-            return list(sliders_of(world))
-        # Equations declare no bounds, so theirs are found by trial.
-        return [
-            each._replace(
-                low=self._furthest(cell, each, each.low), high=self._furthest(cell, each, each.high)
-            )
-            for each in sliders_of(world)
-        ]
+        """Those of the controls that are numbers."""
+        return [each for each in self.controls(cell) if isinstance(each, Slider)]
+
+    def equations(self, cell: int) -> dict[str, str]:
+        """Each variable's expression, if the world is made of equations."""
+        return value_at(self._cell(cell, {}).world, ["variables"]) or {}
 
     def _furthest(self, cell: int, slider: Slider, end: float) -> float:
         """How far the world lets a slider go towards one of its ends."""
         step = slider.step if end > slider.value else -slider.step
-        steps = range(round(slider.value / step), round(end / step) + 1)
 
-        def is_refused(count: int) -> bool:
+        def is_refused(value: float) -> bool:
             try:
-                self._plan(cell, {slider.key: round(count * step, 2)}, methods=[])
+                self._cell(cell, {slider.key: value})
             except InputError:
                 return True
             return False
 
-        if not is_refused(steps[-1]):
+        if not is_refused(end):
             return end
-        return round((steps[0] + bisect_left(steps, True, key=is_refused) - 1) * step, 2)
+        counts = range(round(slider.value / step), round(end / step) + 1)
+        values = [round(count * step, 2) for count in counts]
+        accepted = bisect_left(values, True, key=is_refused)
+        return values[accepted - 1] if accepted else slider.value
 
-    def quick_methods(self) -> list[str]:
-        """The methods that answer at once, or the first if none does."""
-        return list(filter(self._is_quick, self.methods)) or self.methods[:1]
+    def idle(self, setting: Setting, controls: list[Control]) -> Iterator[str | None]:
+        """For each control in turn, its key if no value of it changes anything, or else None."""
+        now = self._cell(setting.cell, setting.changes, setting.methods)
+        signs = list(_signs(now))
 
-    def play(self, cell: int, settings: Settings, methods: list[str], seconds: float) -> Results:
-        """Run as many replicates as the time allows. They are the first of the same study's."""
-        plan = self._plan(cell, settings, methods)
-        piece = run_here(plan.cells[0], range(_MOST_REPLICATIONS), patience=seconds)
+        def matters(key: str, value: object) -> bool:
+            try:
+                other = self._cell(setting.cell, setting.changes | {key: value}, setting.methods)
+            except InputError:
+                return True  # it is shown, since the world does heed it
+            return any(new != old for new, old in zip(_signs(other), signs, strict=True))
+
+        for each in controls:
+            current = setting.changes.get(each.key, each.value)
+            others = (value for value in each.options if value != current)
+            yield None if any(matters(each.key, value) for value in others) else each.key
+
+    def play(self, setting: Setting) -> Iterator[Results | None]:
+        """Ever sharper results, at fixed numbers of replicates, with pauses between them."""
+        if not setting.methods:
+            raise InputError("tick at least one method.")
+        scenario = self._changed(setting.cell, setting.changes, setting.methods)
+        plan = make_plan(scenario.changed(replications=setting.replications), self._context)
+        manifest = Manifest.of(plan, {})
+        early = [setting.replications // divisor for divisor in _STAGES]
         ledger = Ledger()
+        reached = 0
+        for count in [*(each for each in early if each >= _FEWEST_SHOWN), setting.replications]:
+            yield from filling(ledger, plan.cells[0], range(reached, count))
+            reached = count
+            yield Results(
+                scenario=plan.scenario.changed(replications=count),
+                manifest=manifest,
+                task=plan.task,
+                ledger=deepcopy(ledger),
+            )
+
+    def command(self, setting: Setting, replications: int) -> str:
+        """The command that gives the same numbers. What --set cannot say needs the download."""
+        settings = self.scenario.grid()[setting.cell] | setting.changes
+        is_plain = all(isinstance(value, int | float | str) for value in settings.values())
+        is_whole = setting.methods == list(self.scenario.methods)
+        if not (is_plain and is_whole) or self.scenario.lesson or self.scenario.precision:
+            return f"edusim run {self.stem}.toml"
+        words = ["edusim", "run", self.name, "--reps", str(replications)]
+        for key, value in settings.items():
+            words += ["--set", f"{key}={json.dumps(value)}"]
+        return shlex.join(words)
+
+    def report(self, results: Results) -> str:
+        """The page that `run` would write for some results."""
+        plan = make_plan(results.scenario, self._context)
+        whole = replace(results, manifest=Manifest.of(plan, exhibits(plan)))
+        return study_report(Evidence(whole))["report.html"]
+
+    def _changed(self, cell: int, changes: Settings, methods: list[str]) -> Scenario:
+        scenario = self.scenario.in_cell(cell).pinned(changes)
+        return scenario.changed(methods={label: scenario.methods[label] for label in methods})
+
+    def _cell(self, cell: int, changes: Settings, methods: list[str] | None = None) -> Cell:
+        return make_cells(self._changed(cell, changes, methods or []), self._context)[0]
+
+
+def filling(ledger: Ledger, cell: Cell, replicates: range) -> Iterator[None]:
+    """Run some replicates into a ledger, with a pause after each short step."""
+    while replicates:
+        piece = run_here(cell, replicates, patience=_STEP_SECONDS)
         ledger.add(piece)
-        return Results(
-            scenario=plan.scenario.changed(replications=len(piece.replicates)),
-            manifest=Manifest.of(plan, {}),
-            task=plan.task,
-            ledger=ledger,
-        )
+        replicates = range(piece.replicates.stop, replicates.stop)
+        yield None
 
-    def _is_quick(self, method: str) -> bool:
-        """Go by the best of a few tries, since a first call or a busy machine can slow any one."""
-        cell = self._plan(0, settings={}, methods=[method]).cells[0]
-        for _ in range(_TRIES):
-            start = time.perf_counter()
-            run_here(cell, range(1))
-            seconds = time.perf_counter() - start
-            if seconds <= _QUICK_SECONDS:
-                return True
-            if seconds >= _HOPELESS_SECONDS:
-                return False
-        return False
 
-    def _plan(self, cell: int, settings: Settings, methods: list[str]) -> Plan:
-        scenario = self._scenario.in_cell(cell).pinned(settings)
-        chosen = {label: scenario.methods[label] for label in methods}
-        return make_plan(scenario.changed(methods=chosen), self._context)
+def _signs(cell: Cell) -> Iterator[str | None]:
+    """Digests of what a world does. A drill unfolds only when a policy meets it."""
+    if cell.world.task == "drill":
+        for label, method in cell.methods.items():
+            rows = run_here(replace(cell, methods={label: method}), range(1)).rows
+            yield str(rows.to_pylist())
+    else:
+        for replicate in range(_TRIAL_DRAWS):
+            try:
+                yield joblib.hash(cell.task.draw(cell.world, world_stream(cell.seed, replicate)))
+            except Exception as error:  # the run counts and shows this replicate's failure
+                yield str(error)

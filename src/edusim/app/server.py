@@ -5,15 +5,17 @@ import tempfile
 import webbrowser
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.resources import files
 from pathlib import Path
 
 import uvicorn
-from shiny import App, Inputs, Outputs, Session, ui
+from shiny import App, Inputs, Outputs, Session, reactive, ui
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.types import ASGIApp
 
 from edusim.app.course import course_page, course_server
 from edusim.app.guards import SameOrigin
+from edusim.app.lessons import lessons_page, lessons_server
 from edusim.app.playground import playground_page, playground_server
 from edusim.core.errors import InputError
 
@@ -24,13 +26,21 @@ _SHUTDOWN_SECONDS = 2
 def _application(uploads: Path) -> ASGIApp:
     def server(input: Inputs, output: Outputs, session: Session) -> None:
         course_server("course", uploads)
-        playground_server("play")
+        done = reactive.Value(frozenset[str]())
+        playground_server("play", lambda: input.tab() == "Playground", done)
+        lessons_server("lessons", done)
 
+    own = files("edusim.app")
     page = ui.page_navbar(
         ui.nav_panel("Your course", course_page("course")),
         ui.nav_panel("Playground", playground_page("play")),
+        ui.nav_panel("Lessons", lessons_page("lessons")),
+        header=ui.head_content(
+            ui.tags.style(ui.HTML((own / "tabs.css").read_text("utf-8"))),
+            ui.tags.script(ui.HTML((own / "tabs.js").read_text("utf-8"))),
+        ),
+        id="tab",
         title="edusim",
-        fillable=["Playground"],
         lang="en",
     )
     # A page from elsewhere must not reach the app under a name that it points at this machine.

@@ -1,50 +1,68 @@
-"""A world's numbers as sliders."""
+"""A world's parameters as sliders, choices and switches."""
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
 from edusim.core.components import Component, Parameters
 
-_ALWAYS_FIRST = ("students", "effect")
+_ALWAYS_MAIN = ("students", "effect")
 _FINE_STEP = 0.01
 _COARSE_STEP = 0.5
 _LONGEST_FINE_REACH = 5
-_JUST_OVER_HALF = 0.51
 
 
 class Slider(NamedTuple):
-    """One parameter, with the range in which it can be moved."""
+    """One number, with the range in which it can be moved."""
 
     key: str
     meaning: str
+    is_main: bool
+    value: float
     low: float
     high: float
-    value: float
     step: float
 
-    def is_moved_to(self, position: float) -> bool:
-        """Whether it was moved by hand, and has not merely snapped to its nearest step."""
-        return abs(position - self.value) > _JUST_OVER_HALF * self.step
+    @property
+    def options(self) -> tuple[float, float]:
+        """The values at which to try whether it does anything."""
+        return self.low, self.high
 
 
-def sliders_of(table: Parameters, prefix: str = "") -> Iterator[Slider]:
-    """A slider for each number in a table, at any depth. Those that a scenario sets come first."""
-    fields = type(table).model_fields
-    leading = {*_ALWAYS_FIRST, *table.model_fields_set}
-    for name in sorted(fields, key=lambda name: name not in leading):
+class Choice(NamedTuple):
+    """One of a few words, or a switch."""
+
+    key: str
+    meaning: str
+    is_main: bool
+    value: str | bool
+    options: tuple[str | bool, ...]
+
+
+Control = Slider | Choice
+
+
+def controls_of(table: Parameters, prefix: str = "", is_main: bool = True) -> Iterator[Control]:
+    """A control for each parameter, at any depth. The main ones are those that a scenario sets."""
+    for name, field in type(table).model_fields.items():
         value = getattr(table, name)
+        key = prefix + name
+        main = is_main and name in {*_ALWAYS_MAIN, *table.model_fields_set}
         if isinstance(value, Parameters):
             if _describes_the_world(value):
-                yield from sliders_of(value, f"{prefix}{name}.")
+                yield from controls_of(value, f"{key}.", main)
         elif isinstance(value, dict):  # numbers that the scenario itself has named
-            for key, each in value.items():
+            for inner, each in value.items():
                 if isinstance(each, int | float):
-                    yield _slider(f"{prefix}{name}.{key}", each, FieldInfo())
-        elif isinstance(value, int | float) and not isinstance(value, bool):
-            yield _slider(prefix + name, value, fields[name])
+                    yield _slider(f"{key}.{inner}", each, FieldInfo(), main)
+        elif isinstance(value, bool) or get_origin(field.annotation) is Literal:
+            options = (False, True) if isinstance(value, bool) else get_args(field.annotation)
+            meaning = field.description or ""
+            yield Choice(key=key, meaning=meaning, is_main=main, value=value, options=options)
+        elif isinstance(value, int | float):
+            yield _slider(key, value, field, main)
 
 
 def _describes_the_world(table: Parameters) -> bool:
@@ -58,7 +76,7 @@ def _bound(field: FieldInfo, rule: str, default: float) -> float:
     return next(declared, default)
 
 
-def _slider(key: str, value: float, field: FieldInfo) -> Slider:
+def _slider(key: str, value: float, field: FieldInfo, is_main: bool) -> Slider:
     """It reaches a few times the value to each side of zero, within the field's own bounds."""
     reach: float
     step: float
@@ -73,8 +91,9 @@ def _slider(key: str, value: float, field: FieldInfo) -> Slider:
     return Slider(
         key=key,
         meaning=field.description or "",
-        low=round(low, 2),
-        high=round(high, 2),
+        is_main=is_main,
+        low=min(round(low, 2), value),
+        high=max(round(high, 2), value),
         value=value,
         step=step,
     )

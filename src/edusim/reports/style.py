@@ -3,6 +3,7 @@
 import io
 import math
 import textwrap
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,6 +42,8 @@ _SETTINGS: Any = {
 _LEAST_WIDTH = 5.0
 _MARGIN_BESIDE = 0.4
 _MARGIN_BELOW = 0.6
+_DRAWING = threading.RLock()
+"""Matplotlib's settings are global, and the app draws in more than one thread."""
 
 Sharing = bool | Literal["row", "col"]
 
@@ -48,7 +51,7 @@ Sharing = bool | Literal["row", "col"]
 @contextmanager
 def house_style() -> Iterator[None]:
     """Within this, figures are drawn in edusim's style."""
-    with mpl.rc_context(_SETTINGS), warnings.catch_warnings():
+    with _DRAWING, mpl.rc_context(_SETTINGS), warnings.catch_warnings():
         # The viewer's own fonts draw an SVG's text.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield
