@@ -47,45 +47,110 @@ def canvas_export():
     return edusim.analyze(rows, outcome="exam", group="treated", prior=["prior_1"])
 
 
-def test_from_a_bad_file_to_the_right_answer(app, browser):
+def pick(page, name, title):
+    page.locator(f"#course-{name} + .selectize-control input").fill(title)
+    page.locator(".selectize-dropdown .option:visible", has_text=title).click()
+    page.keyboard.press("Escape")
+
+
+def press_answer(page):
+    page.get_by_role("button", name="Answer", exact=True).press("Enter")
+
+
+def assert_no_answer(page, expect):
+    expect(page.locator(".course .report")).to_have_count(0)
+    expect(page.get_by_text("Download this page")).to_have_count(0)
+
+
+def test_from_a_bad_file_to_the_right_answer_on_a_phone(app, browser):
     page, expect, requests = browser
     expected = canvas_export()
     Path("bad.csv").write_text('a,b\n1,"2\n')
+    page.set_viewport_size({"width": 390, "height": 700})
     page.goto(app)
     expect(page.get_by_text("Nothing leaves this computer")).to_be_visible()
+    expect(page.locator(".course .option:visible")).to_have_count(4)
     page.set_input_files("#course-file", "bad.csv")
     expect(page.get_by_role("alert")).to_contain_text("bad.csv, row 2 is not valid CSV")
 
     page.set_input_files("#course-file", "canvas.csv")
-    page.get_by_label("Exam score").select_option("Final Exam (13)")
-    page.get_by_label("Who had the treatment").select_option("Workshop (12)")
-    expect(page.get_by_label("The value that means treated")).to_have_value("1.00")
-    page.locator("#course-prior + .selectize-control input").fill("Pretest")
-    page.locator(".selectize-dropdown .option", has_text="Pretest (11)").click()
-    page.keyboard.press("Escape")
+    page.select_option("#course-outcome", "Final Exam (13)")
+    page.select_option("#course-group", "Workshop (12)")
+    pick(page, "prior", "Pretest (11)")
     assert not list(Path("temp").rglob("*.csv"))
-    page.get_by_role("button", name="Answer").click()
+    page.focus("#course-outcome")
+    for _ in range(3):  # tabbing through the choices changes none of them
+        page.keyboard.press("Tab")
+    expect(page.locator("#course-prior")).to_have_values(["Pretest (11)"])
+    press_answer(page)
     words = re.search(r"scored \S+ points \w+", expected.answer[0])[0]
-    expect(page.frame_locator("iframe").locator(".answer")).to_contain_text(words)
+    expect(page.locator(".course .answer")).to_contain_text(words)
+    expect(page.locator(".course .answer")).to_be_in_viewport()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert not page.locator(".course iframe").count()
+    link = page.get_by_text("Download this page")
+    expect(link).to_have_attribute("href", re.compile("download"))
     with page.expect_download() as download:
-        page.get_by_text("Download this page").click()
+        link.press("Enter")
+    name = download.value.suggested_filename
+    assert name == "canvas-effect-of-Workshop-12-on-Final-Exam-13.html"
     assert f"{expected.table['estimate'][0]:.4g}" in download.value.path().read_text()
     assert all(url.startswith((app, "data:", "about:")) for url in requests)
 
 
-def test_the_example_works_and_a_hostile_title_stays_text(app, browser):
+def test_no_answer_outlives_its_file_its_join_or_its_columns(app, browser):
     page, expect, _ = browser
+    report = page.locator(".course .report")
     title = "<img src=x onerror=document.title='run'>"
-    Path("hostile.csv").write_text(f"{title},b\n1,2\n3,4\n")
+    groups = ("control", "treatment")
+    rows = [f"{7000 + 3 * k},{60 + k % 7 + 5 * (k % 2)},{groups[k % 2]}" for k in range(28)]
+    Path("own.csv").write_text("\n".join([f"Student ID,{title},arm", *rows]))
+    rows = [f"{7000 + 3 * k},{50 + k % 7 + 9 * (k % 2)}" for k in range(28)]
+    Path("more.csv").write_text("\n".join(["Student ID,retake", *rows]))
     page.goto(app)
+    expect(page.get_by_text("Nothing leaves this computer")).to_be_visible()
+
     page.get_by_text("or take a simulated example").click()
-    expect(page.get_by_label("The value that means treated")).to_have_value("1")
-    page.get_by_role("button", name="Answer").click()
-    expect(page.frame_locator("iframe").locator(".answer")).to_contain_text("workshop = 1")
-    page.set_input_files("#course-file", "hostile.csv")
-    page.get_by_label("Exam score").select_option(label=title)
+    expect(page.locator("#course-outcome option")).to_contain_text(["algebra"])
+    page.get_by_text("Methods and tests").click()
+    page.fill("#course-replications", "0")
+    press_answer(page)
+    expect(report).to_contain_text("From a simulated example")
+
+    page.set_input_files("#course-file", "own.csv")
+    assert_no_answer(page, expect)
+    page.select_option("#course-outcome", label=title)
+    page.select_option("#course-group", "arm")
+    expect(page.locator("#course-treated option")).to_have_text(["", *groups])
+    press_answer(page)
+    page.get_by_role("button", name="“treatment” had the treatment").press("Enter")
+    expect(report).to_contain_text(re.compile(r"scored 5(\.0+)? points higher"))
+    expect(report).to_contain_text("From own.csv.")
+    expect(report).to_contain_text(title)
+    expect(page.locator("#course-treated")).to_have_value("treatment")
+
+    page.get_by_text("More about earlier grades").click()
+    page.set_input_files("#course-join", "more.csv")
+    assert_no_answer(page, expect)
+    page.select_option("#course-outcome", "retake")
+    press_answer(page)
+    expect(report).to_contain_text(re.compile(r"scored 9(\.0+)? points higher"))
+    page.select_option("#course-outcome", label=title)
+    assert_no_answer(page, expect)
+
+    page.get_by_role("button", name="Remove: Further grades").click()
+    expect(page.locator("#course-outcome")).not_to_contain_text("retake")
+    page.set_input_files("#course-join", "more.csv")
+    expect(page.locator("#course-outcome")).to_contain_text("retake")
     page.locator("#course-prior + .selectize-control input").click()
-    expect(page.locator(".selectize-dropdown .option").first).to_have_text(title)
+    expect(page.locator(".selectize-dropdown .option:visible").nth(1)).to_have_text(title)
+    page.keyboard.press("Escape")
+
+    Path("next.csv").write_text("score,arm\n1,old\n2,new\n3,old\n")
+    page.set_input_files("#course-file", "next.csv")
+    expect(page.locator("#course-outcome option")).to_have_text(["", "score", "arm"])
+    expect(page.locator("#course-join_held")).to_be_empty()
+    expect(page.locator("#course-treated")).to_have_value("")
     assert page.title() == "edusim"
 
 
@@ -127,8 +192,6 @@ def test_a_foreign_origin_is_refused(app):
 
 
 def test_a_path_that_the_app_did_not_create_is_neither_read_nor_removed(app):
-    from edusim.app.course import COLUMN_CONTROLS
-
     scratch = Path("scratch.csv").resolve()
     scratch.write_text("private_title,b\n1,2\n3,4\n")
     socket_to(app, app).__enter__().close()  # the app is up, and has made its folder
@@ -136,8 +199,7 @@ def test_a_path_that_the_app_did_not_create_is_neither_read_nor_removed(app):
     (uploads / "link.csv").symlink_to(scratch)
     for path in (scratch, uploads / ".." / ".." / scratch.name, uploads / "link.csv"):
         upload = {"name": "a.csv", "size": 1, "type": "text/csv", "datapath": str(path)}
-        inputs = dict.fromkeys(f"course-{name}" for name in COLUMN_CONTROLS)
-        inputs |= {"course-file": [upload], ".clientdata_output_course-answer_hidden": False}
+        inputs = {"course-file": [upload], ".clientdata_output_course-answer_hidden": False}
         with socket_to(app, app) as own:
             own.send(json.dumps({"method": "init", "data": inputs}))
             while "was not uploaded" not in (message := own.recv(timeout=30)):

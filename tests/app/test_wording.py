@@ -1,28 +1,102 @@
+import io
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
 import pytest
 
-from edusim.app.choices import example
+from edusim.app.choices import offer_for
 from edusim.core.errors import InputError
 from edusim.core.sources import Content
 
-course = pytest.importorskip("edusim.app.course", exc_type=ImportError)
+answers = pytest.importorskip("edusim.app.answers", exc_type=ImportError)
+form = pytest.importorskip("edusim.app.form", exc_type=ImportError)
+
+BASIC = {"outcome": "exam", "group": "workshop"}
 
 
-def message(files, chosen):
-    with pytest.raises(InputError) as refusal:
-        course.analyze_chosen(files, chosen)
-    text = str(refusal.value)
-    assert not any(sign in text for sign in ("--", "`", "_", "="))
-    return text
+def gradebook(students=120, **changes):
+    rng = np.random.default_rng(0)
+    marks = ("exam", "pretest", "clickers", "homework")
+    rows = pd.DataFrame({name: rng.normal(60, 8, students).round(1) for name in marks})
+    labels = {
+        "workshop": [0, 1],
+        "format": ["lecture", "lab", "online"],
+        "campus": ["north", "south"],
+        "room": [1, 2, 3, 4],
+        "band": list("ABCD"),
+    }
+    rows = rows.assign(**{name: rng.choice(each, students) for name, each in labels.items()})
+    rows.loc[:5, "pretest"] = np.nan
+    return Content("class.csv", rows.assign(**changes).to_csv(index=False).encode())
 
 
 def test_a_message_names_the_control():
-    gradebook, chosen = example()
     marks = Content("class.csv", b"exam,workshop\n50,1\n60,0\n70,1\n")
-    assert "the field “Name students by”" in message({"file": marks, "join": gradebook}, chosen)
+    error = answers.answer_to(BASIC | {"file": marks, "join": gradebook()})
+    assert "the field “Name students by”" in str(error)
+    assert (error.kind, error.fields) == ("question", {"id": []})
 
 
-def test_an_option_without_a_control_is_named_in_plain_words():
-    rows = "".join(f"{60 + k % 7},{k % 2}\n" for k in range(30))
-    marks = Content("class.csv", f"exam,workshop\n{rows}-99,1\n".encode())
-    text = message({"file": marks}, {"outcome": "exam", "group": "workshop"})
-    assert "the option for codes that mean missing, set to “-99” (outside the app)" in text
+@pytest.mark.parametrize(
+    ("changes", "chosen", "name", "value"),
+    [
+        ({"exam": lambda rows: [-99, *rows.exam[1:]]}, {}, "missing_code", "-99"),
+        ({"exam": lambda rows: [-99, *rows.exam[1:]]}, {}, "as_is", "exam"),
+        ({"exam": lambda rows: ["oops", *rows.exam[1:]]}, {}, "missing_code", "oops"),
+        ({"workshop": ["control", "treatment"] * 60}, {}, "treated", "treatment"),
+        ({}, {"group": "format"}, "control", "lecture"),
+        ({}, {"prior": ("band",)}, "category", "band"),
+        ({}, {"prior": ("band",)}, "letters", "A=4,B=3,C=2,D=1"),
+    ],
+)
+def test_a_question_offers_a_reply_that_settles_it(changes, chosen, name, value):
+    chosen = BASIC | chosen | {"file": gradebook(**changes), "methods": ("raw",)}
+    error = answers.answer_to(chosen)
+    assert isinstance(error, InputError)
+    assert not any(sign in str(error) for sign in ("--", "`", "_", "outside the app"))
+    assert value in error.fields[name]
+    assert "<button" in str(answers.refusal_view(error))
+    assert len(answers.analysis_of(chosen | {name: form.CONTROLS[name].setting(value)}).table)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "sent",
+    [
+        {"group": "workshop", "missing": "keep", "alpha": "0.1"},
+        {"group": "format", "control": "lecture"},
+        {"group": "workshop", "by": "campus", "block": "room"},
+        {"group": "workshop", "experiment": "campus", "category": ["room"]},
+        {"group": "workshop", "probability": "0.5", "prediction": "clickers"},
+        {"activity": ["homework", "clickers"], "design": "preference", "fraction": "0.2"},
+        {"activity": ["clickers", "homework"], "design": "top"},
+        {"activity": ["clickers", "homework"], "design": "dose"},
+    ],
+)
+def test_the_controls_give_the_commands_numbers(cli, sent):
+    method = "added-value-corrected" if sent.get("design") == "dose" else "ancova"
+    sent = {"outcome": "exam", "prior": ["pretest"], "methods": [method], **sent}
+    file = gradebook()
+    Path(file.name).write_bytes(file.data)
+    line = ["analyze", file.name, "--csv", "--reps", "0"]
+    for name, value in sent.items():
+        for each in value if isinstance(value, list) else [value]:
+            line += [f"--{form.CONTROLS[name].flag.name or name}", each]
+    status, out, err = cli(shlex.join(line))
+    assert status == 0, err
+    chosen = {name: form.CONTROLS[name].setting(value) for name, value in sent.items()}
+    table = answers.analysis_of(chosen | {"file": file}).table
+    numbers = ["estimate", "se", "low", "high", "n"]
+    np.testing.assert_allclose(table[numbers], pd.read_csv(io.StringIO(out))[numbers])
+
+
+def test_two_columns_with_one_title_are_offered_and_told_apart():
+    file = gradebook()
+    twice = Content(file.name, file.data.replace(b"clickers,homework", b"Quiz,Quiz"))
+    assert {"Quiz (column 3)", "Quiz (column 4)"} < offer_for({"file": twice}).columns.keys()
+    chosen = {"group": "workshop", "methods": ("raw",)}
+    by_place = answers.analysis_of(chosen | {"file": twice, "outcome": "Quiz (column 4)"})
+    by_title = answers.analysis_of(chosen | {"file": file, "outcome": "homework"})
+    assert by_place.table.equals(by_title.table)

@@ -1,40 +1,79 @@
 """What the app offers to choose from."""
 
+from dataclasses import dataclass, field, replace
+
 from edusim.commands.sample import sample
+from edusim.core.errors import InputError
 from edusim.core.sources import Content
 from edusim.tables.join import join
-from edusim.tables.numbers import FLAGS, NO_MARK
+from edusim.tables.options import FileOptions
 from edusim.tables.reading import read_table
-from edusim.tables.table import label_key
+from edusim.tables.table import Table
+from edusim.tables.titles import numbered
+from edusim.tables.workbook import is_workbook, read_sheets
 
-Chosen = dict[str, str | list[str]]
-"""The columns or the value in each control, by its option."""
-_MOST_VALUES = 6
-_NEITHER_YES_NOR_NO = 0.5
+Setting = str | tuple[str, ...] | Content | None
+"""What one control holds."""
+Chosen = dict[str, Setting]
+"""What the controls hold, by option. Empty ones are left out."""
+EXAMPLE = "a simulated example, with no real students"
+"""What the example's file is called."""
+NEEDED_TO_READ = ("file", "join", "sheet", "id", "as_is")
+"""The options on which the offer depends."""
+_MOST_VALUES = 12
 
 
-def choices(gradebook: Content, further: Content | None = None) -> dict[str, list[str]]:
-    """Each column's title and, if it has few, its values. A `further` file is joined first."""
-    table = read_table(gradebook, [])
-    if further is not None:
-        table = join(table, read_table(further, []), named=None)
-    offered = {}
+@dataclass
+class Offer:
+    """What could be read of the files, and what stopped the reading."""
+
+    columns: dict[str, list[str]] = field(default_factory=dict)
+    """Each column's title and, if it has few, its values."""
+    sheets: list[str] = field(default_factory=list)
+    error: InputError | None = None
+
+
+def offer_for(chosen: Chosen) -> Offer:
+    """Read the files. If the join fails, the gradebook's own columns are still offered."""
+    offer = Offer()
+    gradebook = chosen.get("file")
+    further = chosen.get("join")
+    if not isinstance(gradebook, Content):
+        return offer
+    options = FileOptions.model_validate({key: chosen.get(key) for key in ("sheet", "as_is")})
+    try:
+        if is_workbook(gradebook):
+            offer.sheets = [sheet.name for sheet in read_sheets(gradebook)]
+        table = _told_apart(read_table(gradebook, [], options))
+        offer.columns = _columns(table)
+        if isinstance(further, Content):
+            other = _told_apart(read_table(further, [], options, is_main=False))
+            offer.columns = _columns(join(table, other, str(chosen.get("id", "")) or None))
+    except InputError as error:
+        offer.error = error
+    return offer
+
+
+def _told_apart(table: Table) -> Table:
+    return replace(table, header=numbered(table.header))
+
+
+def _columns(table: Table) -> dict[str, list[str]]:
+    columns = {}
     for title in table.unique_titles:
         values = set(filter(None, table.labels(title)))
-        offered[title] = sorted(values, key=_rank) if len(values) <= _MOST_VALUES else []
-    return offered
+        columns[title] = sorted(values) if len(values) <= _MOST_VALUES else []
+    return columns
 
 
-def _rank(value: str) -> tuple[float, bool, str]:
-    """A yes comes first and a no last. Between them, words for no mark come after the others."""
-    yes = FLAGS.get(label_key(value), _NEITHER_YES_NOR_NO)
-    return -yes, value.casefold() in NO_MARK, value
-
-
-def example() -> tuple[Content, Chosen]:
+def example() -> Chosen:
     """A class whose workshop adds about 4.5 points, and which stronger students chose."""
     world = {"kind": "course", "grades": 2, "points": {}, "selection": {"on": "prior"}}
     titles = {"prior_1": "algebra", "prior_2": "calculus", "treated": "workshop"}
     rows = sample({"world": world}).drop(columns="replicate").rename(columns=titles)
-    chosen: Chosen = {"outcome": "exam", "group": "workshop", "prior": ["algebra", "calculus"]}
-    return Content("the example", rows.to_csv(index=False).encode()), chosen
+    return {
+        "file": Content(EXAMPLE, rows.to_csv(index=False).encode()),
+        "outcome": "exam",
+        "group": "workshop",
+        "prior": ("algebra", "calculus"),
+    }

@@ -8,21 +8,35 @@ LABELS = {
     "file": "Gradebook",
     "outcome": "Exam score",
     "group": "Who had the treatment",
-    "treated": "The value that means treated",
     "prior": "Grades from before the course",
+    "treated": "The value that means treated",
+    "control": "The group to compare with",
+    "by": "Subgroups",
+    "activity": "Activities",
+    "design": "Design",
+    "fraction": "Share of the class in a group",
     "cluster": "Section",
+    "block": "Compare within",
     "experiment": "Term",
+    "category": "Categories",
+    "missing": "Students who lack an earlier grade",
+    "reliability": "Reliability of an earlier grade",
+    "join": "Further grades",
     "id": "Name students by",
-    "join": "Further grades, to join by identifier",
+    "sheet": "Sheet",
+    "letters": "Scale of letters",
+    "missing_code": "Values that mean missing",
+    "as_is": "Columns to take as they are",
+    "probability": "Chance of treatment",
+    "received": "Who took it up",
+    "prediction": "Predicted score",
+    "remnant": "Students outside the trial",
+    "methods": "Methods",
+    "alpha": "Level of tests",
+    "replications": "Replicates",
+    "seed": "Seed",
 }
 """The label of each control, by the option of `analyze` that it sets."""
-_WITHOUT_A_CONTROL = {
-    "missing_code": "codes that mean missing",
-    "as_is": "columns that are taken as they are",
-    "letters": "a scale of letters",
-    "sheet": "a workbook's sheet",
-    "category": "categories",
-}
 
 
 def as_control(name: str, value: object = None) -> str:
@@ -30,8 +44,7 @@ def as_control(name: str, value: object = None) -> str:
     setting = "" if value is None or value is True else f", set to “{value}”"
     if name in LABELS:
         return f"the field “{LABELS[name]}”{setting}"
-    words = _WITHOUT_A_CONTROL.get(name, name.replace("_", " "))
-    return f"the option for {words}{setting} (outside the app)"
+    return f"the option for {name.replace('_', ' ')}{setting} (outside the app)"
 
 
 def problem(error: InputError) -> ui.Tag:

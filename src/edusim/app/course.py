@@ -1,145 +1,253 @@
-"""From a gradebook to the page of `analyze`."""
+"""The tab "Your course": from a gradebook to the page of `analyze`."""
 
+import asyncio
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
 
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
-import edusim
-from edusim.app.choices import Chosen, choices, example
-from edusim.app.controls import LABELS, as_control, problem
+from edusim.app import answers
+from edusim.app.answers import Answer
+from edusim.app.choices import NEEDED_TO_READ, Chosen, Offer, Setting, example, offer_for
+from edusim.app.controls import LABELS, as_control
+from edusim.app.form import CONTROLS, GROUP_VALUES, Control, form, texts_of
 from edusim.app.guards import take_upload
 from edusim.core.errors import InputError
 from edusim.core.sources import Content
 from edusim.core.wording import speaking
 
-_REQUIRED = ("outcome", "group")
-_OPTIONAL = ("cluster", "experiment", "id")
-COLUMN_CONTROLS = (*_REQUIRED, "prior", *_OPTIONAL)
-"""The controls in which columns are chosen."""
-
-
-class Answer(NamedTuple):
-    """What the app shows of an analysis."""
-
-    page: str
-    private: list[str]
-    """Sentences that name students, and so stay off the page."""
-
-
-def analyze_chosen(files: dict[str, Content], chosen: Chosen) -> Answer:
-    """Analyze the uploaded files, with messages that speak of the app's controls."""
-    given = {name: value for name, value in chosen.items() if value}
-    if "file" not in files or not all(name in given for name in _REQUIRED):
-        raise InputError("choose a gradebook, its exam score, and who had the treatment.")
-    with speaking(as_control):
-        analysis = edusim.analyze(files["file"], join=files.get("join"), **given)
-        return Answer(analysis.files()["report.html"], analysis.reading.private)
+_ANALYST = ThreadPoolExecutor(1)
+"""Analyses take turns, since Matplotlib's settings are shared between threads."""
+# The browser's own box would go on naming a file that the app no longer holds.
+_STYLE = """
+.course .input-group > .form-control, .course .progress:not(.active) { display: none; }
+.course .btn-file { border-radius: .3rem !important; }
+.course .btn-file:focus-within { outline: 2px solid #0072B2; outline-offset: 2px; }
+.course .option .shiny-input-container { margin-bottom: 0; }
+.course .option .progress { margin-bottom: 0; }
+.course summary { padding: .4rem 0; }
+.course .result { outline: none; scroll-margin-top: 1rem; }
+.course .report { max-width: 64rem; }
+.course .report h2 { font-size: 1.4rem; }
+.course .report h3 { font-size: 1.15rem; }
+.course .report .alert { padding: 0; }
+.course p, .course h1, .course li, .course .btn, .course .alert { overflow-wrap: anywhere; }
+"""
 
 
 @module.ui
-def course_page() -> ui.CardItem:
+def course_page() -> ui.Tag:
     """The controls, beside the place for the answer."""
-    sidebar = ui.sidebar(
-        ui.input_file("file", LABELS["file"], placeholder="Drop a CSV or workbook"),
-        ui.input_action_link("example", "or take a simulated example"),
-        *(ui.input_select(name, LABELS[name], []) for name in (*_REQUIRED, "treated")),
-        ui.input_selectize("prior", LABELS["prior"], [], multiple=True),
-        ui.tags.details(
-            ui.tags.summary("More"),
-            *(ui.input_select(name, LABELS[name], []) for name in _OPTIONAL),
-            ui.input_file("join", LABELS["join"]),
-        ),
-        ui.input_task_button("go", "Answer"),
-        width=320,
-        open={"desktop": "always", "mobile": "always-above"},
+    return ui.div(
+        ui.tags.style(_STYLE),
+        ui.div(form(), class_="col-md-4 col-xl-3 mb-3"),
+        ui.div(ui.output_ui("answer"), class_="col-md-8 col-xl-9 mb-3"),
+        class_="course row",
     )
-    return ui.layout_sidebar(sidebar, ui.output_ui("answer"))
+
+
+class _Visit:
+    """What one visitor has chosen. Every change passes through here, and ends the last answer."""
+
+    def __init__(self) -> None:
+        self.settings = {name: reactive.Value[Setting](None) for name in CONTROLS}
+        self.asked = reactive.Value[Chosen | None](None)
+        self.failed_upload = reactive.Value[InputError | None](None)
+
+    def chosen(self, *names: str) -> Chosen:
+        return {name: held for name in names if (held := self.settings[name]()) is not None}
+
+    def change(self, name: str, setting: Setting) -> None:
+        with reactive.isolate():
+            if self.settings[name]() == setting:
+                return
+        self.settings[name].set(setting)
+        self.asked.set(None)
+        self.failed_upload.set(None)
+        if name == "group":
+            for each in GROUP_VALUES:
+                self.change(each, None)
+
+    def start_with(self, chosen: Chosen) -> None:
+        """Nothing that was said of the last gradebook holds for the next."""
+        for name in CONTROLS:
+            self.change(name, chosen.get(name))
+
+    def keep_columns(self, offer: Offer) -> None:
+        """Forget the columns that went with a joined file or a sheet."""
+        for name, control in CONTROLS.items():
+            if control.names_columns:
+                known = control.choices(offer, None)
+                kept = [title for title in texts_of(self.settings[name]()) if title in known]
+                self.change(name, control.setting(kept))
 
 
 @module.server
 def course_server(input: Inputs, output: Outputs, session: Session, uploads: Path) -> None:
     """Keep one visitor's files in memory, and answer for them. They arrive in `uploads`."""
-    files: dict[str, Content] = {}
-    values_by_title: dict[str, list[str]] = {}
-    shown = reactive.Value[Answer | InputError | None](None)
+    visit = _Visit()
+    offer = reactive.Value(Offer())
 
-    def chosen_in(*names: str) -> Chosen:
-        return {name: input[name]() for name in names}
+    @reactive.extended_task
+    async def read(chosen: Chosen) -> tuple[Chosen, Offer]:
+        with speaking(as_control):
+            return chosen, await asyncio.to_thread(offer_for, chosen)
 
-    def offer_columns(chosen: Chosen) -> None:
-        values_by_title.clear()
-        shown.set(None)
-        if "file" in files:
-            try:
-                with speaking(as_control):
-                    values_by_title.update(choices(files["file"], files.get("join")))
-            except InputError as error:
-                shown.set(error)
-        titles = list(values_by_title)
-        for name in (*_REQUIRED, *_OPTIONAL):
-            ui.update_select(name, choices=["", *titles], selected=chosen.get(name, ""))
-        ui.update_selectize("prior", choices=titles, selected=chosen.get("prior", []))
+    @reactive.extended_task
+    async def analyze(chosen: Chosen) -> tuple[Chosen, Answer | InputError]:
+        return chosen, await asyncio.wrap_future(_ANALYST.submit(answers.answer_to, chosen))
 
-    def take_file(name: str) -> None:
-        files.pop(name, None)
-        try:
-            files[name] = take_upload(input[name](), uploads)
-            offer_columns(chosen_in(*COLUMN_CONTROLS))
-        except InputError as error:
-            offer_columns({})
-            shown.set(error)
+    def ask() -> None:
+        chosen = visit.chosen(*CONTROLS)
+        visit.asked.set(chosen)
+        analyze.cancel()
+        analyze(chosen)
+
+    def latest() -> Answer | InputError | None:
+        """The result of what was last asked, if it is ready and nothing has changed since."""
+        if visit.asked() is None or analyze.status() not in ("success", "error"):
+            return None
+        chosen, result = analyze.result()
+        return result if chosen is visit.asked() else None
+
+    for control in CONTROLS.values():
+        if control.is_file:
+            _follow_upload(control.name, visit, offer, input, output, uploads)
+        else:
+            _follow(control, visit, offer, input)
+
+    @reactive.effect(priority=1)
+    @reactive.event(visit.settings["file"], ignore_none=False)
+    def _forget_the_last_files_columns() -> None:
+        offer.set(Offer())
 
     @reactive.effect
-    @reactive.event(input.file)
-    def _take_the_gradebook() -> None:
-        take_file("file")
+    def _read_the_files() -> None:
+        read(visit.chosen(*NEEDED_TO_READ))
 
     @reactive.effect
-    @reactive.event(input.join)
-    def _take_the_further_grades() -> None:
-        take_file("join")
+    @reactive.event(read.status)
+    def _offer_what_was_read() -> None:
+        if read.status() != "success":
+            return
+        chosen, found = read.result()
+        if chosen == visit.chosen(*NEEDED_TO_READ):
+            offer.set(found)
+            if found.error is None:
+                visit.keep_columns(found)
 
     @reactive.effect
     @reactive.event(input.example)
     def _take_the_example() -> None:
-        files.clear()
-        files["file"], chosen = example()
-        offer_columns(chosen)
+        visit.start_with(example())
 
     @reactive.effect
-    def _offer_the_groups() -> None:
-        ui.update_select("treated", choices=values_by_title.get(input.group(), []))
+    @reactive.event(input.remove)
+    def _remove_a_file() -> None:
+        if input.remove() == "file":
+            visit.start_with({})
+        elif input.remove() in ("join", "remnant"):
+            visit.change(input.remove(), None)
+
+    @reactive.effect
+    @reactive.event(input.reply)
+    def _take_a_reply() -> None:
+        match input.reply():
+            case [str(name), str(value)] if name in CONTROLS and not CONTROLS[name].is_file:
+                control = CONTROLS[name]
+                before = texts_of(visit.settings[name]()) if control.flag.repeats else []
+                was_asked = visit.asked() is not None
+                visit.change(name, control.setting(list(dict.fromkeys([*before, value]))))
+                if was_asked:
+                    ask()
 
     @reactive.effect
     @reactive.event(input.go)
-    def _analyze() -> None:
-        try:
-            shown.set(analyze_chosen(files, chosen_in(*COLUMN_CONTROLS, "treated")))
-        except InputError as error:
-            shown.set(error)
+    def _answer() -> None:
+        ask()
 
     @render.ui
     def answer() -> ui.Tag:
-        return _view(shown())
+        if visit.asked() is None:
+            if error := visit.failed_upload() or offer().error:
+                return answers.refusal_view(error)
+            return ui.p(
+                "Choose a file and its columns, then press Answer. Nothing leaves this computer."
+            )
+        result = latest()
+        if result is None:
+            return answers.in_view(ui.p("Working on the answer…", role="status"))
+        if isinstance(result, InputError):
+            return answers.in_view(answers.refusal_view(result))
+        return answers.in_view(answers.answer_view(result))
 
-    @render.download_button(filename="answer.html")
+    def filename() -> str:
+        result = latest()
+        return result.filename if isinstance(result, Answer) else "no-answer.html"
+
+    @render.download_button(filename=filename)
     def download() -> Iterator[str]:
-        latest = shown()
-        if isinstance(latest, Answer):
-            yield latest.page
+        result = latest()
+        if isinstance(result, Answer):
+            yield result.page
 
 
-def _view(shown: Answer | InputError | None) -> ui.Tag:
-    if shown is None:
-        return ui.p(
-            "Choose a file and its columns, then press Answer. Nothing leaves this computer."
-        )
-    if isinstance(shown, InputError):
-        return problem(shown)
-    button = ui.download_button("download", "Download this page")
-    frame = ui.tags.iframe(
-        srcdoc=shown.page, sandbox="", title="The answer", style="width:100%;height:80vh"
-    )
-    return ui.div(button, *map(ui.p, shown.private), frame)
+def _follow(control: Control, visit: _Visit, offer: reactive.Value[Offer], input: Inputs) -> None:
+    """Keep a control in the browser and its setting equal, whichever of them changes."""
+    setting_shown: Setting = None
+    choices_shown = list(control.fixed)
+
+    @reactive.effect(priority=2)
+    @reactive.event(input[control.name], ignore_none=False)
+    def _from_the_browser() -> None:
+        nonlocal setting_shown
+        setting_shown = control.setting(input[control.name]())
+        visit.change(control.name, setting_shown)
+
+    @reactive.effect(priority=-1)
+    def _to_the_browser() -> None:
+        nonlocal setting_shown, choices_shown
+        setting = visit.settings[control.name]()
+        choices = control.choices(offer(), visit.settings["group"]())
+        if (setting, choices) != (setting_shown, choices_shown):
+            setting_shown, choices_shown = setting, choices
+            control.show(setting, choices)
+
+
+def _follow_upload(
+    name: str,
+    visit: _Visit,
+    offer: reactive.Value[Offer],
+    input: Inputs,
+    output: Outputs,
+    uploads: Path,
+) -> None:
+    """Take a control's uploads, and show which file is held."""
+
+    @reactive.effect(priority=1)
+    @reactive.event(input[name])
+    def _take() -> None:
+        upload = failure = None
+        try:
+            upload = take_upload(input[name](), uploads)
+        except InputError as error:
+            failure = error
+        if name == "file":
+            visit.start_with({"file": upload})
+        else:
+            visit.change(name, upload)
+        visit.asked.set(None)
+        visit.failed_upload.set(failure)
+
+    @output(id=f"{name}_held")
+    @render.ui
+    def _held() -> ui.Tag | None:
+        held = visit.settings[name]()
+        if not isinstance(held, Content):
+            return None
+        remove = answers.sending_button("Remove", "remove", name)
+        remove.attrs["aria-label"] = f"Remove: {LABELS[name]}"
+        has_sheets = name == "file" and len(offer().sheets) > 1
+        sheets = answers.button_to("sheet") if has_sheets else None
+        return ui.p(ui.strong(held.name), " ", remove, " ", sheets, class_="my-1")

@@ -9,7 +9,8 @@ from typing import Any
 class InputError(ValueError):
     """The request or the data cannot be used. The message names the cause and the place.
 
-    Code that handles one goes by its `kind` and `fields`, and never by its words.
+    Code that handles one goes by its `kind` and `fields`, and never by its words. Of the kind
+    "question", each field is an option that would settle it, with the values to suggest.
     """
 
     def __init__(self, message: str, kind: str = "", **fields: object) -> None:

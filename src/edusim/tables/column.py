@@ -15,8 +15,10 @@ class Column:
     cells: list[str]
     lines: Sequence[int]
 
-    def fault(self, cell: str, complaint: str) -> InputError:
-        """An error that names the first row in which a cell stands."""
+    def fault(self, cell: str, complaint: str, **answers: list[str]) -> InputError:
+        """An error that names the first row in which a cell stands. With `answers`, a question."""
         line = self.lines[self.cells.index(cell)]
         place = f"{self.source}, row {line}, column '{self.name}'"
-        return InputError(f"{place}: '{cell:.40}' {complaint}.")
+        return InputError(
+            f"{place}: '{cell:.40}' {complaint}.", "question" if answers else "", **answers
+        )

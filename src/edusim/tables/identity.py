@@ -143,7 +143,9 @@ def _require_no_namesakes(table: Table, terms: list[str]) -> None:
     if repeat := _first_repeat(names, terms):
         raise InputError(
             f"{table.source}: one student in '{titles[0]}' is {_listed(table, repeat)}. Give "
-            f"each student one row or, for namesakes, say so with {option('as_is', titles[0])}."
+            f"each student one row or, for namesakes, say so with {option('as_is', titles[0])}.",
+            "question",
+            as_is=[titles[0]],
         )
 
 
@@ -216,7 +218,9 @@ def _require_other_rows(first: Table, second: Table, columns: list[str]) -> None
         raise InputError(
             f"{second.source} shares students with {first.source}: {matches} rows are equal in "
             "every column used. A remnant must hold other students. To tell them apart, name "
-            f"their identifier with {option('id')}."
+            f"their identifier with {option('id')}.",
+            "question",
+            id=[],
         )
 
 

@@ -70,7 +70,9 @@ def join(own: Table, other: Table, named: str | None) -> Joined:
     if not shared:
         raise InputError(
             f"no '{link.theirs}' of {other.source} is in '{link.ours}' of {own.source}. "
-            f"Try {option('id')}."
+            f"Try {option('id')}.",
+            "question",
+            id=[],
         )
     require_unique(other, [link.theirs], is_named=bool(named))
     matches = _matches(own, other, link)
@@ -102,7 +104,9 @@ def _possible_links(own: Table, other: Table, named: str | None) -> list[_Link]:
     ours = [own.title(named)] if named else identifiers(own)
     if not ours:
         raise InputError(
-            f"{own.source}: say which column identifies students, with {option('id')}."
+            f"{own.source}: say which column identifies students, with {option('id')}.",
+            "question",
+            id=[],
         )
     if named and other.has(named):
         theirs = [other.title(named)]
@@ -121,7 +125,9 @@ def _best_link(own: Table, other: Table, named: str | None) -> _Link:
         if 2 * reach[rival] > reach[best] and _contradict(matches, _matches(own, other, rival)):
             raise InputError(
                 f"'{best.ours}' and '{rival.ours}' match different students of {other.source}. "
-                f"Choose with {option('id')}."
+                f"Choose with {option('id')}.",
+                "question",
+                id=[],
             )
     return best
 
@@ -158,7 +164,9 @@ def _require_agreement(own: Table, other: Table, link: _Link, matches: list[int]
         if len(agree) >= _FEWEST_TO_COMPARE and 2 * sum(agree) < len(agree):
             raise InputError(
                 f"the rows of {other.source} that match on '{link.ours}' differ in '{title}'. "
-                f"Choose the column that identifies students, with {option('id')}."
+                f"Choose the column that identifies students, with {option('id')}.",
+                "question",
+                id=[],
             )
 
 

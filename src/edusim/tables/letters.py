@@ -56,7 +56,9 @@ class LetterScale:
         """The score of each of a column's distinct cells. One that means no grade is left out."""
         if strangers := [cell for cell in distinct if not self._knows(cell)]:
             advice = f"Give your own with {option('letters')}"
-            raise column.fault(strangers[0], f"is not on the scale of letters. {advice}")
+            raise column.fault(
+                strangers[0], f"is not on the scale of letters. {advice}", letters=[]
+            )
         return {cell: self._scores[_tidy(cell)] for cell in distinct if _tidy(cell) in self._scores}
 
     def _knows(self, cell: str) -> bool:

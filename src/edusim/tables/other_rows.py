@@ -170,7 +170,9 @@ class _RowSorter:
         raise InputError(
             f"{self._table.source}, row {self._table.lines[place]} is labelled like a summary, but "
             "its numbers are not those of the other rows. Delete it, or keep it with "
-            f"{option('as_is', self._table.header[column])}."
+            f"{option('as_is', self._table.header[column])}.",
+            "question",
+            as_is=[self._table.header[column]],
         )
 
     def _summary_of(self, place: int, records: list[int]) -> RowKind | None:

@@ -53,7 +53,10 @@ def ask_about_suspects(
     if suspect.is_certain or (matters and matters(rows)):
         raise InputError(
             f"{finding}. Correct it, say that it is missing with {option('missing_code', code)}, "
-            f"or that it is real with {option('as_is', table.title(name))}."
+            f"or that it is real with {option('as_is', table.title(name))}.",
+            "question",
+            missing_code=[] if code is None else [str(code)],
+            as_is=[table.title(name)],
         )
     table.notes_by_topic[f"suspect {name}"] = f"{finding}, but could be real. It was kept."
 
@@ -71,7 +74,10 @@ def category_labels(table: Table, name: str) -> list[str | None]:
     raise InputError(
         f"{_place(table, name, rows)}: NA could be a category, or missing. Say that it is missing "
         f"with {option('missing_code', 'NA')}, or a category with "
-        f"{option('as_is', table.title(name))}."
+        f"{option('as_is', table.title(name))}.",
+        "question",
+        missing_code=["NA"],
+        as_is=[table.title(name)],
     )
 
 

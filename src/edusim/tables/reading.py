@@ -16,7 +16,7 @@ from edusim.tables.options import FileOptions
 from edusim.tables.other_rows import RowKind, other_rows
 from edusim.tables.sheets import from_workbook
 from edusim.tables.table import Table
-from edusim.tables.titles import core
+from edusim.tables.titles import core, numbered
 from edusim.tables.workbook import is_workbook
 
 _NO_TABLES = {
@@ -48,9 +48,10 @@ def read_table(
         keep_blank: Whether a DataFrame's empty rows stay.
     """
     options = options or FileOptions()
-    wanted = set(map(core, expected))
+    names = list(expected)
+    wanted = set(map(core, names))
     table, dropped = _layout(source, wanted, options.sheet, is_main)
-    table = replace(table, options=options)
+    table = replace(table, options=options, header=_as_named(table.header, names, options))
     others = other_rows(table)
     if keep_blank:
         others = {place: kind for place, kind in others.items() if kind != RowKind.BLANK}
@@ -75,6 +76,14 @@ def _layout(source: Source, wanted: set[str], sheet: str | None, is_main: bool) 
         return from_workbook(source, wanted, sheet, is_main)
     _require_no_other_format(source)
     return under_header(read_delimited(source.name, source.text(), wanted), wanted)
+
+
+def _as_named(header: list[str], names: list[str], options: FileOptions) -> list[str]:
+    """Columns that share a title are told apart by their places, if the user names one so."""
+    apart = numbered(header)
+    new_titles = tuple(set(apart) - set(header))
+    given = [*names, *options.as_is, *(value for _, value in options if isinstance(value, str))]
+    return apart if any(name.startswith(new_titles) for name in given) else header
 
 
 def _require_no_other_format(content: Content) -> None:

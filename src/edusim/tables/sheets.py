@@ -44,7 +44,9 @@ def _fitting_sheet(source: str, sheets: list[Sheet], wanted: set[str]) -> Sheet:
         names = listing(f"'{sheet.name}'" for sheet in best)
         raise InputError(
             f"{source}: the sheets {names} all have these columns. Choose one with "
-            f"{option('sheet')}."
+            f"{option('sheet')}.",
+            "question",
+            sheet=[sheet.name for sheet in best],
         )
     return max(best, key=lambda sheet: len(sheet.rows))
 

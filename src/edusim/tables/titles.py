@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from functools import lru_cache
 
 _LONGEST = 500
@@ -44,3 +45,12 @@ def fits(name: str, title: str) -> bool:
 def squeezed(title: str) -> str:
     """The letters and digits of a title's core."""
     return re.sub(r"\W", "", core(title))
+
+
+def numbered(header: list[str]) -> list[str]:
+    """A header in which a title that comes twice has its place, as in Quiz (column 3)."""
+    counts = Counter(header)
+    return [
+        f"{title} (column {place})" if title and counts[title] > 1 else title
+        for place, title in enumerate(header, 1)
+    ]

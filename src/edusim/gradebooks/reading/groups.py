@@ -49,7 +49,7 @@ def read_groups(table: Table, columns: AllColumns) -> Groups:
     _require_groups(table, columns.group, values, most, place)
     are_both_named = columns.control is not None and columns.treated is not None
     if not (table.is_as_is(columns.group) or are_both_named):
-        _refuse_codes(values, place)
+        _refuse_codes(values, table.title(columns.group), place)
     if columns.control is None:
         treated = _treated_code(values, columns.treated, place)
         order = [1 - treated, treated]
@@ -91,7 +91,9 @@ def _treated_code(values: list[str], given: str | None, place: str) -> int:
     if meanings.count("yes") != 1 or are_mere_names:
         raise InputError(
             f"{place}: say whether '{values[0]}' or '{values[1]}' is treated, with "
-            f"{option('treated')}."
+            f"{option('treated')}.",
+            "question",
+            treated=values,
         )
     return meanings.index("yes")
 
@@ -136,7 +138,10 @@ def _require_groups(table: Table, name: str, values: list[str], most: int, place
         raise InputError(
             f"{fault}. One group is empty. If blank means untreated, name the other with "
             f"{option('treated')}. If a word such as NA or - is a group, say so with "
-            f"{option('as_is')}."
+            f"{option('as_is')}.",
+            "question",
+            treated=values,
+            as_is=[table.title(name)],
         )
     if len(values) > _MOST_GROUPS or (len(values) > 2 and table.title(name) in personal(table)):
         raise InputError(f"{fault}. With {option('control')}, it may have up to {_MOST_GROUPS}.")
@@ -144,17 +149,23 @@ def _require_groups(table: Table, name: str, values: list[str], most: int, place
         shown = "" if len(values) > _MOST_VALUES_SHOWN else f" ({listing(values)})"
         raise InputError(
             f"{fault}{shown}. To compare each with one of them, name that one with "
-            f"{option('control')}. If one means unknown, say so with {option('missing_code')}."
+            f"{option('control')}. If one means unknown, say so with {option('missing_code')}.",
+            "question",
+            control=values if shown else [],
+            missing_code=[],
         )
 
 
-def _refuse_codes(values: list[str], place: str) -> None:
+def _refuse_codes(values: list[str], title: str, place: str) -> None:
     for value in values:
         number = any_number(value) or 0
         if number in CODES and abs(number) > _LARGEST_GROUP_NUMBER:
             raise InputError(
                 f"{place}: {value} looks like a code for an unknown group. Say so with "
-                f"{option('missing_code', value)}, or that it is a group with {option('as_is')}."
+                f"{option('missing_code', value)}, or that it is a group with {option('as_is')}.",
+                "question",
+                missing_code=[value],
+                as_is=[title],
             )
 
 

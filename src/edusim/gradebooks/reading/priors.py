@@ -83,18 +83,23 @@ def _read_prior(table: Table, name: str) -> Column:
         raise InputError(
             f"{table.source}, column '{name}': its letters could be grades or categories. Give a "
             f"scale such as {option('letters', 'A=4,B=3,C=2,D=1')}, or name it with "
-            f"{option('category')}."
+            f"{option('category')}.",
+            "question",
+            letters=["A=4,B=3,C=2,D=1"],
+            category=[name],
         )
     advice = f"If these are categories, name it with {option('category')}."
     if table.is_numeric(name):
         try:
             return table.numbers(name)
         except InputError as error:
-            raise InputError(f"{error} {advice}") from None
+            raise InputError(
+                f"{error} {advice}", "question", **error.fields, category=[name]
+            ) from None
     first = next(filter(None, table.column(name)), "")
     if _DATE.fullmatch(first):
         fault = table.fault(name, first, "is a date. A spreadsheet turns a mark like 7/10 into one")
-        raise InputError(f"{fault} {advice}")
+        raise InputError(f"{fault} {advice}", "question", category=[name])
     return category_labels(table, name)
 
 

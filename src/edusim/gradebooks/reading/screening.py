@@ -51,5 +51,7 @@ def refuse_totals(table: Table, outcome: str, titles: list[str]) -> None:
             raise InputError(
                 f"{table.source}: '{title}' is a total that contains the outcome, so it cannot be "
                 "a prior or an activity. If it is from before the treatment, say so with "
-                f"{option('as_is')}."
+                f"{option('as_is')}.",
+                "question",
+                as_is=[title],
             )

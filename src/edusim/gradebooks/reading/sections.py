@@ -35,7 +35,11 @@ def with_sections(reading: Reading, columns: Columns) -> Reading:
         found_whole, found_mixed = _sorted_out(reading, _divisions(table, _unnamed(table, columns)))
     except CannotAnswer as error:
         way_on = option("as_is", error.fields["column"])
-        raise CannotAnswer(f"{error.why} If it holds something else, say {way_on}.") from error
+        raise CannotAnswer(
+            f"{error.why} If it holds something else, say {way_on}.",
+            "question",
+            as_is=[error.fields["column"]],
+        ) from error
 
     whole = named_whole or found_whole
     units = min(whole, key=lambda each: _codes(reading, each).max(), default=None)

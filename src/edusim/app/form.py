@@ -1,0 +1,157 @@
+"""The controls of "Your course", made from the options of `analyze`."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args, get_origin
+
+from shiny import ui
+
+from edusim.app.choices import Offer, Setting
+from edusim.app.controls import LABELS
+from edusim.core.catalog import BUILT_IN
+from edusim.core.options import Flag
+from edusim.gradebooks.options import AnalyzeOptions
+
+_COMMAND_ONLY = ("out", "added_values", "plugins", "set")
+"""A page may not name paths on this machine, nor code to run."""
+_FIRST = ("outcome", "group", "prior")
+_FOLDS = {
+    "Groups and subgroups": ("treated", "control", "by"),
+    "Groups formed from activities": ("activity", "design", "fraction"),
+    "Sections and terms": ("cluster", "block", "experiment"),
+    "More about earlier grades": ("category", "missing", "reliability", "join", "id"),
+    "How to read the file": ("sheet", "letters", "missing_code", "as_is"),
+    "A randomised trial": ("probability", "received", "prediction", "remnant"),
+}
+"""Any other option lands in a last fold."""
+_HELP = {
+    "file": "A CSV file or a workbook, with one row a student.",
+    "prior": "Columns known before the course. A column of words is read as categories.",
+    "design": "Preference compares those who lean most to each of two activities. Top compares "
+    "each activity's best students with the rest. Dose uses everyone.",
+    "methods": "The first gives the headline. Leave it empty for the recommended ones.",
+}
+"""Where the command's own help would not do."""
+GROUP_VALUES = ("treated", "control")
+"""The controls that hold a value of the column of groups."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Control:
+    """The control of one option."""
+
+    name: str
+    flag: Flag
+    help: str
+    default: str
+    fixed: tuple[str, ...]
+    """Its choices, where they do not depend on the file."""
+
+    @property
+    def is_file(self) -> bool:
+        """Whether it takes an upload."""
+        return self.flag.metavar == "FILE"
+
+    @property
+    def names_columns(self) -> bool:
+        """Whether its choices are the file's columns."""
+        return self.flag.metavar.startswith("COL")
+
+    @property
+    def _is_list(self) -> bool:
+        return self.names_columns or bool(self.fixed) or self.name in (*GROUP_VALUES, "sheet")
+
+    def choices(self, offer: Offer, group: Setting) -> list[str]:
+        """What it offers, given the files and the column of groups."""
+        if self.names_columns:
+            return [*offer.columns, *self.flag.metavar.split("|")[1:]]
+        if self.name in GROUP_VALUES:
+            return offer.columns.get(str(group), [])
+        return offer.sheets if self.name == "sheet" else list(self.fixed)
+
+    def setting(self, sent: object) -> Setting:
+        """What the browser sent, as text alone. An empty control holds None."""
+        parts = sent if isinstance(sent, list | tuple) else [sent]
+        texts = tuple(part for part in parts if isinstance(part, str) and part.strip())
+        if self.fixed:
+            texts = tuple(text for text in texts if text in self.fixed)
+        if not texts:
+            return None
+        return texts if self.flag.repeats else texts[0]
+
+    def tag(self) -> ui.Tag:
+        """The empty control, with its help."""
+        label = LABELS[self.name]
+        if self.is_file:
+            held = ui.output_ui(f"{self.name}_held")
+            control = ui.div(ui.input_file(self.name, label, width="100%"), held)
+        elif self.flag.repeats:
+            is_typed = not self._is_list
+            control = ui.input_selectize(
+                self.name,
+                label,
+                list(self.fixed),
+                multiple=True,
+                width="100%",
+                options={"selectOnTab": False, "create": is_typed, "createOnBlur": is_typed},
+            )
+        elif self._is_list:
+            control = ui.input_select(self.name, label, self._menu(list(self.fixed)), width="100%")
+        else:
+            control = ui.input_text(self.name, label, placeholder=self.default, width="100%")
+        return ui.div(control, ui.div(self.help, class_="form-text"), class_="option mb-3")
+
+    def show(self, setting: Setting, choices: list[str]) -> None:
+        """Make the browser's control hold a setting, and offer some choices."""
+        held = texts_of(setting)
+        text = "".join(held)
+        if self.flag.repeats:
+            # The browser reports them in the order of the list, and the order can matter.
+            ordered = list(dict.fromkeys([*held, *choices]))
+            ui.update_selectize(self.name, choices=ordered, selected=held)
+        elif self._is_list:
+            ui.update_select(self.name, choices=self._menu([*choices, *held]), selected=text)
+        else:
+            ui.update_text(self.name, value=text)
+
+    def _menu(self, choices: list[str]) -> dict[str, str]:
+        return {"": self.default} | {each: each for each in choices if each != self.default}
+
+
+def texts_of(setting: Setting) -> list[str]:
+    """The texts that a control holds."""
+    parts = setting if isinstance(setting, tuple) else (setting,)
+    return [part for part in parts if isinstance(part, str)]
+
+
+def _control(name: str) -> Control:
+    field = AnalyzeOptions.model_fields[name]
+    kinds = (field.annotation, *get_args(field.annotation))
+    fixed = [word for kind in kinds if get_origin(kind) is Literal for word in get_args(kind)]
+    return Control(
+        name=name,
+        flag=next(each for each in field.metadata if isinstance(each, Flag)),
+        help=_HELP.get(name, field.description or ""),
+        default=str(field.default) if isinstance(field.default, str | int | float) else "",
+        fixed=tuple(BUILT_IN["estimator"] if name == "methods" else fixed),
+    )
+
+
+CONTROLS = {
+    name: _control(name) for name in AnalyzeOptions.model_fields if name not in _COMMAND_ONLY
+}
+
+
+def form() -> ui.TagList:
+    """A file, three choices and the button. The other controls are folded away below."""
+    placed = {"file", *_FIRST}.union(*_FOLDS.values())
+    folds = _FOLDS | {"Methods and tests": tuple(name for name in CONTROLS if name not in placed)}
+    return ui.TagList(
+        CONTROLS["file"].tag(),
+        ui.p(ui.input_action_link("example", "or take a simulated example")),
+        *(CONTROLS[name].tag() for name in _FIRST),
+        ui.input_action_button("go", "Answer", class_="btn-primary w-100 mb-3"),
+        *(
+            ui.tags.details(ui.tags.summary(title), *(CONTROLS[name].tag() for name in names))
+            for title, names in folds.items()
+        ),
+    )
