@@ -2,7 +2,7 @@
 
 A page marks the place with two lines, `<!-- table: cluster-trial -->` and `<!-- end -->`. If the
 page is worlds.md, the function `cluster_trial` in results/worlds.py fills it. It returns a
-DataFrame, or a Figure whose description is the function's docstring.
+DataFrame, a list of them, or a Figure whose description is the function's docstring.
 """
 
 import argparse
@@ -34,7 +34,9 @@ def made(page, name):
     if isinstance(result, Figure):
         page.with_name(f"{name}.svg").write_text(to_svg(result), "utf-8")
         return f"![{function.__doc__}]({name}.svg)"
-    return f"{to_markdown(result)}\n{result.attrs.get('caption', '')}".strip()
+    tables = result if isinstance(result, list) else [result]
+    texts = (f"{to_markdown(each)}\n{each.attrs.get('caption', '')}".strip() for each in tables)
+    return "\n\n".join(texts)
 
 
 def refresh(page, name):

@@ -47,6 +47,13 @@ def search(scenario, **options):
     return edusim.search(scenario, **options | _options)
 
 
+def power(scenario, **options):
+    """As `edusim.power`, with the number of replicates, of which it needs at least 100."""
+    replicates = max(100, replications(8000))
+    shared = _options | {"replications": replicates}
+    return edusim.power(scenario, **options | shared), replicates
+
+
 def table(results, headings):
     """A row for each cell, method and estimand. `headings` names the keys and measures to show."""
     rows = results.cells.join(side_by_side(results.measured), how="right")

@@ -23,39 +23,46 @@ _KELLERS_CELLS = [
     "books read",
 ]
 _NOT_COVARIATES = ["vocabPost", "mathPost", "MCSpost", "mathGrp", "mathSel"]
-_MEASURES_IN_WORDS = {"rmse": "RMSE", "power": "the share with a finding"}
+_UNITS = {
+    "bias": "bias (SDs)",
+    "coverage": "coverage (share)",
+    "rmse": "RMSE (SDs)",
+    "power": "findings (share)",
+}
 
 
 def _grid(results, heading, cells, measures, by_method=False):
-    """A row for each of the named `cells` and a column for each method, or the other way round."""
+    """A table for each measure, with a row for each of the named `cells`, or for each method."""
     rows = side_by_side(results.measured)
-    text = rows[measures].agg("; ".join, axis=1).str.replace("-", "−")
-    text += [f"; {failed} failed" if failed else "" for failed in rows["failed"]]
+    failures = [f" ({failed} failed)" if failed else "" for failed in rows["failed"]]
     names = rows["method"].replace(_NAMES)
     if rows.reset_index().duplicated(["index", "method"]).any():
         several = rows.groupby("method")["estimand"].transform("nunique") > 1
         names = names.where(~several.to_numpy(), names + ": " + rows["estimand"])
-    table = pd.DataFrame({"cell": rows.index, "method": names.array, "text": text.array})
-    table = table.pivot(index="cell", columns="method", values="text")[names.unique()]
-    table = table.set_axis(cells)
-    if by_method:
-        table = table.T
-    table = table.rename_axis(index=heading, columns=None).reset_index()
-    shown = ", then ".join(_MEASURES_IN_WORDS.get(name, name) for name in measures)
+    tables = []
+    for measure in measures:
+        text = rows[measure].str.replace("-", "−") + failures
+        table = pd.DataFrame({"cell": rows.index, "method": names.array, "text": text.array})
+        table = table.pivot(index="cell", columns="method", values="text")[names.unique()]
+        table = table.set_axis(cells)
+        if by_method:
+            table = table.T
+        table = table.add_suffix(f": {_UNITS[measure]}")
+        tables.append(table.rename_axis(index=heading, columns=None).reset_index())
     count = (rows["used"] + rows["failed"]).max()
-    table.attrs["caption"] = f"Each entry has {shown}, over {count:,} replicates."
-    return table
+    tables[-1].attrs["caption"] = f"Each entry has {count:,} replicates."
+    return tables
 
 
 def _trial(scenario, file, cells):
     results = run(f"verdict/{scenario}", set={"file": real_file(file)})
-    table = _grid(results, "method", cells, ["bias", "coverage"], by_method=True)
+    tables = _grid(results, "method", cells, ["bias", "coverage"], by_method=True)
     truths = results.summary.query("measure == 'truth' and estimand == 'everyone'")
-    table.attrs["caption"] += (
+    tables[-1].attrs["caption"] += (
         f" The effect on everyone is {truths['value'].mean():.2f} SD. The truth's own standard "
         f"error, of up to {max(results.manifest.truth_errors):.3f}, comes on top of each bias's ±."
     )
-    return table
+    return tables
 
 
 def headline():

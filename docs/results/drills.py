@@ -64,6 +64,14 @@ def drill_timeouts():
     return _table("drill-timeouts", {"behaviour": "behaviour"} | headings)
 
 
+def adaptive_test():
+    headings = {
+        "ability_rmse": "RMSE of ability (log-odds)",
+        "exposure": "learners who see the most used item (share)",
+    }
+    return _table("adaptive-test", {"stop.after": "test (items)"} | _POLICY | headings)
+
+
 def drill_trial():
     headings = {"learning": "learning", "method": "method", "power": "power (share)"}
     return _table("drill-trial", headings)

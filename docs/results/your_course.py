@@ -1,13 +1,22 @@
-"""The tables of your-course.md."""
+"""The table and the picture of your-course.md."""
 
 import numpy as np
 import pandas as pd
 
+import edusim
 from edusim.core.specs import Context
+from edusim.gradebooks.page import _picture_of_answer
 from edusim.study.plan import make_cells
 from results._runs import run
 
 _DRAWS_FOR_AN_SD = 200
+
+
+def example_answer():
+    """The estimated effect on the exam in a simulated class, with its 95% interval"""
+    students = edusim.sample("lessons/self-selection")
+    columns = {"outcome": "exam", "group": "treated", "prior": ["prior_1", "prior_2"]}
+    return _picture_of_answer(edusim.analyze(students, **columns, replications=0))
 
 
 def gauntlet():
