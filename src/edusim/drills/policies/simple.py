@@ -60,7 +60,7 @@ class Ramp(Policy):
     """Aims at a chance of success that moves steadily through a session, from easy to hard."""
 
     start: float = Field(0.75, gt=0, lt=1, description="The chance to aim at first.")
-    end: float = Field(0.55, gt=0, lt=1, description="The chance to aim at last.")
+    end: float = Field(0.45, gt=0, lt=1, description="The chance to aim at last.")
     questions: int = Field(30, ge=2, description="The question at which it gets there.")
 
     def __call__(self, state: DrillState, rng: Generator) -> Codes:
