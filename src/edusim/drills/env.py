@@ -23,7 +23,7 @@ try:
     from gymnasium.vector import AutoresetMode, VectorEnv
     from gymnasium.vector.utils import batch_space
 except ModuleNotFoundError as error:
-    raise ModuleNotFoundError("drill_env needs: pip install 'edusim-bench[gym]'") from error
+    raise ModuleNotFoundError('drill_env is an extra: pip install ".[gym]"') from error
 
 Reward = Literal["transfer", "gain"]
 Info = dict[str, Any]
