@@ -47,7 +47,7 @@ def test_the_headline_stands_still(method, students, grades):
 @pytest.mark.slow
 def test_the_seed_hardly_moves_the_headline_of_a_real_export():
     columns = {"outcome": "final exam", "group": "workshop", "prior": ["pretest"]}
-    file = shared("data/exports/canvas.csv")
+    file = shared("exports/canvas.csv")
     rows = [edusim.analyze(file, seed=seed, **columns).table.iloc[0] for seed in range(8)]
     assert np.ptp([row.estimate for row in rows]) < rows[0].se / 10
 
