@@ -11,10 +11,10 @@ from importlib import import_module
 from pathlib import Path
 
 from matplotlib.figure import Figure
-from results import _runs
 
 from edusim.reports.markup import to_markdown
 from edusim.reports.style import to_svg
+from results import _runs
 
 DOCS = Path(__file__).parent
 PLACE = re.compile(r"^<!-- table: (\S+) -->\n.*?^<!-- end -->$", re.M | re.S)
