@@ -79,8 +79,9 @@ def _column_styles(tables: Iterable[pd.DataFrame]) -> list[str]:
     """For each column: "text" to set it left, "long" to wrap it too, and "" for numbers."""
     styles = []
     for _, column in pd.concat(list(tables)).items():
-        words = [cell for cell in map(cell_text, column) if not _STARTS_AS_NUMBER.match(cell)]
-        is_long = any(len(cell) > _LONG_TEXT for cell in map(cell_text, column))
+        cells = [cell_text(each) for each in column]
+        words = [cell for cell in cells if not _STARTS_AS_NUMBER.match(cell)]
+        is_long = any(len(cell) > _LONG_TEXT for cell in cells)
         styles.append("long" if is_long else "text" if any(words) else "")
     return styles
 

@@ -22,9 +22,10 @@ import pyarrow.parquet as pq
 from edusim.core.disk import SEAL, whole_file
 from edusim.core.errors import InputError
 from edusim.core.specs import validated
-from edusim.study.ledger import Ledger, Piece, stored_columns
+from edusim.study.ledger import Ledger, Piece
 from edusim.study.manifest import FORMAT, Manifest
 from edusim.study.migration import in_order_of_the_run
+from edusim.study.plan import stored_columns
 from edusim.study.record import OwnValues
 from edusim.study.scenario import Scenario
 from edusim.study.scenario_files import read_scenario, scenario_text

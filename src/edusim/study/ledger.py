@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from edusim.study.plan import Cell
+from edusim.study.plan import Cell, stored_columns
 from edusim.study.worker import Chunk, Key, OnFailure, run_chunk
 
 
@@ -32,11 +32,6 @@ class Piece(NamedTuple):
         cell = np.full(len(place), chunk.cell, np.int32)
         table = pa.table({"cell": cell, "replicate": replicate, **texts, **numbers})
         return cls(chunk.cell, chunk.replicates, table.select(stored_columns(columns)))
-
-
-def stored_columns(columns: Sequence[str]) -> list[str]:
-    """The columns of a run's rows, given the task's own."""
-    return ["cell", "replicate", "method", "estimand", "unit", *columns, "error"]
 
 
 def run_here(

@@ -19,14 +19,16 @@ def in_order_of_the_run(scenario: Scenario, rows: Path) -> Scenario:
     has_tables = any(isinstance(values[0], Mapping) for values in scenario.vary.values())
     if not (has_tables and len(scenario.vary) > 1 and rows.is_file()):
         return scenario
-    keys = [key for key in scenario.shown_grid()[0] if key in pq.read_schema(rows).names]
-    stored = pq.read_table(rows, columns=["cell", *keys]).to_pandas().drop_duplicates("cell")
+    names = pq.read_schema(rows).names
+    keys = [key for key in scenario.shown_grid()[0] if key in names]
+    stored = pq.read_table(rows, columns=["cell", *keys]).to_pandas()
+    labels = stored.drop_duplicates("cell").to_dict("records")
     for order in islice(permutations(scenario.vary.items()), _MOST_ORDERS):
         candidate = scenario.model_copy(update={"vary": dict(order)})
         grid = candidate.shown_grid()
         if all(
             row[key] in (shown(grid[row["cell"]][key]), str(shown(grid[row["cell"]][key])))
-            for row in stored.to_dict("records")
+            for row in labels
             for key in keys
         ):
             return candidate

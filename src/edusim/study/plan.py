@@ -16,8 +16,6 @@ from edusim.study.dumping import Dumper
 from edusim.study.fingerprint import Fingerprint, fingerprint
 from edusim.study.scenario import Scenario, path_of, with_setting
 
-_OWN_COLUMNS = ("cell", "replicate", "method", "estimand", "unit", "error")
-
 
 @dataclass(frozen=True, kw_only=True)
 class Cell:
@@ -46,6 +44,11 @@ class Plan:
     def task(self) -> Task:
         """The task that all cells share."""
         return self.cells[0].task
+
+
+def stored_columns(columns: Iterable[str]) -> list[str]:
+    """The columns of a run's rows, given the task's own."""
+    return ["cell", "replicate", "method", "estimand", "unit", *columns, "error"]
 
 
 def make_plan(scenario: Scenario, context: Context, measures: Iterable[str] = ()) -> Plan:
@@ -98,7 +101,7 @@ def _specs_at(scenario: Scenario, settings: Settings) -> dict[str, Spec]:
 def _task(world: World, scenario: Scenario, context: Context, measures: Iterable[str]) -> Task:
     spec = {"kind": world.task, "alpha": scenario.alpha, "target": scenario.target}
     task: Task = build("task", spec, context)
-    if taken := [name for name in task.columns if name in _OWN_COLUMNS]:
+    if taken := [name for name in task.columns if name in stored_columns(())]:
         raise InputError(f"the task's column '{taken[0]}' has a name that rows use. Rename it.")
     named = {
         "measures": [*(scenario.measures or ()), *measures],

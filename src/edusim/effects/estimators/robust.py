@@ -14,6 +14,7 @@ from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.errors import InputError
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimators.blocks import block_means, within_blocks
+from edusim.tables.categories import indicators
 
 _DEPENDENT = 1e-7
 """A column adds nothing if the earlier ones leave less than this share of its length."""
@@ -81,9 +82,9 @@ def regress(
 
 
 def _indicators(block: Codes) -> Floats:
-    levels = np.unique(block)
+    levels, codes = np.unique(block, return_inverse=True)
     limits.require_within(len(levels), limits.COLUMNS, "blocks that share clusters")
-    return (block[:, None] == levels[1:]) * 1.0
+    return indicators(codes, len(levels))[:, 1:]
 
 
 def _basis_within(design: Floats, block: Codes, importance: Floats) -> tuple[Floats, Floats]:
