@@ -110,9 +110,10 @@ class Table:
         """Whether the user has said that a column's values are real."""
         return any(self.find(name) in positions(self.header, each) for each in self.options.as_is)
 
-    def is_declared_missing(self, cell: str) -> bool:
-        """Whether the user has said that a value means missing. −99 and -99.0 are one."""
-        return bool(self._missing_codes) and _code_key(cell) in self._missing_codes
+    def is_declared_missing(self, cell: str, name: str) -> bool:
+        """Whether the user has said that a column's value means missing. −99 and -99.0 are one."""
+        codes = self._missing_codes(name)
+        return bool(codes) and _code_key(cell) in codes
 
     def full_marks(self, name: str) -> float | None:
         """A column's points possible, where its title or a row of maxima gives them."""
@@ -163,7 +164,7 @@ class Table:
         counts = Counter(column.cells)
         distinct = [cell for cell in counts if not is_no_mark(cell, missing)]
         if self.options.missing_code and not self.is_as_is(name):
-            distinct = [cell for cell in distinct if not self.is_declared_missing(cell)]
+            distinct = [cell for cell in distinct if not self.is_declared_missing(cell, name)]
         values, conversion = self._converted(column, distinct, counts)
         gaps = [_gap_text(cell, count) for cell, count in counts.items() if cell not in values]
         clauses = [conversion] if conversion else []
@@ -181,7 +182,7 @@ class Table:
         first_spelling: dict[str, str] = {}
         label_of = {}
         for cell in filter(None, dict.fromkeys(cells)):
-            if is_as_is or not (is_no_mark(cell, missing) or self.is_declared_missing(cell)):
+            if is_as_is or not (is_no_mark(cell, missing) or self.is_declared_missing(cell, name)):
                 label_of[cell] = first_spelling.setdefault(label_key(cell), cell)
         return [label_of.get(cell) for cell in cells]
 
@@ -224,13 +225,19 @@ class Table:
         """How often each cell comes, but for those that stand for no mark."""
         counts = Counter(self.cells(name))
         for cell in list(counts):
-            if is_no_mark(cell) or self.is_declared_missing(cell):
+            if is_no_mark(cell) or self.is_declared_missing(cell, name):
                 del counts[cell]
         return counts
 
+    def _missing_codes(self, name: str) -> set[float | str]:
+        if name not in self._codes_by_name:
+            codes = self.options.codes_of(self.title(name), self.header)
+            self._codes_by_name[name] = set(map(_code_key, codes))
+        return self._codes_by_name[name]
+
     @cached_property
-    def _missing_codes(self) -> set[float | str]:
-        return set(map(_code_key, self.options.missing_code))
+    def _codes_by_name(self) -> dict[str, set[float | str]]:
+        return {}
 
     @cached_property
     def _letter_scale(self) -> LetterScale:
