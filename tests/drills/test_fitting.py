@@ -162,8 +162,8 @@ def test_other_names_words_and_dates_give_the_same_fit(cli):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda t: pd.concat([t, t[5:6]]), "row 602 duplicates row 7"),
-        (lambda t: pd.concat([t, t])[["learner", "item", "correct"]], "duplicates row"),
+        (lambda t: pd.concat([t, t[5:6]]), "mark and all: 1 (row 602)"),
+        (lambda t: pd.concat([t, t])[["learner", "item", "correct"]], "mark and all: 600 "),
         (
             lambda t: t.assign(correct=t["correct"].mask(t.index == 3, 2)),
             "row 5, column 'correct': '2'",

@@ -11,8 +11,12 @@ from edusim.tables.table import Table
 LEARNER = "Anon Student Id"
 _OUTCOMES_BY_STEP = ("First Attempt", "Correct First Attempt")
 OUTCOMES = (*_OUTCOMES_BY_STEP, "Outcome")
+VIEW = "Problem View"
 TIMES = ("First Transaction Time", "Time", "Step Start Time")
 SKILL_JOINER = "~~"
+_WRONG = ("error", "bug", "jit", "initial_hint", "hint_level_change")
+MARKS = {"ok": 1.0} | dict.fromkeys(_WRONG, 0.0)
+"""What some tutors write for CORRECT, INCORRECT and HINT. BUG and JIT are foreseen errors."""
 _PLACE = re.compile(r"problem hierarchy|level ?\(.*\)|problem name|step name", re.I)
 _MODEL = re.compile(r"kc ?\((.*)\)", re.I)
 _AUTOMATIC_MODELS = ("single-kc", "unique-step")
@@ -69,17 +73,14 @@ def first_attempts(table: Table, answers: pd.DataFrame) -> pd.Series:
     def cells(title: str) -> pd.Series:
         return pd.Series(table.cells(title)).loc[answers.index]
 
-    step = answers[["learner", "item"]]
-    if table.has("Problem View"):
-        step = step.assign(view=cells("Problem View"))
-
+    step = answers[["learner", "item", "view"]]
     if table.has("Attempt At Step"):
         attempt = pd.Series(table.numbers("Attempt At Step")).loc[answers.index]
         is_study = cells("Outcome").str.casefold() == "study"
         first = (attempt == 1) | (attempt.isna() & is_study)
     elif any(map(table.has, _OUTCOMES_BY_STEP)):
         first = pd.Series(True, answers.index)
-    elif "view" in step:
+    elif table.has(VIEW):
         first = ~step.duplicated()
     else:
         first = (step != step.shift()).any(axis=1)

@@ -19,10 +19,11 @@ from edusim.core.threads import single_threaded
 from edusim.drills.bank import MOST_ITEMS
 from edusim.drills.logs.curves import curves_of, distance, replay_distance
 from edusim.drills.logs.fitting import MODELS, Fits, fit_log
+from edusim.drills.logs.options import LogOptions
 from edusim.drills.logs.reading import Log, read_log
 from edusim.drills.logs.replay import replayed
 from edusim.drills.logs.scenario import scenario_like
-from edusim.tables.options import FileOptions, MainFile, MaybeName, Name
+from edusim.tables.options import MainFile, MaybeName, Name
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -74,7 +75,7 @@ class LogFit(PagedResult):
         return page | {"scenario.toml": tomli_w.dumps(self.scenario)}
 
 
-class FitOptions(FileOptions):
+class FitOptions(LogOptions):
     """The options of `fit`."""
 
     positional = ("file",)
@@ -82,7 +83,7 @@ class FitOptions(FileOptions):
     file: MainFile
     learner: Name = Field("learner", description="Column of who answered.")
     item: Name = Field("item", description="Column of the item.")
-    correct: Name = Field("correct", description="Column of 1 or 0; empty if only studied.")
+    correct: Name = Field("correct", description="Column of 0 to 1; empty if only studied.")
     skill: MaybeName = Field(None, description="Column of the item's skill. Default: skill.")
     order: MaybeName = Field(
         None, description="Column of numbers or dates that order the answers. Default: order."

@@ -9,11 +9,12 @@ import pandas as pd
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.errors import InputError
 from edusim.core.sources import Source
+from edusim.core.wording import option
 from edusim.drills.logs import datashop, repeats
-from edusim.drills.logs.times import days_of, time_ranks
+from edusim.drills.logs.options import LogOptions
+from edusim.drills.logs.times import times_of
 from edusim.tables.categories import Coded, coded
-from edusim.tables.numbers import FLAGS, MISSING
-from edusim.tables.options import FileOptions
+from edusim.tables.numbers import FLAGS, MISSING, any_number
 from edusim.tables.reading import read_table
 from edusim.tables.table import Table, flag_key, label_key
 
@@ -24,8 +25,9 @@ _ANKI_MARKS = {0: np.nan, 1: 0.0, 2: 1.0, 3: 1.0, 4: 1.0}
 """A rating of 1 is a lapse, and 0 is a change of schedule by hand."""
 _MARKS = FLAGS | {"hint": 0.0, "study": np.nan, "unknown": np.nan}
 _NO_LABEL = MISSING | {"#ref!", "#value!", "#name?", "#div/0!"}
-_RANDOM_CODE = re.compile(r"(?=\w*\d)(?=\w*[a-z][A-Z])(?!\w*[a-z]{4})\w+")
-"""In such identifiers, letter case tells two apart."""
+_POINTED_WHOLE = re.compile(r"(\d+)[.,]0+")
+_ROUNDED = re.compile(r"-?\d[.,]\d+e\+[1-9]\d", re.I)
+"""What a spreadsheet, or a column of floats, leaves of a long identifier."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def read_log(
     correct: str,
     skill: str | None,
     order: str | None,
-    options: FileOptions | None = None,
+    options: LogOptions | None = None,
 ) -> Log:
     """Read a log. Where it lacks a column of a default name, DataShop's own takes its place.
 
@@ -87,10 +89,11 @@ def read_log(
         order: The column that orders the answers. Default: order, if there is one.
         options: How the file is to be read.
     """
+    options = options or LogOptions()
     expected = [learner, item, correct, skill or "skill", order or "order"]
     table = read_table(source, [*expected, datashop.LEARNER, *datashop.OUTCOMES, *_ANKI], options)
     if all(map(table.has, _ANKI)) and not table.has(correct):
-        return _from_anki(table, learner)
+        return _from_anki(table, learner, options)
     titles = _Titles(
         learner=learner,
         item=item,
@@ -99,36 +102,36 @@ def read_log(
         order=order or _first_present(table, "order"),
     )
     if datashop.is_export(table):
-        titles, answers, notes = _from_datashop(table, titles)
+        titles, answers, notes = _from_datashop(table, titles, options)
     else:
-        answers = _answers(table, titles)
+        answers = _answers(table, titles, options)
         notes = []
 
-    rows = answers.assign(correct=_marks(table, titles.correct, answers["mark"]))
+    rows = repeats.without_duplicates(table, answers, options.duplicates)
+    rows = rows.assign(correct=_marks(table, titles.correct, rows["mark"]))
     answers = repeats.one_row_an_answer(rows)
     if joined := len(rows) - len(answers):
-        notes.append(f"{joined:,} rows repeat an answer for another of its skills.")
+        notes.append(
+            f"{joined:,} rows repeat an answer for another of its skills, and were joined."
+        )
     notes += _assumptions(answers, titles)
-    repeats.refuse_duplicates(table, answers, has_times=bool(titles.order))
-    repeats.refuse_copies(table, answers)
-    return _as_log(table, _with_days(table, answers, titles.order), notes)
+    answers = repeats.without_echoes(table, answers, options.duplicates)
+    return _as_log(table, _with_clock(table, answers), notes)
 
 
-def _with_days(table: Table, answers: pd.DataFrame, order: str | None) -> pd.DataFrame:
-    """Add the times: from an order of dates, or else from a clock in the column `seconds`."""
-    days = days_of(table, order) if order else None
-    if days is None and table.has("seconds"):
-        seconds = pd.to_numeric(pd.Series(table.cells("seconds")), errors="coerce")
-        days = seconds.to_numpy(float) / _SECONDS_A_DAY
-    if days is None:
+def _with_clock(table: Table, answers: pd.DataFrame) -> pd.DataFrame:
+    """Where the order gives no days, take them from a clock in the column `seconds`."""
+    if "days" in answers or not table.has("seconds"):
         return answers
+    seconds = pd.to_numeric(pd.Series(table.cells("seconds")), errors="coerce")
+    days = seconds.to_numpy(float) / _SECONDS_A_DAY
     timed = answers.assign(days=days[answers.index])
     # Seconds that fall as well as rise are how long each answer took.
     falls = (timed.groupby("learner")["days"].diff() < 0).any()
     return timed if np.isfinite(days).all() and not falls else answers
 
 
-def _from_anki(table: Table, learner: str) -> Log:
+def _from_anki(table: Table, learner: str, options: LogOptions) -> Log:
     """One person's reviews, under the titles that FSRS's tools use."""
     card, rating, time = _ANKI
     for name in filter(table.has, (learner, "user_id")):
@@ -138,21 +141,23 @@ def _from_anki(table: Table, learner: str) -> Log:
     if not (known := ratings.isin(_ANKI_MARKS)).all():
         raise table.fault(rating, table.cells(rating)[known.argmin()], "is no rating from 1 to 4")
     titles = _Titles(learner=card, item=card, correct=rating, skill=None, order=time)
-    answers = _answers(table, titles).assign(item="card", correct=ratings.map(_ANKI_MARKS))
-    answers = answers[answers["correct"].notna()]
-    repeats.refuse_duplicates(table, answers, has_times=True)
+    answers = _answers(table, titles, options).assign(item="card", correct=ratings.map(_ANKI_MARKS))
+    if by_hand := (ratings == 0).sum():
+        table.notes_by_topic["by hand"] = f"Rows left out for a rating of 0: {by_hand:,}."
+    answers = repeats.without_duplicates(
+        table, answers.dropna(subset="correct"), options.duplicates
+    )
     cards = answers["learner"].nunique()
     if cards < _FEWEST_LEARNERS or answers["correct"].nunique() < 2:
         raise InputError(f"{table.source} needs lapses and recalls of {_FEWEST_LEARNERS} cards.")
-    days = days_of(table, time)
-    if days is None:  # Anki's own clock counts milliseconds
-        days = table.numbers(time) / (1000 * _SECONDS_A_DAY)
-    log = _as_log(table, answers.assign(days=days[answers.index]), [])
+    log = _as_log(table, answers, [])
     note = f"Read one person's {len(answers):,} reviews of {cards:,} cards. A 1 is a lapse."
     return replace(log, is_one_person=True, notes=[note, *table.notes])
 
 
-def _from_datashop(table: Table, titles: _Titles) -> tuple[_Titles, pd.DataFrame, list[str]]:
+def _from_datashop(
+    table: Table, titles: _Titles, options: LogOptions
+) -> tuple[_Titles, pd.DataFrame, list[str]]:
     """The columns that were used, the first attempts at each step, and notes."""
     notes: list[str] = []
     if titles.learner == "learner" and not table.has("learner"):
@@ -167,7 +172,7 @@ def _from_datashop(table: Table, titles: _Titles) -> tuple[_Titles, pd.DataFrame
         skill, notes = datashop.skill_model(table)
         titles = replace(titles, skill=skill)
 
-    answers = _answers(table, titles)
+    answers = _answers(table, titles, options)
     first = datashop.first_attempts(table, answers)
     notes.append("Read as DataShop's export: a step's first attempt counts, and a hint is wrong.")
     if not first.all():
@@ -180,27 +185,48 @@ def _first_present(table: Table, *names: str) -> str | None:
     return next(filter(table.has, names), None)
 
 
-def _answers(table: Table, titles: _Titles) -> pd.DataFrame:
+def _answers(table: Table, titles: _Titles, options: LogOptions) -> pd.DataFrame:
     """The rows by learner and time. Their index is their place in the table."""
     columns = {
         "learner": _labels(table, titles.learner),
         "item": datashop.steps(table) if titles.item is None else _labels(table, titles.item),
         "skill": _skills(table, titles.skill) if titles.skill else "",
         "mark": table.labels(titles.correct),
-        "time": time_ranks(table, titles.order) if titles.order else np.arange(len(table.rows)),
+        "view": table.cells(datashop.VIEW) if table.has(datashop.VIEW) else "",
+        "time": np.arange(len(table.rows)),
     }
-    return pd.DataFrame(columns).sort_values(["learner", "time"], kind="stable")
+    answers = pd.DataFrame(columns)
+    if titles.order:
+        answers = answers.assign(**times_of(table, titles.order, options.dates))
+    # Rows of one moment keep the file's order, which may have the newest first.
+    steps = answers.groupby("learner")["time"].diff()
+    if steps.min() < 0 and steps.max() <= 0:
+        answers = answers[::-1]
+    return answers.sort_values(["learner", "time"], kind="stable")
 
 
 def _labels(table: Table, name: str, required: bool = True) -> list[str]:
+    """A column of identifiers. Programs write them, so letter case tells two apart."""
     labels = table.labels(name, _NO_LABEL)
-    cells = table.cells(name)
-    if any(_RANDOM_CODE.fullmatch(cell) for cell in set(cells)):
-        labels = [cell if label else label for label, cell in zip(labels, cells, strict=True)]
     if required and None in labels:
         line = table.lines[labels.index(None)]
         raise InputError(f"{table.source}, row {line}: '{name}' is missing.")
-    return [label or "" for label in labels]
+    cells = [cell if label else "" for label, cell in zip(labels, table.cells(name), strict=True)]
+    exact = {}
+    for cell in dict.fromkeys(cells):
+        if _ROUNDED.fullmatch(cell) and not table.is_as_is(name):
+            raise table.fault(
+                name,
+                cell,
+                "has lost digits, so two identifiers may have become one. Export the column as "
+                f"text, or say that it is whole with {option('as_is', name)}",
+            )
+        whole = _POINTED_WHOLE.fullmatch(cell)
+        exact[cell] = whole[1] if whole else cell
+    if twins := len(exact) - len(set(map(str.casefold, exact))):
+        note = f"{name}: identifiers that differ from another only by case stay apart: {twins:,}."
+        table.notes_by_topic[f"case {name}"] = note
+    return [exact[cell] for cell in cells]
 
 
 def _skills(table: Table, name: str) -> list[str]:
@@ -213,11 +239,22 @@ def _skills(table: Table, name: str) -> list[str]:
 
 
 def _marks(table: Table, name: str, labels: pd.Series) -> pd.Series:
+    """1 for full credit and 0 for less, and NaN for no mark."""
+    known = _MARKS | datashop.MARKS if datashop.is_export(table) else _MARKS
     marks = {}
-    for label in labels.dropna().unique():
-        if flag_key(label) not in _MARKS:
-            raise table.fault(name, label, "is neither a yes (1) nor a no (0)")
-        marks[label] = _MARKS[flag_key(label)]
+    partial = 0
+    for label, count in labels.value_counts(sort=False).items():
+        key = flag_key(str(label))
+        if key in known:
+            marks[label] = known[key]
+        elif 0 < (any_number(label) or 0) < 1:
+            marks[label] = 0.0
+            partial += count
+        else:
+            raise table.fault(name, str(label), "is not a yes (1), a no (0) or a credit between")
+    if partial:
+        note = f"Marks with partial credit count as wrong, since only 1 is right: {partial:,}."
+        table.notes_by_topic["partial credit"] = note
     return labels.map(marks).astype(float)
 
 

@@ -1,13 +1,11 @@
-"""Rows of a log that repeat an answer: they are joined where that is meant, and else refused.
+"""Rows of a log that repeat an answer: joined where that is meant, and else asked about.
 
 The answers are a DataFrame whose index is each row's place in the table.
 """
 
-from collections import Counter
-
 import pandas as pd
 
-from edusim.core.errors import InputError
+from edusim.core.errors import InputError, listing
 from edusim.core.wording import option
 from edusim.drills.logs.datashop import SKILL_JOINER
 from edusim.tables.table import Table
@@ -15,8 +13,8 @@ from edusim.tables.table import Table
 _FEWEST_COPIES = 20
 """So many repeats that all agree in their mark are copies, and no coincidence."""
 _NEARLY_ALL = 0.99
-_LEAST_DISTINCT_TIMES = 0.4
-"""With a smaller share of distinct moments, the times are too coarse to tell answers apart."""
+_SAME_MARKS_PER_CHANGE = 5
+"""True second tries change the mark more often than this."""
 _REPEATS_PER_IDENTICAL_ROW = 10
 
 
@@ -47,42 +45,60 @@ def one_row_an_answer(answers: pd.DataFrame) -> pd.DataFrame:
     return answers[~(copied & answer.duplicated())]
 
 
-def refuse_duplicates(table: Table, answers: pd.DataFrame, has_times: bool) -> None:
-    """Refuse a row that was entered twice."""
-    answers = answers.sort_index()
-    # A date with no time of day puts many answers at one moment, second tries among them.
-    if has_times and (~answers.duplicated(["learner", "time"])).mean() > _LEAST_DISTINCT_TIMES:
-        keys = list(answers[["learner", "item", "time"]].itertuples(index=False, name=None))
-    else:
-        keys = [tuple(table.rows[row]) for row in answers.index]
-        if _identical_rows_are_ordinary(keys, answers):
-            return
-    first_lines: dict[tuple[object, ...], int] = {}
-    for key, row in zip(keys, answers.index, strict=True):
-        line = table.lines[row]
-        first = first_lines.setdefault(key, line)
-        if first != line:
-            raise InputError(f"{table.source}: row {line} duplicates row {first}. Remove it.")
+def without_duplicates(table: Table, answers: pd.DataFrame, reply: str | None) -> pd.DataFrame:
+    """Settle the rows that may have been entered twice. Those that pass for tries are noted."""
+    rows = pd.Series([tuple(table.rows[row]) for row in answers.index], answers.index)
+    alike = rows.groupby(pd.factorize(rows)[0])
+    if (alike.size() % 2 == 0).all():  # the whole log is there twice, true second tries and all
+        return _settled(table, answers, alike.cumcount() % 2 == 1, reply)
+
+    identical = rows.duplicated()
+    at_once = answers.duplicated(["learner", "time", "item", "view", "skill", "mark"])
+    if not _are_second_tries(answers, at_once):
+        return _settled(table, answers, at_once, reply)
+    # Where another column tells nearly all tries apart, rows that it does not are copies.
+    again = at_once if at_once.any() else answers.duplicated(["learner", "item", "mark"])
+    if 0 < identical.sum() <= again.sum() / _REPEATS_PER_IDENTICAL_ROW:
+        return _settled(table, answers, identical, reply)
+    return _settled(table, answers, at_once, reply or "keep")
 
 
-def _identical_rows_are_ordinary(rows: list[tuple[str, ...]], answers: pd.DataFrame) -> bool:
-    """They are second tries, unless all rows are doubled or other columns tell most tries apart."""
-    counts = Counter(rows)
-    all_doubled = all(count % 2 == 0 for count in counts.values())
-    identical = len(rows) - len(counts)
-    repeats = answers.duplicated(["learner", "item", "mark"]).sum()
-    return not all_doubled and identical > repeats / _REPEATS_PER_IDENTICAL_ROW
+def _are_second_tries(answers: pd.DataFrame, at_once: pd.Series) -> bool:
+    """Whether the clock is so coarse that equal answers would often share a moment."""
+    distinct = answers.drop_duplicates(["learner", "time", "item", "view", "mark"])
+    other_answers = distinct.duplicated(["learner", "time"]).sum()
+    other_marks = distinct.duplicated(["learner", "time", "item"]).sum()
+    return bool(at_once.sum() <= min(other_answers, _SAME_MARKS_PER_CHANGE * (other_marks + 1)))
 
 
-def refuse_copies(table: Table, answers: pd.DataFrame) -> None:
-    """Refuse second tries that never change the mark, as true ones sometimes would."""
+def without_echoes(table: Table, answers: pd.DataFrame, reply: str | None) -> pd.DataFrame:
+    """Settle second tries that never change the mark, as true ones sometimes would."""
     marked = answers.dropna(subset="correct")
     before = marked.shift()
     again = (marked["learner"] == before["learner"]) & (marked["item"] == before["item"])
     marks = marked["correct"][again]
-    if (marks == 0).sum() >= _FEWEST_COPIES and (marks == before["correct"][again]).all():
+    if (marks == 0).sum() < _FEWEST_COPIES or (marks != before["correct"][again]).any():
+        return answers
+    return _settled(table, answers, again.reindex(answers.index, fill_value=False), reply)
+
+
+def _settled(
+    table: Table, answers: pd.DataFrame, copies: pd.Series, reply: str | None
+) -> pd.DataFrame:
+    """Keep or drop some rows as the user says, and count them. With no reply, ask."""
+    if not copies.any():
+        return answers
+    lines = listing((table.lines[row] for row in sorted(answers.index[copies])), most=3)
+    finding = f"Rows that repeat an answer, mark and all: {copies.sum():,} (row {lines})"
+    if reply is None:
         raise InputError(
-            f"{table.source}: row {table.lines[marks.index[0]]} and {len(marks) - 1:,} more repeat "
-            "the answer before them, mark and all. If an answer has a row for each of its skills, "
-            f"name their column with {option('skill')}."
+            f"{table.source}: {finding}. Leave them out as duplicates with "
+            f"{option('duplicates', 'drop')}, or count them as further tries with "
+            f"{option('duplicates', 'keep')}. If an answer has a row for each of its skills, "
+            f"name their column with {option('skill')}.",
+            "question",
+            duplicates=["drop", "keep"],
         )
+    fate = "count as further tries" if reply == "keep" else "were left out"
+    table.notes_by_topic[finding] = f"{finding}. They {fate}."
+    return answers if reply == "keep" else answers[~copies]

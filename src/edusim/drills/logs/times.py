@@ -2,62 +2,78 @@
 
 import pandas as pd
 
-from edusim.core.arrays import Floats
 from edusim.core.errors import InputError
+from edusim.core.wording import option
 from edusim.tables.table import Table
 
 _ZONE = r" ([A-Z]{3,4})$"
 _LEADING_DAY_OR_MONTH = r"^(\d\d?)[./-]\d"
+_TICKS_A_SECOND = {"seconds": 1, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
+_UNIX_SECONDS = (6e8, 4e9)
+"""From 1989 to 2096. No number lies in these years under two units."""
 
 
-def time_ranks(table: Table, name: str) -> Floats:
-    """The rank of each row in a column. Every sound reading of it must give the same order."""
-    readings = _readings(table, name)
-    unread = readings[0].isna()
+def times_of(table: Table, name: str, dates: str | None) -> pd.DataFrame:
+    """Each row's rank in `time`, and its `days` since the first, unless the column only counts."""
+    moments = _numbers(table, name) if table.is_numeric(name) else _dates(table, name, dates)
+    unread = moments.isna()
     if unread.any():
         raise table.fault(name, table.cells(name)[unread.argmax()], "is not a number or a date")
-    first, *others = (each.rank(method="dense").to_numpy() for each in readings)
-    if any((first != other).any() for other in others):
-        raise InputError(
-            f"{table.source}: '{name}' could have the day or the month first. Write 2024-03-01."
-        )
-    return first
+    cells = pd.Series(table.cells(name))
+    # As floats, neighbouring 64-bit numbers would tie.
+    exact = cells.map(int) if cells.str.fullmatch(r"[0-9]{16,19}").all() else moments
+    times = pd.DataFrame({"time": exact.rank(method="dense")})
+    if pd.api.types.is_numeric_dtype(moments):
+        return times
+    return times.assign(days=(moments - moments.min()) / pd.Timedelta(days=1))
 
 
-def days_of(table: Table, name: str) -> Floats | None:
-    """Each row's time in days, from dates or durations. Bare numbers have no known unit."""
-    if table.is_numeric(name):
-        return None
-    spans = [(each - each.min()) / pd.Timedelta(days=1) for each in _readings(table, name)]
-    # With day and month swapped, days in a row would lie months apart.
-    return min(spans, key=lambda days: days.max()).to_numpy(float)
+def _numbers(table: Table, name: str) -> pd.Series:
+    """Unix times as dates, and other numbers as they are."""
+    numbers = pd.Series(table.numbers(name))
+    for unit, ticks in _TICKS_A_SECOND.items():
+        seconds = numbers / ticks
+        if seconds.between(*_UNIX_SECONDS).all():
+            moments = pd.to_datetime(seconds, unit="s")
+            note = f"Read '{name}' as Unix time in {unit}, from {moments.min():%Y-%m-%d}."
+            table.notes_by_topic["times"] = note
+            return moments
+    return numbers
 
 
-def _readings(table: Table, name: str) -> list[pd.Series]:
-    if table.is_numeric(name):
-        return [pd.Series(table.numbers(name))]
+def _dates(table: Table, name: str, dates: str | None) -> pd.Series:
     cells = pd.Series(table.cells(name))
     if cells.str.contains(" days ").all():
-        return [pd.to_timedelta(cells, errors="coerce")]
+        return pd.to_timedelta(cells, errors="coerce")
     if cells.str.extract(_ZONE)[0].nunique(dropna=False) == 1:  # one zone changes no order
         cells = cells.str.replace(_ZONE, "", regex=True)
     iso = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
     if iso.notna().all():
-        return [iso]
-    return _local_dates(cells, f"{table.source}: '{name}'")
+        return iso
+    return _local_dates(cells, f"{table.source}: '{name}'", dates)
 
 
-def _local_dates(cells: pd.Series, place: str) -> list[pd.Series]:
-    """Dates with the day first, with the month first, or both ways if both fit."""
-    day_first = pd.to_datetime(cells, format="mixed", dayfirst=True, errors="coerce", utc=True)
-    month_first = pd.to_datetime(cells, format="mixed", dayfirst=False, errors="coerce", utc=True)
-    # The parser swaps day and month where it must. A reading that needs that is wrong.
+def _local_dates(cells: pd.Series, place: str, dates: str | None) -> pd.Series:
+    """Dates with the day or the month first. If both fit and give other gaps, the user must say."""
     leading = pd.to_numeric(cells.str.extract(_LEADING_DAY_OR_MONTH)[0])
+    ways = [dates] if dates else ["day-first", "month-first"]
     fitting = []
-    if (leading.isna() | (leading == day_first.dt.day)).all():
-        fitting.append(day_first)
-    if (leading.isna() | (leading == month_first.dt.month)).all():
-        fitting.append(month_first)
-    if not fitting and day_first.notna().all():
-        raise InputError(f"{place} mixes day-first and month-first dates.")
-    return fitting or [day_first]
+    for way in ways:
+        day_first = way == "day-first" and bool(leading.notna().any())
+        read = pd.to_datetime(cells, format="mixed", dayfirst=day_first, errors="coerce", utc=True)
+        if read.isna().any():
+            return read
+        # The parser swaps day and month where it must. A reading that needs that is wrong.
+        if (leading.isna() | (leading == (read.dt.day if day_first else read.dt.month))).all():
+            fitting.append(read)
+    if not fitting:
+        fault = f"has dates that are not {dates}" if dates else f"mixes {' and '.join(ways)} dates"
+        raise InputError(f"{place} {fault}.")
+    if (fitting[0] - fitting[-1]).nunique() > 1:
+        raise InputError(
+            f"{place} could have the day or the month first, as in {cells.iloc[-1]}. Say which "
+            f"with {option('dates', 'day-first')} or {option('dates', 'month-first')}.",
+            "question",
+            dates=ways,
+        )
+    return fitting[0]
