@@ -35,14 +35,14 @@ def gradebook(students=120, **changes):
 def test_a_message_names_the_control():
     marks = Content("class.csv", b"exam,workshop\n50,1\n60,0\n70,1\n")
     error = answers.answer_to(BASIC | {"file": marks, "join": gradebook()})
-    assert "the field “Name students by”" in str(error)
-    assert (error.kind, error.fields) == ("question", {"id": []})
+    assert "the field “Match the two files by”" in str(error)
+    assert (error.kind, error.fields) == ("question", {"join_on": []})
 
 
 @pytest.mark.parametrize(
     ("changes", "chosen", "name", "value"),
     [
-        ({"exam": lambda rows: [-99, *rows.exam[1:]]}, {}, "missing_code", "-99"),
+        ({"exam": lambda rows: [-99, *rows.exam[1:]]}, {}, "missing_code", "exam=-99"),
         ({"exam": lambda rows: [-99, *rows.exam[1:]]}, {}, "as_is", "exam"),
         ({"exam": lambda rows: ["oops", *rows.exam[1:]]}, {}, "missing_code", "oops"),
         ({"workshop": ["control", "treatment"] * 60}, {}, "treated", "treatment"),

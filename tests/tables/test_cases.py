@@ -51,9 +51,9 @@ def test_the_right_estimate(cli, name, options, estimate, students):
 @pytest.mark.parametrize(
     ("name", "options", "parts"),
     [
-        ("code-among-z-scores.csv", A, ["row 2,", "'final'", "--missing-code=-99"]),
-        ("code-minus-one.csv", A, ["rows 2, 3, 4, 5,", "--missing-code=-1", "--as-is final"]),
-        ("code-on-a-rubric.csv", A, ["rows 3, 4,", "--missing-code 99"]),
+        ("code-among-z-scores.csv", A, ["row 2,", "'final'", "--missing-code final=-99"]),
+        ("code-minus-one.csv", A, ["rows 2, 3, 4, 5,", "--missing-code final=-1"]),
+        ("code-on-a-rubric.csv", A, ["rows 3, 4,", "--missing-code final=99"]),
         ("slip-750.csv", A, ["row 4,", "'final'", "--as-is final"]),
         ("region-na.csv", f"{A} --category region", ["'region'", "--as-is region"]),
         ("row-per-exam.csv", A, ["4 times", "rows 2, 42, 82 and 122"]),

@@ -256,17 +256,17 @@ def test_a_tick_for_the_treated_needs_only_its_name():
 
 def test_a_join_neither_guesses_between_identifiers_nor_lets_a_total_in():
     rows = students(count=30)
-    own = saved([["ID", *HEADER], *([k + 100, *row] for k, row in enumerate(rows))])
+    own = saved([["ID", *HEADER], *([k + 9000, *row] for k, row in enumerate(rows))])
     other = saved(
         [
             ["ID", "Student ID", "Standing"],
-            *([k + 100, r[1], r[2] + r[4] / 50] for k, r in enumerate(rows[::-1])),
+            *([k + 9000, r[1], r[2] + r[4] / 50] for k, r in enumerate(rows[::-1])),
         ]
     )
     with pytest.raises(InputError, match="match different students"):
         read(own, join=other)
     with pytest.raises(InputError, match="contains the outcome"):
-        read(own, join=other, id="student id", prior=["standing"])
+        read(own, join=other, join_on="student id", prior=["standing"])
 
 
 def test_a_pretest_is_no_total_for_its_title_or_for_a_column_of_gains():

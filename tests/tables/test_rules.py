@@ -161,9 +161,9 @@ def test_a_row_for_each_exam_is_noticed_by_name():
     ("content", "options", "cause"),
     [
         (course().to_csv(index=False, header=False), {}, "has no header"),
-        (course().to_csv(index=False), {"outcome": "name"}, "holds words"),
+        (course().to_csv(index=False), {"outcome": "name"}, "identifies students"),
         (course().to_csv(index=False), {"group": "name"}, "has 40"),
-        (course().assign(email="Kim@school.example").to_csv(), {}, "listed 40 times"),
+        (course().assign(email=["Kim@a.example", "Kim@b.example"] * 20).to_csv(), {}, "20 times"),
         (
             "Dear Kim,\nhere are the marks of this term.\nThanks\nA colleague\n",
             {},

@@ -17,6 +17,7 @@ from edusim.core.errors import InputError
 from edusim.core.sources import Content
 from edusim.core.wording import speaking
 from edusim.gradebooks.analysis import Analysis
+from edusim.tables.options import Code
 
 _REPLIES = {
     "missing_code": "“{}” means missing",
@@ -25,6 +26,9 @@ _REPLIES = {
     "control": "Compare the others with “{}”",
     "category": "“{}” holds categories",
     "letters": "They are grades: {}",
+    "join_on": "Match the files by “{}”",
+    "keep_row": "Row {} is a student",
+    "drop_row": "Leave out row {}",
     "sheet": "Read the sheet “{}”",
 }
 _LONGEST_NAME = 120
@@ -94,7 +98,10 @@ def refusal_view(error: InputError) -> ui.Tag:
 
 
 def _reply(name: str, value: str) -> ui.Tag:
-    return sending_button(_REPLIES[name].format(value), "reply", [name, value])
+    label = _REPLIES[name].format(value)
+    if name == "missing_code" and (code := Code.of(value)).column:
+        label = f"In “{code.column}”, {code.value} means missing"
+    return sending_button(label, "reply", [name, value])
 
 
 def sending_button(label: str, input_name: str, value: object) -> ui.Tag:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from edusim.commands.sample import sample
 from edusim.core.errors import InputError
 from edusim.core.sources import Content
+from edusim.core.specs import validated
 from edusim.tables.join import join
 from edusim.tables.options import FileOptions
 from edusim.tables.reading import read_table
@@ -18,7 +19,7 @@ Chosen = dict[str, Setting]
 """What the controls hold, by option. Empty ones are left out."""
 EXAMPLE = "a simulated example, with no real students"
 """What the example's file is called."""
-NEEDED_TO_READ = ("file", "join", "sheet", "id", "as_is")
+NEEDED_TO_READ = ("file", "join", "sheet", "join_on", "as_is", "keep_row", "drop_row")
 """The options on which the offer depends."""
 _MOST_VALUES = 12
 
@@ -40,15 +41,16 @@ def offer_for(chosen: Chosen) -> Offer:
     further = chosen.get("join")
     if not isinstance(gradebook, Content):
         return offer
-    options = FileOptions.model_validate({key: chosen.get(key) for key in ("sheet", "as_is")})
     try:
+        said = {key: chosen[key] for key in FileOptions.model_fields if key in chosen}
+        options = validated(FileOptions, said)
         if is_workbook(gradebook):
             offer.sheets = [sheet.name for sheet in read_sheets(gradebook)]
         table = _told_apart(read_table(gradebook, [], options))
         offer.columns = _columns(table)
         if isinstance(further, Content):
             other = _told_apart(read_table(further, [], options, is_main=False))
-            offer.columns = _columns(join(table, other, str(chosen.get("id", "")) or None))
+            offer.columns = _columns(join(table, other, str(chosen.get("join_on", "")) or None))
     except InputError as error:
         offer.error = error
     return offer

@@ -15,11 +15,11 @@ _COMMAND_ONLY = ("out", "added_values", "plugins", "set")
 """A page may not name paths on this machine, nor code to run."""
 _FIRST = ("outcome", "group", "prior")
 _FOLDS = {
-    "Groups and subgroups": ("treated", "control", "by"),
+    "Groups and subgroups": ("treated", "control", "by", "id"),
     "Groups formed from activities": ("activity", "design", "fraction"),
     "Sections and terms": ("cluster", "block", "experiment"),
-    "More about earlier grades": ("category", "missing", "reliability", "join", "id"),
-    "How to read the file": ("sheet", "letters", "missing_code", "as_is"),
+    "More about earlier grades": ("category", "missing", "reliability", "join", "join_on"),
+    "How to read the file": ("sheet", "letters", "missing_code", "as_is", "keep_row", "drop_row"),
     "A randomised trial": ("probability", "received", "prediction", "remnant"),
 }
 """Any other option lands in a last fold."""

@@ -39,6 +39,8 @@ from edusim.reports.text import aligned
 
 _COLUMNS = ["method", "estimate", "se", "low", "high", "p", "n"]
 _EVERYONE = "all"
+_OF_ROWS = ("who", "rows")
+"""The kinds of note that count who was used, and who was not."""
 
 
 @dataclass(repr=False, kw_only=True)
@@ -166,7 +168,7 @@ class Analysis(PagedResult):
 
     def printed(self) -> Printed:
         """The answer, the table, and who was used. The other notes are on the page."""
-        who = [note for note in self.reading.notes if getattr(note, "kind", "") == "who"]
+        who = [note for note in self.reading.notes if getattr(note, "kind", "") in _OF_ROWS]
         notes = [legend.columns(self.options.alpha), *map(self.short, who), *self.reading.private]
         lines = [*map(printable, self.answer), "", *aligned(self.short.within(self.table))]
         return Printed(self.table, ["", *notes], "\n".join(lines), self.answer)

@@ -16,7 +16,7 @@ from edusim.tables.titles import squeezed
 _IDENTIFIER = re.compile(
     r"(sis)?(user|login)?id|sid|idnumber|orgdefinedid|username|email(address)?|matrikel(nummer|nr)"
     r"|(student|learner|pupil|candidate|matric(ulation)?|reg(istration)?|admission|enroll?ment|net)"
-    r"(id|no|nr|num|number|code)|(n|no|numero)d?etudiant"
+    r"(id|(id)?(no|nr|num|number|code))|(n|no|numero)d?etudiant"
 )
 _FULL_NAME = re.compile(
     r"(student|learner|pupil|full)?names?|student|learner|pupil|nom(complet|prenom)?|nombre|nome"
@@ -29,6 +29,8 @@ _PART_OF_A_NAME = re.compile(
 _PLACE_IN_A_LIST = re.compile(r"no|nr|(roll|serial|seat|s|sl)(no|number)")
 """Each section may number its students from 1."""
 _CODE_OR_ADDRESS = re.compile(r"#?0\d{3,}|\S+@\S+")
+_NOBODY = MISSING | {"anonymous", "anonym", "anonyme", "anónimo", "anonimo", "anoniem", "unknown"}
+"""What a form writes where it does not know who answered."""
 _FIRST_CELLS = 5
 """How many cells show what a column holds."""
 _NEARLY_ALL = 0.9
@@ -47,14 +49,16 @@ def identifiers(table: Table) -> list[str]:
 
 
 def _identifies(table: Table, title: str) -> bool:
-    first = list(islice(filter(None, table.column(title)), _FIRST_CELLS))
-    if not first:
-        return False
     if _IDENTIFIER.fullmatch(squeezed(title)):
-        return True
-    if not all(map(_CODE_OR_ADDRESS.fullmatch, first)):
-        return False
-    return len(set(table.cells(title))) > _NEARLY_ALL * len(table.rows)
+        return len(set(table.column(title)) - {""}) >= min(2, len(table.rows))
+    first = list(islice(filter(None, table.column(title)), _FIRST_CELLS))
+    are_codes = bool(first) and all(map(_CODE_OR_ADDRESS.fullmatch, first))
+    return are_codes and tells_rows_apart(table, title)
+
+
+def tells_rows_apart(table: Table, title: str) -> bool:
+    """Whether nearly every row has a value of its own in a column."""
+    return len(set(table.column(title))) > _NEARLY_ALL * len(table.rows)
 
 
 def _titled(table: Table, pattern: re.Pattern[str]) -> list[str]:
@@ -89,8 +93,10 @@ def counts_rows(table: Table, position: int) -> bool:
 
 
 def identifier_key(identifier: str) -> str:
-    """An identifier as a spreadsheet leaves it: 00103, #00103 and 103.0 are one."""
+    """An identifier as a spreadsheet leaves it: 00103, #00103 and 103.0 are one. Nobody's is ""."""
     text = label_key(identifier.lstrip("#'"))
+    if text in _NOBODY:
+        return ""
     if not text.isdigit():
         return text
     return text.lstrip("0") or "0"
@@ -127,8 +133,9 @@ def require_unique(
     titles = [title for title in titles if not table.is_as_is(title)]
     for title in titles:
         if repeat := _first_repeat(table.cells(title), terms):
-            who = _printable_identifier(table, title, repeat[0], is_named) or "one student"
-            raise InputError(f"{table.source}: {title} {who} is {_listed(table, repeat)}.")
+            known_as = _printable_identifier(table, title, repeat[0], is_named)
+            who = f"{title} {known_as}" if known_as else f"one student in '{title}'"
+            raise InputError(f"{table.source}: {who} is {_listed(table, repeat)}.")
     if titles or any(map(table.is_as_is, personal(table))):
         return
     _require_no_namesakes(table, terms)
@@ -165,8 +172,8 @@ def _first_repeat(cells: list[str], terms: list[str]) -> list[int]:
     """The places of the first student who has several rows in one term."""
     places: dict[tuple[str, str], list[int]] = {}
     for place, (cell, term) in enumerate(zip(cells, terms, strict=True)):
-        if cell.casefold() not in MISSING:
-            places.setdefault((identifier_key(cell), term), []).append(place)
+        if key := identifier_key(cell):
+            places.setdefault((key, term), []).append(place)
     return next((found for found in places.values() if len(found) > 1), [])
 
 

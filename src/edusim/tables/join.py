@@ -1,5 +1,6 @@
 """A second file's columns, added to a gradebook by identifier."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -8,22 +9,23 @@ import numpy as np
 
 from edusim.core.arrays import Floats
 from edusim.core.errors import InputError, listing
-from edusim.core.wording import option
+from edusim.core.wording import Note, option
 from edusim.tables.identity import (
-    counts_rows,
     identifier_key,
     identifier_keys,
     identifiers,
-    personal,
     pointer,
     require_unique,
+    tells_rows_apart,
 )
-from edusim.tables.numbers import NO_MARK
+from edusim.tables.numbers import NO_MARK, any_number
 from edusim.tables.table import Table
+from edusim.tables.titles import squeezed
 
 _NO_MATCH = -1
 _MOST_LISTED = 50
-_FEWEST_TO_COMPARE = 5
+_MOST_GAPS = 5
+"""A counter's last number is at most this many times the number of rows."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,27 +65,23 @@ class _Link(NamedTuple):
     theirs: str
 
 
-def join(own: Table, other: Table, named: str | None) -> Joined:
-    """Join on the `named` identifier, or else on the two that share most values."""
-    link = _best_link(own, other, named)
-    shared = _shared_keys(own, other, link)
-    if not shared:
-        raise InputError(
-            f"no '{link.theirs}' of {other.source} is in '{link.ours}' of {own.source}. "
-            f"Try {option('id')}.",
-            "question",
-            id=[],
-        )
-    require_unique(other, [link.theirs], is_named=bool(named))
+def join(own: Table, other: Table, key: str | None, named: str | None = None) -> Joined:
+    """Join on the column `key`, or else on the identifiers that share most values.
+
+    Messages may print the cells of the `named` column, which is the key unless another is given.
+    """
+    link = _best_link(own, other, key or named)
+    is_named = named is not None and own.title(named) == link.ours
+    require_unique(other, [link.theirs], is_named=is_named)
+    shared = identifier_keys(own, link.ours) & identifier_keys(other, link.theirs)
     matches = _matches(own, other, link)
-    if not named:
-        _require_agreement(own, other, link, matches)
-    lacking = _not_among(shared, own, link.ours, bool(named))
-    strangers = _not_among(shared, other, link.theirs, bool(named))
-    note = (
+    lacking = _not_among(shared, own, link.ours, is_named)
+    strangers = _not_among(shared, other, link.theirs, is_named)
+    note = Note(
         f"Joined on {link.ours} = {link.theirs}. Students matched: "
         f"{len(own.rows) - len(lacking)}; with no match: {len(lacking)}. Rows of the joined file "
-        f"that matched no student: {len(strangers)}."
+        f"that matched no student: {len(strangers)}.",
+        "rows",
     )
     added_titles = [f"{title} (joined)" if own.has(title) else title for title in other.header]
     return Joined(
@@ -94,80 +92,91 @@ def join(own: Table, other: Table, named: str | None) -> Joined:
         options=own.options,
         notes_by_topic={"join": note},
         own=own,
-        other=other,
+        other=replace(other, header=added_titles),
         matches=matches,
         unmatched=_unmatched_text(lacking, strangers),
     )
 
 
-def _possible_links(own: Table, other: Table, named: str | None) -> list[_Link]:
-    ours = [own.title(named)] if named else identifiers(own)
-    if not ours:
-        raise InputError(
-            f"{own.source}: say which column identifies students, with {option('id')}.",
-            "question",
-            id=[],
+def _best_link(own: Table, other: Table, key: str | None) -> _Link:
+    """The link that matches most students. Unless it was named, no rival may contradict it."""
+    links = _links(own, other, key)
+    rivals = [] if key else [*links, *_namesakes(own, other)]
+    matches = {link: _matches(own, other, link) for link in [*links, *rivals]}
+    reach = {link: len(set(places) - {_NO_MATCH}) for link, places in matches.items()}
+    best = max(links, key=lambda link: reach[link], default=None)
+    if best is None or not reach[best]:
+        what = f"'{key}'" if key else "identifier"
+        raise _which_key(
+            f"{own.source} shares no {what} with {other.source}. Numbers of rows do not count.",
+            [rival for rival in rivals if reach[rival]],
         )
-    if named and other.has(named):
-        theirs = [other.title(named)]
-    else:
-        theirs = identifiers(other) or [title for title in other.header if title][:1]
-    return [_Link(left, right) for left in ours for right in theirs]
-
-
-def _best_link(own: Table, other: Table, named: str | None) -> _Link:
-    """The link that matches most students. No rival of half its reach may contradict it."""
-    links = _possible_links(own, other, named)
-    reach = {link: len(_shared_keys(own, other, link)) for link in links}
-    best = max(links, key=lambda link: reach[link])
-    matches = _matches(own, other, best)
-    for rival in links:
-        if 2 * reach[rival] > reach[best] and _contradict(matches, _matches(own, other, rival)):
-            raise InputError(
-                f"'{best.ours}' and '{rival.ours}' match different students of {other.source}. "
-                f"Choose with {option('id')}.",
-                "question",
-                id=[],
+    for rival in rivals:
+        if 2 * reach[rival] > reach[best] and _contradict(matches[best], matches[rival]):
+            raise _which_key(
+                f"'{best.ours}' and '{rival.ours}' match different students of {other.source}.",
+                [best, rival],
             )
     return best
 
 
-def _shared_keys(own: Table, other: Table, link: _Link) -> set[str]:
-    return identifier_keys(own, link.ours) & identifier_keys(other, link.theirs)
+def _links(own: Table, other: Table, key: str | None) -> list[_Link]:
+    """Pairs of identifiers. A key that is named stands for them in each file that has it."""
+    if key and not other.has(key):
+        own.find(key)  # it refuses a name that neither file has
+    ours = [own.title(key)] if key and own.has(key) else identifiers(own)
+    theirs = [other.title(key)] if key and other.has(key) else identifiers(other)
+    links = [_Link(left, right) for left in ours for right in theirs or other.unique_titles[:1]]
+    return links if key else [link for link in links if not _is_counter(own, other, link)]
+
+
+def _namesakes(own: Table, other: Table) -> list[_Link]:
+    """Columns of one title that tell the rows apart in both files, such as names."""
+    links = [_Link(title, title) for title in own.unique_titles if title in other.unique_titles]
+    return [
+        link
+        for link in links
+        if tells_rows_apart(own, link.ours)
+        and tells_rows_apart(other, link.theirs)
+        and not _is_counter(own, other, link)
+    ]
+
+
+def _is_counter(own: Table, other: Table, link: _Link) -> bool:
+    """Running numbers match any two lists. Under a bare "ID", one list may since be sorted."""
+    are_running = [_numbers_rows(own, link.ours), _numbers_rows(other, link.theirs)]
+    is_bare = "id" in map(squeezed, link)
+    return any(are_running) if is_bare else all(are_running)
+
+
+def _numbers_rows(table: Table, title: str) -> bool:
+    """Whether a column counts upwards in small numbers. Deleted rows may have left gaps."""
+    numbers = np.array([any_number(cell) for cell in table.column(title)], float)
+    return bool(np.all(np.diff(numbers) > 0) and numbers[-1] <= _MOST_GAPS * len(numbers))
+
+
+def _which_key(finding: str, links: list[_Link]) -> InputError:
+    titles = list(dict.fromkeys(link.ours for link in links))
+    ways = " or ".join(option("join_on", title) for title in titles) or option("join_on")
+    return InputError(
+        f"{finding} Say which column identifies students, with {ways}.", "question", join_on=titles
+    )
 
 
 def _matches(own: Table, other: Table, link: _Link) -> list[int]:
-    theirs = other.cells(link.theirs)
-    place_of = {identifier_key(cell): place for place, cell in enumerate(theirs) if cell}
-    return [place_of.get(identifier_key(cell), _NO_MATCH) for cell in own.cells(link.ours)]
+    theirs = map(identifier_key, other.column(link.theirs))
+    place_of = {key: place for place, key in enumerate(theirs) if key}
+    return [place_of.get(identifier_key(cell), _NO_MATCH) for cell in own.column(link.ours)]
 
 
 def _contradict(first: list[int], second: list[int]) -> bool:
+    """Whether two links pair a student with different rows. Namesakes, who share one, may."""
+    sharing = Counter(second)
     pairs = zip(first, second, strict=True)
-    return any(one != another and _NO_MATCH not in (one, another) for one, another in pairs)
-
-
-def _require_agreement(own: Table, other: Table, link: _Link, matches: list[int]) -> None:
-    """Running numbers match any two lists. A name or number that both have gives that away."""
-    in_both = set(own.unique_titles) & set(other.unique_titles)
-    for title in personal(own):
-        if title not in in_both or counts_rows(own, own.find(title)):
-            continue
-        ours = map(identifier_key, own.cells(title))
-        theirs = list(map(identifier_key, other.cells(title)))
-        known = set(theirs) - {""}
-        agree = [
-            key == theirs[place]
-            for key, place in zip(ours, matches, strict=True)
-            if place != _NO_MATCH and key in known
-        ]
-        if len(agree) >= _FEWEST_TO_COMPARE and 2 * sum(agree) < len(agree):
-            raise InputError(
-                f"the rows of {other.source} that match on '{link.ours}' differ in '{title}'. "
-                f"Choose the column that identifies students, with {option('id')}.",
-                "question",
-                id=[],
-            )
+    return any(
+        one != another and _NO_MATCH not in (one, another) and sharing[another] == 1
+        for one, another in pairs
+    )
 
 
 def _side_by_side(own: Table, other: Table, matches: list[int]) -> list[list[str]]:

@@ -1,13 +1,14 @@
 """What a user can say about how a file is to be read."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
 from edusim.core.errors import InputError
 from edusim.core.options import Flag, Options, one_or_many
 from edusim.core.sources import Source
+from edusim.tables.header import positions
 
 
 def _as_texts(given: object) -> list[str]:
@@ -36,11 +37,38 @@ Name = Annotated[str, Flag("COL")]
 """An option that names a column."""
 MaybeName = Annotated[str | None, Flag("COL")]
 Names = Annotated[Texts, Flag("COL", repeats=True)]
+RowNumbers = Annotated[
+    tuple[int, ...], BeforeValidator(one_or_many), Flag("N", repeats=True, is_minor=True)
+]
 MainFile = Annotated[
     Source,
     Field(description="A table: CSV, a workbook or an export. In Python, a DataFrame too."),
     Flag("FILE", is_argument=True),
 ]
+
+
+def _as_codes(given: object) -> list[str]:
+    """In Python, a dictionary may give each column its codes."""
+    if isinstance(given, dict):
+        return [f"{name}={code}" for name, codes in given.items() for code in _as_texts(codes)]
+    return _as_texts(given)
+
+
+class Code(NamedTuple):
+    """A value that means missing, in one column or, where that is empty, in all."""
+
+    column: str
+    value: str
+
+    @classmethod
+    def of(cls, text: str) -> "Code":
+        """Read COL=VALUE, or VALUE alone. A title may hold an equals sign itself."""
+        column, _, value = text.rpartition("=")
+        return cls(column.strip(), value.strip())
+
+    def names(self, title: str, header: list[str]) -> bool:
+        """Whether it was given for the column with this title."""
+        return any(header[place] == title for place in positions(header, self.column))
 
 
 class FileOptions(Options):
@@ -49,12 +77,21 @@ class FileOptions(Options):
     sheet: Annotated[Label | None, Flag("NAME", is_minor=True)] = Field(
         None, description="A workbook's sheet. Default: the visible one with the named columns."
     )
-    missing_code: Annotated[Texts, Flag("VALUE", repeats=True, is_minor=True)] = Field(
-        (), description="Values that mean missing, such as -99."
-    )
+    missing_code: Annotated[
+        tuple[str, ...],
+        BeforeValidator(_as_codes),
+        Flag("[COL=]VALUE", repeats=True, is_text=True, is_minor=True),
+    ] = Field((), description="Values that mean missing: gpa=99 in one column, or -99 in all.")
     as_is: Annotated[Texts, Flag("COL", repeats=True, is_minor=True)] = Field(
         (), description="Columns whose values are real, whatever they look like."
     )
+    keep_row: RowNumbers = Field((), description="Rows that are records, whatever they look like.")
+    drop_row: RowNumbers = Field((), description="Rows to leave out, by their numbers in the file.")
+
+    def codes_of(self, title: str, header: list[str]) -> tuple[str, ...]:
+        """The values that mean missing in a column: its own, and those of all columns."""
+        codes = map(Code.of, self.missing_code)
+        return tuple(code.value for code in codes if not code.column or code.names(title, header))
 
     def letter_scale(self) -> dict[str, float] | None:
         """The user's own scores of letter grades, if any."""

@@ -51,11 +51,12 @@ def ask_about_suspects(
     what = "a value" if code is None else code
     finding = f"{_place(table, name, rows)}: {what} {suspect.why}"
     if suspect.is_certain or (matters and matters(rows)):
+        reply = f"{table.title(name)}={'VALUE' if code is None else code}"
         raise InputError(
-            f"{finding}. Correct it, say that it is missing with {option('missing_code', code)}, "
+            f"{finding}. Correct it, say that it is missing with {option('missing_code', reply)}, "
             f"or that it is real with {option('as_is', table.title(name))}.",
             "question",
-            missing_code=[] if code is None else [str(code)],
+            missing_code=[] if code is None else [reply],
             as_is=[table.title(name)],
         )
     table.notes_by_topic[f"suspect {name}"] = f"{finding}, but could be real. It was kept."
@@ -65,18 +66,19 @@ def category_labels(table: Table, name: str) -> list[str | None]:
     """A column of categories. There NA may be a name, as of North America."""
     labels = table.labels(name)
     rows = np.array([cell == "NA" for cell in table.cells(name)])
-    if not rows.any() or table.is_as_is(name) or table.is_declared_missing("NA"):
+    if not rows.any() or table.is_as_is(name) or table.is_declared_missing("NA", name):
         return labels
     # A file that has NA among its numbers was written by a program that means "missing" by it.
     numeric = (title for title in table.unique_titles if table.holds_numbers(title))
     if any("NA" in table.cells(title) for title in numeric):
         return labels
+    reply = f"{table.title(name)}=NA"
     raise InputError(
         f"{_place(table, name, rows)}: NA could be a category, or missing. Say that it is missing "
-        f"with {option('missing_code', 'NA')}, or a category with "
+        f"with {option('missing_code', reply)}, or a category with "
         f"{option('as_is', table.title(name))}.",
         "question",
-        missing_code=["NA"],
+        missing_code=[reply],
         as_is=[table.title(name)],
     )
 

@@ -71,7 +71,11 @@ def _code(values: Floats) -> Suspect | None:
         pdtrc(count - 1, _expected_count(code, others))
         for code, count in zip(codes, counts, strict=True)
     ]
-    if min(chances, default=1) >= _UNLIKELY:
+    # One code below zero, and nothing else there, is seldom negative marking. That leaves quarters.
+    is_only_negative = len(codes) > 0 and codes[0] < 0 <= others[0]
+    if is_only_negative and not _come_in_quarters(others):
+        chances[0] = 0.0
+    if min(chances, default=1) >= _UNLIKELY and not is_only_negative:
         return None
     return Suspect(
         values=(float(codes[np.argmin(chances)]),),
@@ -79,6 +83,10 @@ def _code(values: Floats) -> Suspect | None:
         is_code=True,
         is_certain=min(chances) < _IMPLAUSIBLE,
     )
+
+
+def _come_in_quarters(marks: Floats) -> bool:
+    return bool(np.all(marks % 0.25 == 0) and np.any(marks % 0.5))
 
 
 def _expected_count(value: float, others: Floats) -> float:

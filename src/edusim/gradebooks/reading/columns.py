@@ -27,10 +27,11 @@ class Columns(MarksOptions):
         None, description="Column to compare within. Default: sections that hold both groups."
     )
     by: MaybeName = Field(None, description="Column of subgroups, each with its own effect.")
-    id: MaybeName = Field(None, description="Column that identifies students. Default: found.")
+    id: MaybeName = Field(None, description="Column by which to name students in the results.")
     join: Annotated[AnySource, Flag("FILE")] = Field(
         None, description="A file of further columns, matched by identifier."
     )
+    join_on: MaybeName = Field(None, description="Column on which to join. Default: found.")
 
     @property
     def has_priors(self) -> bool:
@@ -55,3 +56,11 @@ class AllColumns(Columns):
     )
     experiment: MaybeName = Field(None, description="Column of experiments or terms, to pool.")
     received: MaybeName = Field(None, description="In a trial: who took the treatment up.")
+
+    @property
+    def in_use(self) -> list[str]:
+        """The names of all columns on which the answer rests."""
+        units = [self.cluster, self.block_column, self.by, self.experiment]
+        of_trials = [self.prediction, self.received]
+        lists = [*self.prior, *self.category, *self.activity]
+        return [name for name in [self.outcome, self.group, *lists, *units, *of_trials] if name]

@@ -16,8 +16,10 @@ from edusim.effects.cohort import Cohort
 from edusim.gradebooks.reading.columns import AllColumns, Columns
 from edusim.gradebooks.reading.groups import Groups, read_groups, require_every_row
 from edusim.gradebooks.reading.priors import Column, Labels, covariates, gaps_in, read_priors
+from edusim.gradebooks.reading.roles import ask_about_roles
 from edusim.gradebooks.reading.screening import ask_about_marks, refuse_totals
 from edusim.tables.categories import coded
+from edusim.tables.codes import require_clear_codes
 from edusim.tables.identity import identifiers, require_unique, whole_name
 from edusim.tables.join import Joined, join
 from edusim.tables.questions import category_labels
@@ -93,6 +95,8 @@ def read_cohort(source: Source, given: Columns, keep_gaps: bool = False) -> Read
 
 def cohort_in(table: Table, columns: AllColumns, keep_gaps: bool) -> Reading:
     """The same, from a `table` that has been read already."""
+    require_clear_codes([table], map(table.title, columns.in_use))
+    ask_about_roles(table, columns)
     values = _read_values(table, columns)
     kept = _usable_rows(table, columns, values, keep_gaps)
     cohort = _cohort(values, kept, table.title(columns.outcome))
@@ -132,7 +136,7 @@ def _read_students(source: Source, columns: AllColumns) -> Table:
     _require_one_row_each(table, columns)
     if columns.join is not None:
         further = read_table(columns.join, named, columns, is_main=False)
-        table = join(table, further, columns.id)
+        table = join(table, further, columns.join_on, columns.id)
     for name in columns.as_is:
         table.find(name)  # a misspelt name must not be ignored
     return table

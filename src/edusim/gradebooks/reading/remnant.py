@@ -12,6 +12,7 @@ from edusim.effects.cohort import Cohort
 from edusim.gradebooks.reading.columns import AllColumns
 from edusim.gradebooks.reading.gradebook import Reading
 from edusim.tables.categories import coded
+from edusim.tables.codes import require_clear_codes
 from edusim.tables.identity import require_strangers
 from edusim.tables.questions import honest_marks, on_other_scales
 from edusim.tables.reading import read_table
@@ -27,6 +28,7 @@ def read_remnant(source: Source, columns: AllColumns, experiment: Reading) -> Co
     titles = [cohort.outcome_name, *prior_titles]
     table = read_table(source, [columns.outcome, *prior_titles], columns, is_main=False)
     table = _titled_like(experiment.table, table, titles)
+    require_clear_codes([table, experiment.table], titles)
     require_strangers(experiment.table, table, columns.id, titles)
 
     priors = []
