@@ -15,6 +15,7 @@ from edusim.cli.commands import COMMANDS
 from edusim.cli.output import new_folder, print_notes, print_result
 from edusim.commands.printed import Printed
 from edusim.core.errors import InputError
+from edusim.core.limits import read_toml
 from edusim.core.options import Flag, options_of
 from edusim.core.wording import as_keyword, speaking
 
@@ -91,7 +92,12 @@ class Flags:
         if command.named_after and "out" not in options:
             prefix = "" if self._name == "run" else f"{self._name}-"
             options["out"] = new_folder(prefix + Path(options[command.named_after]).name)
-        result = self._function(**options)
+        try:
+            result = self._function(**options)
+        except InputError as error:
+            if "result" in error.fields:  # the work was done, and only saving it failed
+                print_result(_printed(error.fields["result"], command.printed), csv)
+            raise
         print_result(_printed(result, command.printed), csv)
         if command.named_after or self._name == "resume":
             print_notes([f"Report: {result.folder / 'report.html'}"])
@@ -121,7 +127,9 @@ def _pairs(flag: str, form: str, pairs: list[str]) -> dict[str, Any]:
         if not (key and value):
             raise InputError(f"{flag} takes {form}, not '{pair}'.")
         try:
-            found[key] = tomllib.loads(f"value = {value}")["value"]
+            found[key] = read_toml(f"value = {value}")["value"]
         except tomllib.TOMLDecodeError:
             found[key] = value
+        except InputError as error:
+            raise InputError(f"{flag} {key}: {error}") from None
     return found

@@ -28,7 +28,9 @@ class _Commands(TyperGroup):
         except BrokenPipeError:
             raise  # as in `| head`, which Typer ends quietly
         except OSError as error:
-            message, status = f"error: {error.filename or 'output'}: {error.strerror}.", 2
+            message, status = f"error: {error.filename or 'output'}: {error.strerror or error}.", 2
+        except MemoryError:
+            message, status = "error: this needs more memory than is free. Make it smaller.", 2
         except KeyboardInterrupt as stop:
             message, status = str(stop) or "Stopped.", 130
         finally:
@@ -93,8 +95,10 @@ def _root(
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command line: the given words, or else the process's own."""
     words = sys.argv[1:] if arguments is None else arguments
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # Windows redirects in a code page without − or ρ
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows redirects in a code page without − or ρ.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     with ExitStack() as stack:
         if may_run_plug_ins(words):
             # Given arguments, this is a call from Python, whose process is not ours to replace.

@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 
 from edusim.commands.printed import Printed
-from edusim.core.disk import write_new
+from edusim.core.disk import saving, write_new
 from edusim.core.garbage import collection_paused
+from edusim.core.wording import encodable
 from edusim.reports.text import aligned, to_csv
 
 
@@ -27,7 +28,8 @@ class PagedResult(ABC):
         """Write the table, the page and its figures into the new or empty folder at `path`."""
         with collection_paused():  # most of the work is importing Matplotlib
             files = self.files()
-        write_new(Path(path), {"table.csv": to_csv(self.table), **files})
+        with saving(self):
+            write_new(Path(path), {"table.csv": to_csv(self.table), **files})
         self.folder = Path(path)
         return self.folder
 
@@ -36,7 +38,7 @@ class PagedResult(ABC):
         return Printed(self.table, self.notes)
 
     def __repr__(self) -> str:
-        return "\n".join([*aligned(self.table), "", *self.notes])
+        return encodable("\n".join([*aligned(self.table), "", *self.notes]))
 
     def _repr_html_(self) -> str:
         notes = pd.DataFrame({"notes": self.notes}).to_html(index=False, justify="left")

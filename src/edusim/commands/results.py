@@ -1,7 +1,7 @@
 """What `run`, `resume`, `audit` and `load` return."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from edusim.commands.printed import Printed
-from edusim.core.disk import claimed, write_files
+from edusim.core.disk import claimed, saving, write_around_edits
 from edusim.core.errors import InputError, printable, require_known
+from edusim.core.wording import encodable
 from edusim.reports.evidence import Evidence
 from edusim.reports.glance import at_a_glance, opening
 from edusim.reports.markup import to_latex, to_markdown
@@ -32,6 +33,8 @@ class Results(RunRecord):
     """A study's `findings`, and its `summary`, `replicates`, `differences` and `failures`."""
 
     folder: Path | None = None
+    _edits: list[str] = field(default_factory=list)
+    """A note on each file of the folder that was kept as its user had changed it."""
 
     @property
     def findings(self) -> list[str]:
@@ -45,7 +48,7 @@ class Results(RunRecord):
     @property
     def notes(self) -> list[str]:
         """What a reader should know of the run and its worlds."""
-        return [*self.task.notes(self), *remarks(self)]
+        return [*self.task.notes(self), *remarks(self), *self._edits]
 
     def plot(self, *measures: str) -> "Figure":
         """Plot the named `measures` against the varied keys. By default, the headline ones."""
@@ -70,16 +73,23 @@ class Results(RunRecord):
         """Write the rows, tables and report into a `folder` that has been begun."""
         from edusim.reports.study_report import study_report
 
-        folder.write_replicates(self.labelled_rows(), self.manifest)
-        folder.write_own_values(self.own_values(), self.manifest)
+        self._edits = []
+        own_values = self.own_values()
         tables = {
             "summary.csv": to_csv(self.measured),
             "summary.md": self.to_markdown(),
             "summary.tex": self.to_latex(),
             "methods.md": methods_text(self),
         }
-        write_files(folder.path, tables)
-        write_files(folder.path, study_report(self._evidence))
+        with saving(self):
+            folder.write_replicates(self.labelled_rows(), self.manifest)
+            folder.write_own_values(own_values, self.manifest)
+            edited = write_around_edits(folder.path, tables)
+            edited |= write_around_edits(folder.path, study_report(self._evidence))
+        self._edits = [
+            f"{old} was edited, so it is kept with its old numbers. The new one is {new.name}."
+            for old, new in edited.items()
+        ]
         self.folder = folder.path
 
     def to_markdown(self, *measures: str) -> str:
@@ -94,7 +104,10 @@ class Results(RunRecord):
         """What the command line shows."""
         counts = self.failures.groupby(["method", "error"], sort=False)["failed"].sum()
         commonest = counts.sort_values(ascending=False, kind="stable").head(_MOST_FAILURES)
-        notes = [f"{who} failed {times} times: {why}" for (who, why), times in commonest.items()]
+        notes = [
+            f"{who} failed {'once' if times == 1 else f'{times} times'}: {why}"
+            for (who, why), times in commonest.items()
+        ]
         return Printed(
             table=self.summary,
             notes=[*notes, *self.notes],
@@ -120,7 +133,8 @@ class Results(RunRecord):
             return "Results with no finished replicate"
         first = self.failures.drop_duplicates("method")
         failed = [f"{row.method} failed: {row.error}" for row in first.itertuples()]
-        return "\n".join([at_a_glance(self._evidence), *map(printable, failed)])
+        notes = map(printable, [*failed, *self._edits])
+        return encodable("\n".join([at_a_glance(self._evidence), *notes]))
 
     def _repr_html_(self) -> str | None:
         if not self.ledger.size:

@@ -11,10 +11,11 @@ from edusim.commands.progress import Update, progress_bar
 from edusim.commands.results import Results, load
 from edusim.core import limits
 from edusim.core.catalog import Catalog
-from edusim.core.disk import claimed, locked, require_empty
+from edusim.core.disk import claimed, locked
 from edusim.core.errors import InputError
 from edusim.core.options import Flag, Out, command
 from edusim.core.specs import Context
+from edusim.core.wording import command_on
 from edusim.study.exhibits import exhibits
 from edusim.study.fingerprint import require_unchanged
 from edusim.study.folder import Folder
@@ -34,7 +35,7 @@ class Interrupted(KeyboardInterrupt):
     def __init__(self, results: Results) -> None:
         where = "it is in this exception's `results` (sys.last_value.results)"
         if results.folder:
-            where = f"finish it with: edusim resume {results.folder}"
+            where = f"finish it with: {command_on('resume', results.folder)}"
         super().__init__(f"Stopped. Finished work is kept; {where}")
         self.results = results
 
@@ -60,8 +61,6 @@ def run(options: RunOptions) -> Results:
         replications = min(_USUAL_CAP, limits.RESULT_ROWS // rows_of_a_replicate)
     scenario = scenario.changed(replications=replications, precision=options.precision)
     plan = make_plan(scenario, context, o.offered(options.measures, context.catalog))
-    if options.out:
-        require_empty(options.out)
     with connected(plan, options.scheduler, options.send_data), progress_bar(plan.cells) as update:
         workers = count_workers(options.jobs)
         require_repeatable(plan.cells, workers)

@@ -9,7 +9,7 @@ from pydantic import Field
 from edusim.commands import options as o
 from edusim.commands.printed import Printed
 from edusim.core import limits
-from edusim.core.disk import require_empty, write_new
+from edusim.core.disk import write_new
 from edusim.core.errors import InputError, describe
 from edusim.core.options import Flag, command
 from edusim.core.streams import world_stream
@@ -39,7 +39,6 @@ def sample(options: SampleOptions) -> pd.DataFrame:
     scenario, context = options.opened({})
     scenario, notes = o.first_cell(scenario)
     if options.out:
-        require_empty(options.out)
         if options.reveal or not scenario.methods:
             raise InputError(
                 f"{option('out')} keeps the truth in a key: it needs methods, and no "

@@ -15,6 +15,7 @@ from edusim.core.catalog import Catalog
 from edusim.core.errors import require_known
 from edusim.core.keys import fields_of
 from edusim.core.options import Flag, Options, Plugins, command
+from edusim.core.wording import encodable
 from edusim.study.scenario_files import bundled
 
 if TYPE_CHECKING:
@@ -33,7 +34,11 @@ class Description(str):
     """Text that shows as itself at a prompt. `table` has the parameters that it describes."""
 
     rows: list[tuple[str, ...]]
-    __repr__ = str.__str__
+
+    def __repr__(self) -> str:
+        return encodable(str.__str__(self))
+
+    __str__ = __repr__
 
     @property
     def table(self) -> "pd.DataFrame":

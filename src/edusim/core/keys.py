@@ -7,6 +7,7 @@ from typing import Any, get_args
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
+from edusim.core import limits
 from edusim.core.components import Component, Parameters, Settings, Spec, as_table
 
 FROM_PYTHON = "from_python"
@@ -37,6 +38,7 @@ def with_value(spec: Spec, path: Sequence[str], value: Any) -> Spec:
     """A copy of a spec with a new value at the end of a path. None takes the key away."""
     if not path:
         return value
+    limits.require_within(len(path), limits.NESTING, "levels in a key")
     table = {} if spec is None else as_table(spec)
     table[path[0]] = with_value(table.get(path[0]), path[1:], value)
     if table[path[0]] is None:

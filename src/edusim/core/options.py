@@ -8,10 +8,10 @@ from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from edusim.core.components import Parameters
-from edusim.core.specs import SpecError, validated
+from edusim.core.specs import SpecError, require_ordinary_values, validated
 from edusim.core.wording import option
 
 
@@ -44,13 +44,21 @@ Result = TypeVar("Result")
 
 
 def command(act: Callable[[Model], Result]) -> Callable[..., Result]:
-    """Turn a function of an options model into one that takes each option as an argument."""
+    """Turn a function of an options model into one that takes each option as an argument.
+
+    The folder `out` is checked before any work starts.
+    """
     model = options_of(act)
     signature = _signature(model).replace(return_annotation=act.__annotations__["return"])
 
     @wraps(act, assigned=("__module__", "__name__", "__qualname__"))
     def function(*arguments: object, **keywords: object) -> Result:
-        return act(_checked(model, signature.bind(*arguments, **keywords).arguments))
+        options = _checked(model, signature.bind(*arguments, **keywords).arguments)
+        if out := getattr(options, "out", None):
+            from edusim.core.disk import require_room  # slow to import
+
+            require_room(out)
+        return act(options)
 
     vars(function)["__signature__"] = signature
     function.__doc__ = f"{inspect.getdoc(act)}\n\nArgs:\n{_documented(model, signature)}"
@@ -85,7 +93,10 @@ def _documented(model: type[Options], signature: inspect.Signature) -> str:
 
 def _checked(model: type[Model], given: dict[str, object]) -> Model:
     try:
-        return validated(model, given)
+        require_ordinary_values(given)
+        options = validated(model, given)
+        require_ordinary_values(dict(options))  # a flag's text is only now a number
+        return options
     except SpecError as error:
         if name := error.place.partition(".")[0]:
             error.place = option(name)
@@ -101,6 +112,12 @@ def one_or_many(given: object) -> object:
     return tuple(given)
 
 
+def _workable_alpha(alpha: float) -> float:
+    if 1 - alpha / 2 == 1:
+        raise ValueError("should be large enough for an interval to have ends")
+    return alpha
+
+
 # Options that many commands share, so that one idea has one name.
 
 Seed = Annotated[
@@ -109,6 +126,7 @@ Seed = Annotated[
 Alpha = Annotated[
     float,
     Field(gt=0, lt=1, description="The level of tests. Intervals have the level 1 − alpha."),
+    AfterValidator(_workable_alpha),
     Flag("A"),
 ]
 Out = Annotated[

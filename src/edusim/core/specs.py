@@ -12,6 +12,7 @@ from edusim.core.catalog import Catalog, adapter_for, fills
 from edusim.core.components import Component, Spec, as_table, name_of
 from edusim.core.errors import InputError, unknown
 from edusim.core.keys import FROM_PYTHON, fields_of
+from edusim.core.limits import require_ordinary
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -50,6 +51,7 @@ def build(role: str, spec: Spec, context: Context, place: str = "", kind: Spec =
 
 def _built(role: str, given: dict[str, Any], context: Context) -> Component:
     _refuse_placeholders(given)
+    require_ordinary_values(given)
     kind = given.pop("kind")
     if kind is None:
         raise InputError(f"the key 'kind' must say which {role} this is.")
@@ -106,6 +108,8 @@ def _explained(model: type[BaseModel], fault: Mapping[str, Any]) -> SpecError:
             rule = "should be a table"
         case "int_parsing" | "int_from_float":
             rule = "should be a whole number"
+        case "int_parsing_size":
+            return SpecError(place, "the number has too many digits.")
         case "float_parsing":
             rule = "should be a number"
         case _:
@@ -121,6 +125,15 @@ def _placed(error: InputError, place: str) -> SpecError:
     placed.kind = error.kind
     placed.fields = error.fields
     return placed
+
+
+def require_ordinary_values(table: Mapping[str, Any]) -> None:
+    """Refuse a value that is too large or too deep to work with, and name its key."""
+    for key, value in table.items():
+        try:
+            require_ordinary(value)
+        except InputError as error:
+            raise _placed(error, str(key)) from None
 
 
 def _refuse_placeholders(table: Mapping[str, Any]) -> None:

@@ -1,8 +1,12 @@
 """Notes as data, and options named in the words of the interface in use."""
 
+import shlex
+import sys
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Any, Self
 
 Speller = Callable[[str, object], str]
@@ -43,3 +47,23 @@ def speaking(speller: Speller) -> Iterator[None]:
         yield
     finally:
         _speller.reset(token)
+
+
+def command_on(name: str, path: Path) -> str:
+    """The command of a name on a file or folder, quoted so that it can be pasted into a shell."""
+    word = path.as_posix()
+    return shlex.join(["edusim", name, f"./{word}" if word.startswith("-") else word])
+
+
+def encodable(text: str) -> str:
+    """Text that `print` can write, even where standard output has a code page without τ or −."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    lacking = {sign for sign in set(text) if not sign.encode(encoding, "ignore")}
+    return text.translate({ord(sign): _spelled_out(sign) for sign in lacking})
+
+
+def _spelled_out(sign: str) -> str:
+    name = unicodedata.name(sign, "")
+    if name.startswith("GREEK SMALL LETTER "):
+        return name.removeprefix("GREEK SMALL LETTER ").lower()
+    return "-" if sign in "−–" else sign.encode("ascii", "backslashreplace").decode()

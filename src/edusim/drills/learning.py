@@ -67,6 +67,8 @@ class Learning(Component):
     role = "learning"
     learns: ClassVar[bool] = True
     """Whether skill can grow at all."""
+    keeps_traces: ClassVar[bool] = False
+    """Whether each question looks back over all earlier ones."""
     skills: ClassVar[int] = 1
     """Into how many skills, by difficulty, the items of a lecture fall, if none are declared."""
 
@@ -203,5 +205,5 @@ class TutorWebLearning(Learning):
     def remembered(self, times: Counts) -> Floats:
         """The log-odds gained on an item: the cubic in the `times` that it was seen."""
         cubic = [*reversed(self.seen), 0]
-        counted = np.minimum(times, self.most_seen).astype(float)
+        counted = np.minimum(times, float(self.most_seen), dtype=float)
         return self.memory * np.polyval(cubic, counted)

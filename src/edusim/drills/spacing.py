@@ -35,6 +35,8 @@ class ActR(Flat):
     An item's strength is the sum of its traces, each age^−d with the age in seconds.
     """
 
+    keeps_traces = True
+
     memory: float = Field(0.0, ge=0, description="As in the other models, but off.")
     decay: float = Field(0.177, gt=0, description="d for a first practice.")
     massing: float = Field(0.217, ge=0, description="d rises by this × the strength at the time.")

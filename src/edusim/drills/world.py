@@ -24,6 +24,9 @@ from edusim.drills.tracker import ItemRecord, from_earlier_class
 _NOTABLE_OVERSHOOT = 0.01
 _CURVE_POINTS = 200
 _MOST_QUESTIONS = 100_000
+_TRACE_CELLS = 3
+_TRACE_STEPS = 10
+"""A trace of practice takes so many array cells to keep, and so many steps to look at."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,10 +111,14 @@ class Drill(World):
 
     def _require_room_for(self, items: int) -> None:
         limits.require_within(items, MOST_ITEMS, "items")
-        widest = max(items, self.most_questions)
+        questions = self.most_questions
+        limits.require_within(questions, _MOST_QUESTIONS, "questions for a learner")
+        traces = questions if self.learning.keeps_traces else 0
+        widest = max(items, questions + _TRACE_CELLS * traces)
         limits.require_within(self.learners * widest, limits.ARRAY_CELLS, "array cells in a draw")
-        of_lecture = self.sessions.count * self.stop.after
-        limits.require_within(of_lecture, _MOST_QUESTIONS, "questions in a lecture's sessions")
+        # At each question a policy may weigh every item, and the grade every answer of the session.
+        steps = self.learners * questions * (items + self.stop.after + _TRACE_STEPS * traces)
+        limits.require_within(steps, limits.DRILL_WORK, "steps of work in a draw")
         if self.lectures > items:
             raise InputError(f"{self.lectures} lectures need more than {items} items.")
 

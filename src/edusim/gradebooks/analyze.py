@@ -1,8 +1,9 @@
 """Estimate an effect on real data."""
 
+from contextlib import suppress
 from pathlib import Path
 
-from edusim.core.disk import require_empty, write_files, write_text
+from edusim.core.disk import require_writable, saving, write_files, write_text
 from edusim.core.errors import CannotAnswer, InputError
 from edusim.core.options import command
 from edusim.core.threads import single_threaded
@@ -16,6 +17,8 @@ from edusim.gradebooks.steadiness import steadied
 from edusim.gradebooks.zeros import absentees
 from edusim.reports.text import to_csv
 
+_OWN_FILES = ("table.csv", "report.html", "figures")
+
 
 @command
 def analyze(options: AnalyzeOptions) -> Analysis:
@@ -28,7 +31,8 @@ def analyze(options: AnalyzeOptions) -> Analysis:
     methods = chosen_methods(options)
     optional = optional_labels(options)
     required = [method for label, method in methods.items() if label not in optional]
-    _require_room(options)
+    if options.added_values:
+        _require_room(options.added_values, options.out)
     as_read = read_cohort(options.file, options, keep_gaps=options.missing == "keep")
     try:
         with single_threaded():
@@ -53,19 +57,24 @@ def analyze(options: AnalyzeOptions) -> Analysis:
     if options.out is not None:
         analysis.save(options.out)
     if options.added_values:
-        write_text(options.added_values, to_csv(analysis.added_values))
+        text = to_csv(analysis.added_values)
+        with saving(analysis):
+            _require_room(options.added_values)  # a file of that name may have appeared since
+            write_text(options.added_values, text)
     return analysis
 
 
-def _require_room(options: AnalyzeOptions) -> None:
-    """Refuse, before any work, to write over something."""
-    if options.added_values and options.added_values.exists():
-        raise InputError(f"{options.added_values} exists already. Choose another name.")
-    if options.out is not None:
-        require_empty(options.out)
+def _require_room(file: Path, out: Path | None = None) -> None:
+    """Refuse a file that cannot be written, or whose place is taken now or will be by `out`."""
+    require_writable(file.parent)
+    if file.exists():
+        raise InputError(f"{file} exists already. Choose another name.")
+    if out and any((out / name).resolve().is_relative_to(file.resolve()) for name in _OWN_FILES):
+        raise InputError(f"the results themselves will be written to {file}. Choose another name.")
 
 
 def _write_refusal(folder: Path, reasons: list[str]) -> None:
     from edusim.reports.page import answer_page
 
-    write_files(folder, answer_page("The data cannot answer this", reasons, {}))
+    with suppress(InputError):  # a full disk must not hide the refusal
+        write_files(folder, answer_page("The data cannot answer this", reasons, {}))

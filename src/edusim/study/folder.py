@@ -141,7 +141,7 @@ class Folder:
                 if not _is_intact(path, manifest):
                     raise ValueError("it has changed since it was written.")
                 return manifest
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise InputError(f"{path} is damaged: {error}") from None
         raise InputError(f"{self.path} was written by a newer edusim. Upgrade to open it.")
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import tomli_w
 
 from edusim.core.errors import InputError, unknown
+from edusim.core.limits import read_toml
 from edusim.core.sources import Content
 from edusim.core.specs import validated
 from edusim.study.scenario import Scenario
@@ -35,7 +36,7 @@ def read_scenario(path: Path) -> Scenario:
     """The scenario in a file."""
     text = Content.of(path).text()
     try:
-        return validated(Scenario, tomllib.loads(text))
+        return validated(Scenario, read_toml(text))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
     except InputError as error:

@@ -23,7 +23,6 @@ from edusim.commands.search.halving import (
 from edusim.commands.search.space import Space, as_space, with_whole_numbers
 from edusim.core import limits
 from edusim.core.components import Settings, Spec
-from edusim.core.disk import require_empty
 from edusim.core.errors import InputError, listing
 from edusim.core.measure import Measure
 from edusim.core.options import Flag, Out, command
@@ -120,8 +119,6 @@ def search(options: SearchOptions) -> Search:
     budget = options.replications
     cost = _USUAL_COST * budget * len(scenario.grid())
     limits.require_within(cost, limits.RESULT_ROWS, "replicates")
-    if options.out is not None:
-        require_empty(options.out)
     space = with_whole_numbers(options.over, scenario, context)
     workshop = Workshop(context=context, on_piece=lambda p: update(advance=len(p.replicates)))
     evaluations = Evaluations(scenario, measure, workshop)

@@ -1,7 +1,6 @@
 """The ranges of a search, and how a point of the unit cube becomes settings."""
 
 import math
-import tomllib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,10 +8,11 @@ from numbers import Integral, Real
 
 import numpy as np
 
+from edusim.core import limits
 from edusim.core.errors import InputError
 from edusim.core.keys import value_at
 from edusim.core.options import one_or_many
-from edusim.core.specs import Context
+from edusim.core.specs import Context, require_ordinary_values
 from edusim.study.plan import make_cells
 from edusim.study.scenario import Scenario, path_of
 
@@ -90,6 +90,7 @@ def _dimension(key: str, given: object) -> Range | Choices:
         given = listed if isinstance(listed, list) else [_value(each) for each in given.split(",")]
     elif isinstance(given, range | np.ndarray):
         given = np.asarray(given).tolist()
+    require_ordinary_values({key: given})
     if isinstance(given, list) and len(given) > 1 and "" not in given:
         return Choices(tuple(given))
     if not (isinstance(given, tuple) and len(given) == 2 and all(map(_is_number, given))):
@@ -97,7 +98,7 @@ def _dimension(key: str, given: object) -> Range | Choices:
     low, high = (int(end) if isinstance(end, Integral) else float(end) for end in given)
     if low > high:
         raise InputError(f"{key}: the range {low}:{high} is reversed. Write {high}:{low}.")
-    if low == high:
+    if high - low < 1 / limits.MAGNITUDE:
         raise InputError(f"{key}: the range {low}:{high} holds only one value.")
     return Range(low, high)
 
@@ -108,7 +109,7 @@ def _is_number(end: object) -> bool:
 
 def _value(text: str) -> object:
     """A number, or else as in TOML, or else text."""
-    for read in (int, float, lambda each: tomllib.loads(f"value = {each}")["value"]):
+    for read in (int, float, lambda each: limits.read_toml(f"value = {each}")["value"]):
         with suppress(ValueError):
             return read(text)
     return text.strip()

@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from edusim.core.arrays import Floats
 from edusim.core.components import Parameters
 from edusim.core.errors import InputError
+from edusim.core.limits import MAGNITUDE
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimators import random_effects
 
@@ -79,7 +80,7 @@ class Pooling(Parameters):
     def pool(self, estimates: Floats, errors: Floats, alpha: float) -> Pool:
         """Pool `estimates` whose standard `errors` are known, at the level 1 − `alpha`."""
         if len(estimates) < 2:
-            raise InputError("pooling needs at least two studies, and this has one.")
+            raise InputError(f"pooling needs at least two studies, not {len(estimates)}.")
         scaled = _Scaled.of(estimates, errors)
         if self.pooling == "bayes":
             return _integrated(scaled, self._prior_scale(scaled), alpha)
@@ -93,7 +94,7 @@ class Pooling(Parameters):
 
     def _prior_scale(self, scaled: _Scaled) -> float:
         if self.tau_scale:
-            return self.tau_scale / scaled.unit
+            return max(self.tau_scale / scaled.unit, 1 / MAGNITUDE)
         reach = _PRIOR_REACH.get(len(scaled.y), math.inf)
         return random_effects.total_spread(scaled.y, scaled.v) * reach
 

@@ -47,7 +47,9 @@ def dersimonian_laird(y: Floats, v: Floats) -> float:
     weights = 1 / v
     total = weights.sum()
     cochran_q = weights @ (y - weights @ y / total) ** 2
-    return max(0.0, float((cochran_q - len(y) + 1) / (total - weights @ weights / total)))
+    # This is Σw − Σw²/Σw, in a form that one huge weight cannot round to zero.
+    scale = 2 * weights[1:] @ weights.cumsum()[:-1] / total
+    return max(0.0, float((cochran_q - len(y) + 1) / scale))
 
 
 def reml(y: Floats, v: Floats) -> float:

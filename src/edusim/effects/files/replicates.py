@@ -8,8 +8,9 @@ import pandas as pd
 
 from edusim.core.arrays import Floats
 from edusim.core.errors import listing
+from edusim.core.limits import MAGNITUDE
 from edusim.effects.files.inference import FAILED, by_titles, limits_by_values
-from edusim.effects.files.rows import refuse_lacking
+from edusim.effects.files.rows import TOO_LARGE, refuse_lacking, refuse_rows
 from edusim.effects.files.settings import refuse_mixed
 from edusim.tables.options import FileOptions
 from edusim.tables.reading import read_table
@@ -61,6 +62,8 @@ def read_replicates(source: object, columns: ReplicateColumns, options: FileOpti
     if table.has(columns.se) or columns.se != "se" or "low" not in inference:
         titles["se"] = columns.se
     numbers = _numbers(table, titles).assign(truth=truths)
+    sizes = numbers[["estimate", "se", "truth"]].abs().max(axis=1)
+    refuse_rows(table, sizes > MAGNITUDE, TOO_LARGE)
 
     if is_own:
         groups, numbers = _as_own_run(table, groups, numbers)

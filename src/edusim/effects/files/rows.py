@@ -4,7 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edusim.core.errors import InputError
+from edusim.core.limits import MAGNITUDE
 from edusim.tables.table import Table
+
+TOO_LARGE = f"a number's size is past the limit of {MAGNITUDE:g}"
 
 
 def refuse_rows(table: Table, wrong: ArrayLike, fault: str) -> None:

@@ -9,7 +9,7 @@ from edusim.core import limits
 from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import InputError, listing
 from edusim.core.wording import option
-from edusim.effects.files.rows import refuse_rows
+from edusim.effects.files.rows import TOO_LARGE, refuse_rows
 from edusim.effects.files.totals import Effects, summary_rows
 from edusim.tables.options import FileOptions
 from edusim.tables.reading import read_table
@@ -20,6 +20,7 @@ _ERRORS = ("se", "sei")
 _VARIANCES = ("vi", "variance")
 _NAMES = ("study", "study id", "studyid", "study name", "studlab", "slab")
 _CODES = (9, 99, 888, 999, 9999, 99999)
+_PRECISION = 1e-15
 _CODE_DISTANCE = 5
 """A value such as −99 is a code if it is over so many times the size of the other rows."""
 
@@ -66,6 +67,7 @@ def read_studies(source: object, columns: StudyColumns, options: FileOptions) ->
     kept = ~summary & ~empty
     what = "variance" if is_variance else "standard error"
     refuse_rows(table, kept & ~(effects.errors > 0), f"the {what} must be a positive number")
+    _refuse_extremes(table, kept, effects)
 
     notes = list(table.notes)
     if is_variance:
@@ -76,6 +78,15 @@ def read_studies(source: object, columns: StudyColumns, options: FileOptions) ->
     if not study:
         notes.append("No column is named as the study, so each row counts as a study of its own.")
     return _by_study(_rows_of_studies(table, study, kept), effects, notes)
+
+
+def _refuse_extremes(table: Table, kept: Flags, effects: Effects) -> None:
+    """Refuse numbers whose squares would overflow, or be lost in rounding beside the others."""
+    sizes = np.where(kept, np.maximum(abs(effects.values), effects.errors), 0)
+    refuse_rows(table, sizes > limits.MAGNITUDE, TOO_LARGE)
+    smallest = max(sizes.max(initial=0) * _PRECISION, 1 / limits.MAGNITUDE)
+    why = f"the standard error is too small to pool with these numbers: under {smallest:.0e}"
+    refuse_rows(table, kept & (effects.errors < smallest), why)
 
 
 def _first_of(table: Table, titles: tuple[str, ...]) -> str | None:
@@ -110,7 +121,7 @@ def _refuse_codes(table: Table, title: str, numbers: Floats, beside: Floats) -> 
     if not others.any() or table.is_as_is(title):
         return
     usual_size = max(abs(numbers[others]).max(), np.median(beside[others]))
-    far = coded & (abs(numbers) > _CODE_DISTANCE * usual_size)
+    far = coded & (abs(numbers) / _CODE_DISTANCE > usual_size)
     if far.any():
         row = int(far.argmax())
         complaint = (

@@ -10,7 +10,6 @@ from edusim.commands import options as o
 from edusim.commands.paged import PagedResult
 from edusim.commands.progress import progress_bar
 from edusim.core import limits
-from edusim.core.disk import require_empty
 from edusim.core.errors import InputError
 from edusim.core.options import Flag, Out, command
 from edusim.effects.power.planner import NULL_SHARE, Question, Solution
@@ -121,8 +120,6 @@ def _require_answerable(scenario: Scenario, options: PowerOptions) -> None:
         )
     limits.require_within(options.replications, limits.RESULT_ROWS // 10, "replicates")
     o.require_methods(scenario)
-    if options.out is not None:
-        require_empty(options.out)
 
 
 def _curve(solutions: list[Solution]) -> pd.DataFrame:

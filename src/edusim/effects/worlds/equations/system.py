@@ -15,6 +15,7 @@ from edusim.core.arrays import Floats
 from edusim.core.errors import InputError, require_known
 from edusim.core.specs import SpecError
 from edusim.effects.worlds.equations.chance import RANDOM
+from edusim.effects.worlds.equations.sums import OVER_STUDENTS
 from edusim.effects.worlds.equations.syntax import names_in, parse, require_usable
 from edusim.effects.worlds.equations.terms import FUNCTIONS, Scope, Term, Translator, constant
 from edusim.effects.worlds.equations.values import Value
@@ -46,8 +47,9 @@ class System:
         self._trees = _parsed(parameters, variables)
         known = {name: constant(value) for name, value in parameters.items()}
         self.students = _count_students(students, known)
-        cells = 3 * self.students * len(variables)
-        limits.require_within(cells, limits.ARRAY_CELLS, "array cells in a draw")
+        self._arrays = len(variables) + max(map(_held_at_once, self._trees.values()))
+        self._steps = sum(map(_steps, self._trees.values()))
+        self._require_room(arms=2)
         self.causes = {
             name: [each for each in names_in(tree) if each in variables]
             for name, tree in self._trees.items()
@@ -65,6 +67,13 @@ class System:
             with _about(f"variables.{name}"):
                 self.terms[name] = self._translated(name, known)
             known[name] = self._reference_to(name)
+
+    def _require_room(self, arms: int) -> None:
+        """Each step may be worked out as it happened, and again under every arm."""
+        limits.require_within(arms, limits.ARMS, "arms")
+        cells = (arms + 1) * self.students
+        limits.require_within(cells * self._arrays, limits.ARRAY_CELLS, "array cells in a draw")
+        limits.require_within(cells * self._steps, limits.EQUATION_WORK, "steps of work in a draw")
 
     def _in_order(self) -> list[str]:
         try:
@@ -122,8 +131,8 @@ class System:
                     f"the treatment must be 0, 1, 2, …, in at most {limits.ARMS} arms."
                 )
             arms = max(arms, int(np.max(assigned)) + 1)
-            cells = (arms + 1) * self.students * len(self.terms)
-            limits.require_within(cells, limits.ARRAY_CELLS, "array cells in a draw")
+        if arms > 2:
+            self._require_room(arms)
         rows = np.empty((arms + 1, self.students))
         rows[0] = assigned
         rows[1:] = _EACH_ARM[:arms]
@@ -154,6 +163,27 @@ class System:
 
 
 _EACH_ARM = np.arange(limits.ARMS, dtype=float)[:, None]
+
+
+_SLOW = {*OVER_STUDENTS, "groups", "assign", "student_t", "binomial", "poisson"}
+_SLOW_STEPS = 30
+"""A function that sorts, groups or inverts a distribution counts as this many steps."""
+
+
+def _steps(tree: ast.expr) -> int:
+    """About how many passes over the students an expression takes."""
+    nodes = list(ast.walk(tree))
+    slow = sum(isinstance(each, ast.Call) and _function_of(each) in _SLOW for each in nodes)
+    plain = sum(isinstance(each, ast.Name | ast.operator | ast.cmpop) for each in nodes)
+    return plain + _SLOW_STEPS * slow
+
+
+def _held_at_once(node: ast.AST) -> int:
+    """The most arrays that wait while an expression is worked out: each part's earlier ones."""
+    parts = [
+        each for each in ast.iter_child_nodes(node) if isinstance(each, ast.expr | ast.keyword)
+    ]
+    return max((place + _held_at_once(part) for place, part in enumerate(parts)), default=0)
 
 
 def _require_defined(names: list[str], known: list[str]) -> None:
