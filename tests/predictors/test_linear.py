@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from edusim.effects.estimators.propensity import propensity
+from edusim.effects.estimators.propensity import fitted_chance
 from edusim.predictors.linear import ridge
 
 
@@ -22,4 +22,5 @@ def test_propensity_matches_scikit_learn_even_when_groups_separate(noise):
     x = rng().normal(5, 3, size=(80, 3))
     treated = x[:, 0] + noise * rng(1).normal(size=80) > 7
     peer = make_pipeline(StandardScaler(), LogisticRegression(tol=1e-10)).fit(x, treated)
-    assert propensity(x, treated)(x) == pytest.approx(peer.predict_proba(x)[:, 1], abs=1e-6)
+    chance = fitted_chance(x, treated, None)
+    assert chance == pytest.approx(peer.predict_proba(x)[:, 1], abs=1e-6)

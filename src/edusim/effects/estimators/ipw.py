@@ -20,9 +20,10 @@ _MANY_BLOCKS = 20
 class Ipw(Adjusted):
     """Compare the groups' means, each student weighted by one over the chance of their own group.
 
-    The chances come from a logistic model, and each group's weights are scaled to add up to 1
-    (Hájek). There is no model of the outcome, so it is only as good as that of the chances. Its
-    error allows for their being estimated (Lunceford and Davidian 2004).
+    The chances come from a logistic model, fitted by maximum likelihood. Its slopes are penalised
+    only if the priors separate the groups. Each group's weights are scaled to add up to 1 (Hájek).
+    There is no model of the outcome, so it is only as good as that of the chances. Its error allows
+    for their being estimated (Lunceford and Davidian 2004).
     """
 
     draws_randomly = False
@@ -32,7 +33,8 @@ class Ipw(Adjusted):
         cohort = comparable(compared(cohort))
         prior = without_gaps(cohort.prior)
         treated = cohort.treated
-        chance = fitted_chance(prior, treated, cohort.block).clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
+        chance = fitted_chance(prior, treated, cohort.block, shrink=False)
+        chance = chance.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
         weights = 1 / np.where(treated, chance, 1 - chance)
         group = treated.astype(np.intp)
         weights *= len(cohort) / np.bincount(group, weights)[group]

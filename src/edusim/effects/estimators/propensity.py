@@ -1,7 +1,5 @@
 """The chance of being treated, given the prior grades."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.special import expit, logit
 
@@ -12,63 +10,59 @@ from edusim.predictors.linear import centre_and_scale
 _MOST_STEPS = 50
 _TOLERANCE = 1e-8
 _LONGEST_STEP = 4.0
-_INTERCEPT_PENALTY = 1e-8
 _EXTREME_ODDS_RATIO = 20
 
 
-def propensity(x: Floats, treated: Flags) -> Callable[[Floats], Floats]:
-    """Logistic regression of `treated` on the covariates `x`, as a function that gives chances.
+def fitted_chance(x: Floats, treated: Flags, block: Codes | None, shrink: bool = True) -> Floats:
+    """Each student's chance of being `treated`, by logistic regression on the covariates `x`.
 
-    A standard normal prior on each standardised slope keeps it finite when the groups separate.
+    Each `block` has its own intercept. In a block with only one group, the chance is 0 or 1.
+
+    To `shrink` is to put a standard normal prior on each standardised slope. Otherwise the fit is
+    by maximum likelihood, unless the covariates separate the groups, so that it has no answer.
     """
-    centre, scale = centre_and_scale(x)
-    design = np.column_stack([np.ones(len(x)), (x - centre) / scale])
-    penalty = np.diag(np.append(_INTERCEPT_PENALTY, np.ones(x.shape[1])))
-    coefficients = np.zeros(design.shape[1])
-    for _ in range(_MOST_STEPS):  # Newton's method
-        chance = expit(design @ coefficients)
-        gradient = design.T @ (treated - chance) - penalty @ coefficients
-        curvature = (design.T * (chance * (1 - chance))) @ design + penalty
-        step = np.linalg.solve(curvature, gradient)
-        coefficients += step
-        if np.abs(step).max() < _TOLERANCE:
-            break
-    return lambda new: expit(coefficients[0] + (new - centre) / scale @ coefficients[1:])
-
-
-def fitted_chance(x: Floats, treated: Flags, block: Codes | None) -> Floats:
-    """Each student's chance by that regression, with an intercept for each `block`.
-
-    In a block with only one group, it is 0 or 1.
-    """
-    if block is None:
-        return propensity(x, treated)(x)
     chance = treated.astype(float)
-    mixed = in_mixed_blocks(treated, block)
-    chance[mixed] = _chance_within(x[mixed], treated[mixed], block[mixed])
+    rows = slice(None) if block is None else in_mixed_blocks(treated, block)
+    own_block = None if block is None else block[rows]
+    for penalty in (1,) if shrink else (0, 1):
+        chance[rows], has_settled = _logistic(x[rows], treated[rows], own_block, penalty)
+        if has_settled:
+            break
     return chance
 
 
-def _chance_within(x: Floats, treated: Flags, block: Codes) -> Floats:
+def _logistic(
+    x: Floats, treated: Flags, block: Codes | None, penalty: float
+) -> tuple[Floats, bool]:
+    """The chances by Newton's method, and whether it settled. Under separation, slopes run off."""
     centre, scale = centre_and_scale(x)
-    standard = within_blocks((x - centre) / scale, block)
-    slopes = np.zeros(x.shape[1])
-    log_odds = logit(block_means(treated.astype(float), block))
-    for _ in range(_MOST_STEPS):  # Newton's method, with the intercepts solved for by means
+    design = within_blocks((x - centre) / scale, block)
+    penalties = np.full(x.shape[1], penalty)
+    if block is None:
+        design = np.column_stack([design, np.ones(len(x))])
+        penalties = np.append(penalties, 0)
+        log_odds = np.zeros(len(x))
+    else:
+        log_odds = logit(block_means(treated.astype(float), block))
+    slopes = np.zeros(len(penalties))
+    for _ in range(_MOST_STEPS):
         chance = expit(log_odds)
         information = np.maximum(chance * (1 - chance), _TOLERANCE)
-        centred = within_blocks(standard, block, information)
-        curvature = (centred.T * information) @ centred + np.eye(len(slopes))
-        step = np.linalg.solve(curvature, centred.T @ (treated - chance) - slopes)
-        shift = block_means((treated - chance) / information, block, information)
-        change = centred @ step + shift
-        # A full step can overshoot in a small block.
-        damping = min(1.0, _LONGEST_STEP / max(np.abs(change).max(), _TOLERANCE))
+        centred = within_blocks(design, block, information)
+        curvature = (centred.T * information) @ centred + np.diag(penalties)
+        gradient = centred.T @ (treated - chance) - penalties * slopes
+        step = np.linalg.lstsq(curvature, gradient, rcond=None)[0]  # columns may be collinear
+        change = centred @ step
+        damping = 1.0
+        if block is not None:
+            # The intercepts are solved for by means. A full step can overshoot in a small block.
+            change += block_means((treated - chance) / information, block, information)
+            damping = _LONGEST_STEP / max(np.abs(change).max(), _LONGEST_STEP)
         slopes += damping * step
         log_odds += damping * change
         if np.abs(change).max() < _TOLERANCE:
-            break
-    return expit(log_odds)
+            return expit(log_odds), True
+    return expit(log_odds), False
 
 
 def outside_overlap(chance: Floats, treated: Flags) -> float:
