@@ -6,7 +6,6 @@ from edusim.forecasts.bands import CUTS, PASS_MARK, Cuts
 from edusim.forecasts.reader import Classes
 
 _FULL_MARKS = 100
-_MOST_WITH_A_BONUS = 110
 
 
 def course_cuts(
@@ -46,7 +45,7 @@ def _spaced(pass_mark: float, top: float) -> Cuts:
 
 
 def _is_out_of_100(classes: Classes) -> bool:
-    """The file says so, or else its best score is "Good" and leaves room only for a bonus."""
+    """The file says so, or else its best score is "Good" and no more than 100."""
     if classes.full_marks is not None:
         return classes.full_marks == _FULL_MARKS
-    return CUTS[-1] < classes.scores.max() <= _MOST_WITH_A_BONUS
+    return CUTS[-1] < classes.scores.max() <= _FULL_MARKS

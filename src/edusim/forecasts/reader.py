@@ -83,6 +83,7 @@ def read_classes(options: ForecastOptions) -> Classes:
     notes += _notes_on_gaps(past_features, current_features)
     if totals:
         notes.append(f"Not used, being totals that contain the outcome: {listing(totals)}.")
+        notes.append(f"If one was known before the outcome, give {option('as_is', totals[0])}.")
     notes += maker.notes
     notes += [f"In the past: {note}" for note in past.notes]
     notes += [f"In this class: {note}" for note in current.notes]
@@ -122,16 +123,23 @@ def _scores(past: Table, outcome: str) -> Floats:
 def _candidates(past: Table, current: Table, options: ForecastOptions) -> list[str]:
     """The titles of the columns that the user chose, or else of all that could be features."""
     barred = {past.title(name) for name in (options.outcome, *options.ignore)}
+    people = personal(past)
+    if options.id and past.has(options.id):
+        people.append(past.title(options.id))
     if options.feature:
         chosen = list(dict.fromkeys(map(past.title, options.feature)))
         if clashes := [title for title in chosen if title in barred]:
             raise InputError(
                 f"'{clashes[0]}' is the outcome or ignored, so it cannot be a feature."
             )
+        for title in chosen:
+            if title in people and not past.is_as_is(title):
+                raise InputError(
+                    f"'{title}' identifies students, so it cannot be a feature. If it is a mark, "
+                    f"give {option('as_is', title)}."
+                )
         return chosen
-    barred.update(personal(past))
-    if options.id and past.has(options.id):
-        barred.add(past.title(options.id))
+    barred.update(people)
     return [
         title
         for title in past.header
@@ -147,8 +155,8 @@ def _totals(past: Table, candidates: list[str], options: ForecastOptions) -> lis
     totals = list(filter(Totals(past, options.outcome).contain_outcome, candidates))
     if totals and options.feature:
         raise InputError(
-            f"'{totals[0]}' is a total that contains the outcome. "
-            f"If not, give {option('as_is', totals[0])}."
+            f"'{totals[0]}' is a total that contains the outcome, or follows it as closely "
+            f"as one. If it was known before the outcome, give {option('as_is', totals[0])}."
         )
     return totals
 

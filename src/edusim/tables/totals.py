@@ -1,7 +1,8 @@
 """Finding a total that contains the outcome. Adjusting for one hides any effect.
 
-A column contains the outcome if the outcome can be worked out from it, by taking other marks away.
-That needs no title, and further totals or subtotals in the table change nothing.
+A column counts as one if it gives the outcome away: alone, by following it more closely than an
+earlier grade does, or once other marks are taken from it. That needs no title, and further totals
+or subtotals in the table change nothing.
 """
 
 import re
@@ -24,8 +25,13 @@ _CANVAS_TOTAL = re.compile(r"final (score|points|grade)")
 _SOME_TOTAL = re.compile(r".*\b(total|subtotal|overall|grade)\b.*")
 _EXACT = 0.1
 """What rounding may leave unexplained, as a share of the outcome's SD."""
-_MUCH_LESS = 0.7
-"""A blurred sum leaves at most this share of what the total alone leaves unexplained."""
+_BLURRED = 0.3
+"""What a dropped lowest mark, or a coarser rounding, may leave unexplained."""
+_CLOSEST_GRADE = 0.93
+"""No earlier grade correlates more with an outcome. In student-por, G2 has 0.92."""
+_USUAL_GRADE = 0.7
+_USUAL_TOTAL = 0.945
+"""The correlation of a total that is 70% outcome, and 30% coursework that is loosely like it."""
 _FEWEST_ROWS = 8
 _MOST_ROWS = 400
 _MOST_PARTS = 300
@@ -42,10 +48,9 @@ class Totals:
         self._is_canvas = table.has("current score")
         self._columns: dict[str, Floats] = {}
         quiet = table.unnoted()
-        stride = 1 + len(table.rows) // _MOST_ROWS
         for title in table.header:
             with suppress(InputError):  # a column of words is no part of a sum
-                self._columns[title] = quiet.numbers(title)[::stride]
+                self._columns[title] = quiet.numbers(title)
         # A column with negative values is a difference, such as a gain, and no mark.
         self._marks = [title for title, marks in self._columns.items() if not _is_signed(marks)]
 
@@ -53,7 +58,7 @@ class Totals:
         """Whether the column of this title is a total of which the outcome is a part."""
         if not {title, self._outcome} <= self._columns.keys() or self._table.is_as_is(title):
             return False
-        if self._gives_outcome(title):
+        if self._follows_outcome(title) or self._gives_outcome(title):
             return True
         # A platform's total may have parts that were not exported, so no sum need show it.
         return self._is_platform_total(title) and not self._is_sum_without_outcome(title)
@@ -63,6 +68,15 @@ class Totals:
             return True
         return bool(_PLATFORM_TOTAL.fullmatch(core(title)))
 
+    def _follows_outcome(self, title: str) -> bool:
+        pair = np.array([self._columns[self._outcome], self._columns[title]])
+        # A few students who left, with zeros throughout, would make any two marks agree.
+        pair = pair[:, ~np.isnan(pair).any(axis=0) & pair.any(axis=0)]
+        students = pair.shape[1]
+        if students < _FEWEST_ROWS or not np.ptp(pair, axis=1).all():
+            return False
+        return bool(abs(np.corrcoef(pair)[0, 1]) > _closest_honest(students))
+
     def _gives_outcome(self, title: str) -> bool:
         others = [each for each in self._marks if each not in (title, self._outcome)]
         columns = self._standardized([self._outcome, title], others)
@@ -71,15 +85,11 @@ class Totals:
         outcome = columns[:, 0]
         total = columns[:, 1]
         marks = columns[:, 2:]
-        missed = unexplained(outcome, np.column_stack([total, -marks]))
-        if missed < _EXACT:
+        if unexplained(outcome, np.column_stack([total, -marks])) < _EXACT:
             return bool(total @ outcome > 0)
-        # Rounding to letters, or dropping the lowest mark, blurs a sum. Taking other marks away
-        # then still tells much more of the outcome than the column alone, or any other, does.
-        correlations = np.clip(outcome @ columns[:, 1:], 0, 1)
-        missed_alone = np.sqrt(1 - correlations**2)
-        best_rival = missed_alone[missed_alone > _EXACT].min(initial=1)
-        return bool(missed < _MUCH_LESS * missed_alone[0] and missed < best_rival)
+        # Taking away a column that goes against the outcome, such as absences, helps any prior.
+        parts = marks[:, outcome @ marks > 0]
+        return unexplained(outcome, np.column_stack([total, -parts])) < _BLURRED
 
     def _is_any_total(self, title: str) -> bool:
         bare = core(title)
@@ -97,7 +107,9 @@ class Totals:
 
     def _standardized(self, needed: list[str], others: list[str]) -> Floats | None:
         """Columns with mean 0 and length 1, or None where too few rows have the needed ones."""
-        columns = np.column_stack([self._columns[each] for each in needed + others[:_MOST_PARTS]])
+        stride = 1 + len(self._table.rows) // _MOST_ROWS
+        titles = needed + others[:_MOST_PARTS]
+        columns = np.column_stack([self._columns[each][::stride] for each in titles])
         columns = columns[~np.isnan(columns[:, : len(needed)]).any(axis=1)]
         if len(columns) < _FEWEST_ROWS or not np.ptp(columns[:, : len(needed)], axis=0).all():
             return None
@@ -110,6 +122,18 @@ class Totals:
         columns = np.nan_to_num(columns)
         columns -= columns.mean(axis=0)
         return columns / (np.linalg.norm(columns, axis=0) + 1e-100)  # a constant column stays 0
+
+
+def _closest_honest(students: int) -> float:
+    """The highest correlation with the outcome that passes, in a class of this size.
+
+    In a small class it is lower, so that 95% of totals still exceed it. But it always lies beyond
+    what a usual grade reaches by luck, about once in 3,000 times.
+    """
+    error = 1 / np.sqrt(students - 3)  # of Fisher's z
+    unlucky_total = np.tanh(np.arctanh(_USUAL_TOTAL) - 1.645 * error)
+    lucky_grade = np.tanh(np.arctanh(_USUAL_GRADE) + 3.4 * error)
+    return float(max(lucky_grade, min(unlucky_total, _CLOSEST_GRADE)))
 
 
 def _is_signed(marks: Floats) -> bool:

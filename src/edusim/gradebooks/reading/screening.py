@@ -49,9 +49,9 @@ def refuse_totals(table: Table, outcome: str, titles: list[str]) -> None:
     for title in titles:
         if totals.contain_outcome(title):
             raise InputError(
-                f"{table.source}: '{title}' is a total that contains the outcome, so it cannot be "
-                "a prior or an activity. If it is from before the treatment, say so with "
-                f"{option('as_is')}.",
+                f"{table.source}: '{title}' is a total that contains the outcome, or follows the "
+                "outcome as closely as one, so it cannot be a prior or an activity. Leave it out "
+                f"or, if it is from before the treatment, say so with {option('as_is', title)}.",
                 "question",
                 as_is=[title],
             )
