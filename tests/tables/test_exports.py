@@ -29,7 +29,7 @@ ROLES = {"outcome": "final exam", "group": "club", "prior": ["entry"]}
 OTHERS = [
     ["Points Possible", "", 20, 1, 2000],
     ["", "", 20, 1, 2000],
-    ["Max", "", 20, 1, 2000],
+    ["Maximum", "", 20, 1, 2000],
     ["Class average", "", 11.2, 0.5, 61.3],
     ["Due date", "", "1 May", "2 May", "3 May"],
     ["", "", "Manual Posting", "", "Muted"],
@@ -239,7 +239,7 @@ def test_people_called_like_summaries_stay_and_summaries_of_a_group_go():
     ("marks", "message"),
     [
         ([5.0, 7.0, -99.0, 9.0], "-99 looks like a code"),
-        (["6/10", "7/10", "9/10", "9/10"], "'6/10' is not a number"),
+        (["6/10", "7/20", "9/10", "9/10"], "'7/20' is not a mark out of 10"),
         (["A", "AB", "B", "BC"], "'AB' is not on the scale"),
     ],
 )

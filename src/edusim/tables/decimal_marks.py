@@ -1,12 +1,13 @@
 """Reading a column of numbers with one decimal mark, the point or the comma."""
 
 import re
+from dataclasses import replace
 from functools import cached_property
 
 from edusim.core.errors import InputError
 from edusim.core.wording import option
 from edusim.tables.column import Column
-from edusim.tables.numbers import marks_that_fit, parse
+from edusim.tables.numbers import OUT_OF, marks_that_fit, parse
 
 _PLAIN_LINES = re.compile(r"(?:-?[0-9]{1,30}+(?:\.[0-9]++)?+(?:e-[0-9]++)?+\n)*+")
 _POINT_BUT_NOT_THOUSANDS = re.compile(r"\.(?![0-9]{3}\n)")
@@ -33,6 +34,21 @@ class NumberReader:
             raise column.fault(percentages[0], "is a percentage among plain numbers")
         decimal = possible.pop() if len(possible) == 1 else self._settled_mark(column, distinct)
         return {cell: parse(cell, decimal) or 0.0 for cell in distinct}
+
+    def marks_out_of(self, column: Column, distinct: list[str]) -> tuple[dict[str, float], str]:
+        """The marks in cells such as 73 / 100, which must share one total, and a note on them."""
+        total = distinct[0].partition("/")[2].strip()
+        marks = {}
+        for cell in distinct:
+            parts = OUT_OF.fullmatch(cell)
+            if not parts or parts[2] != total:
+                advice = f"Correct it, or say that it is missing with {option('missing_code')}"
+                complaint = f"is not a mark out of {total}, as the first is. {advice}"
+                raise column.fault(cell, complaint, missing_code=[f"{column.name}={cell}"])
+            marks[cell] = parts[1]
+        bare = replace(column, cells=[marks.get(cell, cell) for cell in column.cells])
+        values = self.numbers(bare, list(marks.values()))
+        return {cell: values[mark] for cell, mark in marks.items()}, f"read as marks out of {total}"
 
     def _settled_mark(self, column: Column, distinct: list[str]) -> str:
         """Settle a column such as 1.234 or 1,234 from the rest of the table."""

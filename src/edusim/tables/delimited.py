@@ -2,9 +2,11 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from statistics import mode
 from typing import NamedTuple
 
 from edusim.core.errors import InputError
@@ -13,6 +15,8 @@ from edusim.tables.grid import OPENING_ROWS, Grid, HeaderFit, NumberedRow, heade
 _SEPARATORS = "\t;|,"  # a tie goes to the first, since commas also mark decimals
 _OPENING_CHARACTERS = 1_000_000
 _FEWEST_SPACED_ROWS = 3
+_STRAY_QUOTE = re.compile(r'(?<![^\t\r\n]) *+(?!"(?:[^"\t\r\n]|"")*+"(?![^\t\r\n]))("[^\t\r\n]*)')
+"""A field between tabs that starts with a quotation mark, but is not wholly quoted."""
 
 
 class _Fit(NamedTuple):
@@ -52,9 +56,24 @@ def _separator(name: str, text: str, wanted: set[str]) -> str:
     return " "
 
 
+def _lines(text: str, separator: str) -> io.StringIO:
+    """Many programs quote nothing between tabs, so that a quotation mark is part of the text."""
+    if separator == "\t" and '"' in text and _has_a_row_a_line(text):
+        text = _STRAY_QUOTE.sub(lambda field: '"' + field[1].replace('"', '""') + '"', text)
+    return io.StringIO(text, newline="")
+
+
+def _has_a_row_a_line(text: str) -> bool:
+    """Whether each line with a quotation mark has the usual tabs, so that none hides a break."""
+    lines = list(filter(None, re.split(r"[\r\n]", text)))
+    usual = mode(line.count("\t") for line in lines)
+    quoted = (line for line in lines if '"' in line)
+    return usual > 0 and all(line.count("\t") == usual for line in quoted)
+
+
 def _rows(text: str, separator: str, name: str) -> Iterator[NumberedRow]:
     """Each row, with the line where it starts."""
-    lines = io.StringIO(text, newline="")
+    lines = _lines(text, separator)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = 1
     try:
@@ -66,7 +85,7 @@ def _rows(text: str, separator: str, name: str) -> Iterator[NumberedRow]:
 
 
 def _fit(text: str, separator: str, wanted: set[str]) -> _Fit:
-    lines = io.StringIO(text[:_OPENING_CHARACTERS], newline="")
+    lines = _lines(text[:_OPENING_CHARACTERS], separator)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
         rows = list(islice(filter(None, reader), OPENING_ROWS))

@@ -1,8 +1,11 @@
-"""Tables that have typed columns: DataFrames, and Parquet and Stata files."""
+"""Tables that have typed columns: DataFrames, and files of Parquet, Stata and SPSS."""
 
 import io
-import warnings
+from collections import Counter
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from edusim.core import limits
 from edusim.core.errors import InputError, describe
@@ -11,46 +14,113 @@ from edusim.tables.table import Table
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow.parquet as pq
 
 _PARQUET = b"PAR1"
 _STATA = b"<stata_dta>"
-_MOST_UNPACKED_BYTES = 10 * limits.FILE_BYTES
+_SPSS = (b"$FL2", b"$FL3")
+_MOST_ROWS = 2_000_000
+_MOST_UNPACKED_BYTES = 2 * limits.FILE_BYTES
 
 
 def is_typed(content: Content) -> bool:
-    """Whether a file is of Parquet or of Stata."""
+    """Whether a file is of Parquet, Stata or SPSS."""
     # Stata's files have no signature before version 13.
-    return content.data.startswith((_PARQUET, _STATA)) or content.name.lower().endswith(".dta")
+    is_old_stata = content.name.lower().endswith(".dta")
+    return is_old_stata or content.data.startswith((_PARQUET, _STATA, *_SPSS))
 
 
 def read_typed(content: Content) -> Table:
-    """The table in a file of Parquet or of Stata."""
-    import pandas as pd
-
+    """The table in a file of Parquet, Stata or SPSS."""
+    read = _read_parquet if content.data.startswith(_PARQUET) else _read_labelled
     try:
-        if content.data.startswith(_PARQUET):
-            _require_small_parquet(content)
-            frame = pd.read_parquet(io.BytesIO(content.data))
-        else:
-            with warnings.catch_warnings(action="ignore"):
-                frame = pd.read_stata(io.BytesIO(content.data))
+        return read(content)
     except InputError:
         raise
     except Exception as error:  # neither reader documents what it raises on a damaged file
         raise InputError(f"{content.name} cannot be read ({describe(error):.200}).") from None
+
+
+def _read_labelled(content: Content) -> Table:
+    """Stata's or SPSS's numbers, with their labels. What the file declares missing is blank."""
+    import pyreadstat
+
+    read = pyreadstat.read_sav if content.data.startswith(_SPSS) else pyreadstat.read_dta
+    _, about = read(io.BytesIO(content.data), metadataonly=True, output_format="dict")
+    rows = about.number_rows or 0
+    _require_small(content.name, rows, about.number_columns or 0)
+    width = sum(about.variable_storage_width.values())
+    _require_few_bytes(content.name, rows * width)
+    values, about = read(io.BytesIO(content.data), output_format="dict")
+    columns = []
+    labels = {}
+    for title, column in values.items():
+        is_single = about.readstat_variable_types[title] == "float"
+        columns.append(_texts(np.array(column, np.float32) if is_single else column))
+        named = about.variable_value_labels.get(title, {})
+        labels[title] = dict(zip(_texts(named), _told_apart(named), strict=True))
+    return Table(
+        source=content.name,
+        header=list(values),
+        rows=_rows_of(columns),
+        lines=range(1, len(columns[0]) + 1),
+        value_labels=labels,
+    )
+
+
+def _told_apart(labels: dict[float | str, str]) -> list[str]:
+    """Values that share a label stay different, as Other (1) and Other (3)."""
+    names = [label.strip() for label in labels.values()]
+    counts = Counter(map(str.casefold, names))
+    return [
+        f"{name} ({value})" if counts[name.casefold()] > 1 else name or value
+        for value, name in zip(_texts(labels), names, strict=True)
+    ]
+
+
+def _read_parquet(content: Content) -> Table:
+    """A few bytes can stand for any number of equal cells, so they are counted first."""
+    import pandas as pd
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    file = pq.ParquetFile(io.BytesIO(content.data))
+    # A list or a record is no cell, and one alone can be of any size.
+    flat = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
+    _require_small(content.name, file.metadata.num_rows, len(flat))
+    _require_little_text(content.name, file, flat)
+    # With NumPy's types, a null would turn whole numbers into floats and round the long ones.
+    frame = pd.read_parquet(io.BytesIO(content.data), columns=flat, dtype_backend="numpy_nullable")
     return from_frame(frame, content.name)
 
 
-def _require_small_parquet(content: Content) -> None:
-    """A few bytes can stand for any number of equal rows."""
-    import pyarrow.parquet as pq
+def _require_small(name: str, rows: int, columns: int) -> None:
+    limits.require_within(rows, _MOST_ROWS, f"rows in {name}")
+    limits.require_within(rows * columns, limits.WORKBOOK_CELLS, f"cells in {name}")
 
-    about = pq.read_metadata(io.BytesIO(content.data))
-    cells = about.num_rows * about.num_columns
-    limits.require_within(cells, limits.TYPED_CELLS, f"cells in {content.name}")
-    groups = map(about.row_group, range(about.num_row_groups))
-    unpacked = sum(group.total_byte_size for group in groups)
-    limits.require_within(unpacked, _MOST_UNPACKED_BYTES, f"bytes in {content.name}, unpacked,")
+
+def _require_few_bytes(name: str, unpacked: int) -> None:
+    limits.require_within(unpacked, _MOST_UNPACKED_BYTES, f"bytes or more in {name}, unpacked,")
+
+
+def _require_little_text(name: str, file: "pq.ParquetFile", titles: list[str]) -> None:
+    """Unpack each column of text in batches that surely fit, and stop at the limit."""
+    import pyarrow as pa
+
+    groups = [file.metadata.row_group(place) for place in range(file.num_row_groups)]
+    unpacked = 0
+    for place, column in enumerate(file.schema):
+        if column.path not in titles or not column.physical_type.endswith("BYTE_ARRAY"):
+            continue
+        # No text is longer than the chunk that stores it.
+        longest = max((each.column(place).total_uncompressed_size for each in groups), default=0)
+        _require_few_bytes(name, longest)
+        rows = _MOST_UNPACKED_BYTES // max(longest, 1)
+        for batch in file.iter_batches(rows, columns=[column.path], use_threads=False):
+            cells = batch.column(0)
+            is_packed = pa.types.is_dictionary(cells.type)
+            unpacked += (cells.dictionary_decode() if is_packed else cells).nbytes
+            _require_few_bytes(name, unpacked)
 
 
 def from_frame(frame: "pd.DataFrame", source: str = "the DataFrame") -> Table:
@@ -64,11 +134,35 @@ def from_frame(frame: "pd.DataFrame", source: str = "the DataFrame") -> Table:
         for title, kind in frame.dtypes.items()
         if getattr(kind, "ordered", None) is False
     ]
-    cells = frame.astype(object).where(frame.notna(), "").to_numpy()
+    rows = _rows_of([_cells(column) for _, column in frame.items()])
     return Table(
         source=source,
         header=[str(title) for title in frame.columns],
-        rows=[[str(cell) for cell in row] for row in cells],
-        lines=range(1, len(cells) + 1),
+        rows=rows,
+        lines=range(1, len(rows) + 1),
         categories=frozenset(unordered),
     )
+
+
+def _cells(column: "pd.Series") -> list[str]:
+    """Each column keeps its own type. Widened, a float32's −99.9 would be −99.90000153."""
+    present = column.dropna()
+    is_single = str(column.dtype).lower() in ("float32", "float[pyarrow]")
+    cells = np.full(len(column), "", object)
+    values = present.to_numpy(np.float32 if is_single else object)
+    cells[column.notna().to_numpy()] = _texts(values)
+    return list(cells)
+
+
+def _texts(values: Iterable[object]) -> list[str]:
+    return list(map(_text, values))
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float | np.floating):
+        return str(value).removesuffix(".0") if value == value else ""
+    return "" if value is None else str(value)
+
+
+def _rows_of(columns: list[list[str]]) -> list[list[str]]:
+    return list(map(list, zip(*columns, strict=True)))

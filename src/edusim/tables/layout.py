@@ -9,6 +9,8 @@ from edusim.tables.grid import OPENING_ROWS, Grid, NumberedRow, has_letter, head
 from edusim.tables.numbers import any_number
 from edusim.tables.table import Table
 
+_IMPORT_ID = '{"ImportId":'
+
 
 class Layout(NamedTuple):
     """A table, and the rows of its source that are not in it."""
@@ -20,7 +22,8 @@ class Layout(NamedTuple):
 
 def under_header(grid: Grid, wanted: set[str]) -> Layout:
     """The table under the row that has most of the `wanted` titles, or else most words."""
-    rows = [(line, row) for line, row in grid.rows if "".join(row).strip()]
+    filled = [(line, row) for line, row in grid.rows if "".join(row).strip()]
+    rows = [(line, row) for line, row in filled if not row[0].startswith(_IMPORT_ID)]
     if len(rows) < 2:
         raise InputError(f"{grid.source} has no rows of data.")
     opening = [row for _, row in rows[:OPENING_ROWS]]
@@ -44,7 +47,8 @@ def under_header(grid: Grid, wanted: set[str]) -> Layout:
     )
     dropped = {
         "above the header": top,
-        "blank": len(grid.rows) - len(rows),
+        "blank": len(grid.rows) - len(filled),
+        "of Qualtrics' import codes": len(filled) - len(rows),
         "repeating the header": len(below) - len(body),
     }
     return Layout(table, Counter(dropped))

@@ -33,6 +33,14 @@ _NO = ("0", "false", "no", "n", "wrong", "incorrect", "fail", "failed")
 FLAGS = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0)
 """The value of each way to write a yes or a no."""
 
+NO_ANSWER = re.compile(
+    r"\b(refus|declin|skipp|prefer not|no (answer|response)|not (answered|applicable|asked)"
+    r"|do(n.t| not) know|missing)",
+    re.I,
+)
+"""How a survey labels the code for a question that has no answer."""
+OUT_OF = re.compile(r"(-?[\d.,]+) ?/ ?(\d[\d.,]*)")
+"""A mark and its points possible, as in 73 / 100."""
 _DRESSED_MARK = re.compile(
     r"""[\d.,]+ ?(/ ?[\d.,]+|(out )?of \d+|pts?\.?|points?|marks?|\([A-F][-+]?\))"""
     r"""|(="|')[\d.,]+"?""",
@@ -67,7 +75,10 @@ def parse(text: str, decimal: str) -> float | None:
 
 @lru_cache(maxsize=2**16)
 def any_number(text: str) -> float | None:
-    """The number that a text spells with either decimal mark, or None."""
+    """The number that a text spells with either decimal mark, or None. 73 / 100 is 73."""
+    # Without its spaces, a lone 7/10 could be a date.
+    if " / " in text and (mark := OUT_OF.fullmatch(text.strip())):
+        text = mark[1]
     number = parse(text.strip(), ".")
     return parse(text.strip(), ",") if number is None else number
 

@@ -6,6 +6,7 @@ must be what the label says: maxima, a statistic of the other rows, or words in 
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from enum import StrEnum
 from functools import cached_property, lru_cache
 
@@ -15,10 +16,10 @@ from edusim.core.arrays import Floats
 from edusim.core.errors import InputError
 from edusim.core.wording import option
 from edusim.tables.identity import personal
-from edusim.tables.numbers import any_number, is_no_mark
+from edusim.tables.numbers import any_number, is_no_mark, looks_like_a_number
 from edusim.tables.summary_rows import are_maxima, is_statistic, is_unlike_a_record
 from edusim.tables.table import Table
-from edusim.tables.titles import core
+from edusim.tables.titles import core, squeezed
 
 
 class RowKind(StrEnum):
@@ -30,6 +31,9 @@ class RowKind(StrEnum):
     MAXIMA = "of maxima"
     STATISTICS = "of statistics"
     TEST_STUDENT = "test student"
+    PREVIEW = "of a survey's previews or tests"
+    QUESTIONS = "of further titles"
+    UNWANTED = "as you asked"
 
 
 _NO_NAME = re.compile(
@@ -46,6 +50,15 @@ _SUMMARY_WORD = re.compile(
     r"|range|weights?|count|sd|highest|lowest|overall|moyenne|durchschnitt|mittelwert|media)\b"
 )
 """These are also names, and words of comments."""
+_ALSO_A_NAME = re.compile(r"\b(max|min|sum|mean|due)\b")
+_PREVIEWS = {
+    "distributionchannel": {"preview", "test"},
+    "status": {"survey preview", "survey test", "offline survey preview"},
+    "responsetype": {"survey preview", "survey test", "offline survey preview"},
+}
+"""How Qualtrics marks a response that is no student's, by the column's title."""
+_PREVIEW_STATUSES = {"1", "2", "17"}
+"""The same statuses, in an export of numbers."""
 _TEST_STUDENT = re.compile(
     r"(^|\t)(student[,\t ] ?test|test[\t ]student|zz(demo|student))(\t|$)|_previewuser", re.I
 )
@@ -65,16 +78,21 @@ _Label = tuple[int, str]
 """The column of a row's first word, and that cell. Without one, they are −1 and empty."""
 
 
-def other_rows(table: Table) -> dict[int, RowKind]:
-    """What each such row is, by its place in the table."""
-    return _RowSorter(table).others()
+def other_rows(table: Table, is_main: bool) -> dict[int, RowKind]:
+    """What each such row is, by its place. The user's row numbers hold for the main file only."""
+    return _RowSorter(table, is_main).others()
 
 
 class _RowSorter:
     """Learns from a sample of the rows what each column holds, and judges all rows by that."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, is_main: bool) -> None:
         self._table = table
+        self._is_main = is_main
+        self._kept = self._places(table.options.keep_row)
+        self._unwanted = self._places(table.options.drop_row)
+        if both := self._kept & self._unwanted:
+            raise InputError(f"row {table.lines[min(both)]} cannot be both kept and dropped.")
         stride = 1 + len(table.rows) // _SAMPLE_ROWS
         rows = [row[: len(table.header)] for row in table.rows[::stride]]
         self._sample = [[cell.strip() for cell in cells] for cells in zip(*rows, strict=True)]
@@ -96,12 +114,52 @@ class _RowSorter:
         """Judge the rows by their words first, and then a few suspects by their numbers."""
         labels = list(map(_label, self._table.rows))
         found, suspects = self._by_words(labels)
+        found |= dict.fromkeys(self._previews(), RowKind.PREVIEW)
+        if self._starts_with_titles():
+            found[0] = RowKind.QUESTIONS
+        found |= dict.fromkeys(self._unwanted, RowKind.UNWANTED)
+        found = {place: kind for place, kind in found.items() if place not in self._kept}
+        suspects = [each for each in suspects if each not in found and each not in self._kept]
         doubted = {*found, *suspects}
         records = [place for place in range(len(labels)) if place not in doubted]
         for place in suspects[:_MOST_SUSPECTS]:
             if kind := self._by_numbers(place, labels[place], records):
                 found[place] = kind
         return found
+
+    def _places(self, numbers: tuple[int, ...]) -> set[int]:
+        """Where the rows are that the user has named."""
+        if not self._is_main:
+            return set()
+        for number in numbers:
+            if number not in self._table.lines:
+                raise InputError(f"{self._table.source} has no row {number} among its data.")
+        return set(map(self._table.lines.index, numbers))
+
+    def _previews(self) -> Iterator[int]:
+        """The places of the responses that a survey's author gave to try it out."""
+        titles = list(map(squeezed, self._table.header))
+        for column, title in enumerate(titles):
+            if title not in _PREVIEWS or column in self._as_is:
+                continue
+            marks = _PREVIEWS[title]
+            # Any file may have a status of 1. Only Qualtrics has these columns beside it.
+            if {"responseid", "startdate", "finished"} <= set(titles):
+                marks = marks | _PREVIEW_STATUSES
+            for place, row in enumerate(self._table.rows):
+                if row[column].strip().casefold() in marks:
+                    yield place
+
+    def _starts_with_titles(self) -> bool:
+        """Whether the first row words each column anew, as a survey's questions do."""
+        if not self._marks:
+            return False
+        row = [cell.strip() for cell in self._table.rows[0]]
+        words = [row[column] for column in self._marks]
+        if any(is_no_mark(word) or looks_like_a_number(word) for word in words):
+            return False
+        pairs = zip(row, self._table.header, strict=False)
+        return any(cell and squeezed(cell) == squeezed(title) for cell, title in pairs)
 
     def _by_words(self, labels: list[_Label]) -> tuple[dict[int, RowKind], list[int]]:
         """The rows that are plainly no records, and the places of those that may be summaries."""
@@ -158,6 +216,8 @@ class _RowSorter:
     def _by_numbers(self, place: int, label: _Label, records: list[int]) -> RowKind | None:
         """What a suspect is, beside the rows that are surely records."""
         if kind := self._summary_of(place, records):
+            if self._could_be_a_student(place, label, records, kind):
+                raise self._question(place, label, f"could be a student's, or a row {kind}")
             return kind
         column, text = label
         if not _NO_NAME.fullmatch(core(text)) or column not in (*self._personal, *self._identity):
@@ -167,12 +227,38 @@ class _RowSorter:
         lacks_more = any(not row[each].strip() for each in self._texts)
         if lacks_identity or lacks_more or is_unlike_a_record(*self._beside(place, records)):
             return RowKind.STATISTICS
-        raise InputError(
-            f"{self._table.source}, row {self._table.lines[place]} is labelled like a summary, but "
-            "its numbers are not those of the other rows. Delete it, or keep it with "
-            f"{option('as_is', self._table.header[column])}.",
+        doubt = "is labelled like a summary, but its numbers are not those of the other rows"
+        raise self._question(place, label, doubt)
+
+    def _could_be_a_student(
+        self, place: int, label: _Label, records: list[int], kind: RowKind
+    ) -> bool:
+        """Whether a summary could as well be Max with full marks, or a student with no name."""
+        column, text = label
+        rows = self._table.rows
+        for each in {*self._marks, *self._texts} - {*self._identity}:
+            if not rows[place][each].strip() and all(rows[other][each] for other in records):
+                return False
+        is_name = bool(_ALSO_A_NAME.search(core(text))) and not _NO_NAME.fullmatch(core(text))
+        if kind == RowKind.STATISTICS:
+            return is_name and not is_unlike_a_record(*self._beside(place, records))
+        is_in_a_group = bool(text) and any(rows[other][column] == text for other in records)
+        return is_name or is_in_a_group
+
+    def _question(self, place: int, label: _Label, doubt: str) -> InputError:
+        """Ask whether a row is a record. Only the main file's rows can be named by number."""
+        line = self._table.lines[place]
+        title = self._table.header[label[0]]
+        finding = f"{self._table.source}, row {line} {doubt} (see its column '{title}')."
+        if not self._is_main:
+            advice = f"Delete it, or keep it with {option('as_is', title)}."
+            return InputError(f"{finding} {advice}", "question", as_is=[title])
+        return InputError(
+            f"{finding} Keep it with {option('keep_row', line)}, or leave it out with "
+            f"{option('drop_row', line)}.",
             "question",
-            as_is=[self._table.header[column]],
+            keep_row=[str(line)],
+            drop_row=[str(line)],
         )
 
     def _summary_of(self, place: int, records: list[int]) -> RowKind | None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from edusim.core.errors import InputError, listing
 from edusim.core.garbage import collection_paused
 from edusim.core.sources import Content, Source
-from edusim.core.wording import option
+from edusim.core.wording import Note, option
 from edusim.tables.delimited import read_delimited
 from edusim.tables.frames import from_frame, is_typed, read_typed
 from edusim.tables.layout import Layout, under_header
@@ -24,9 +24,10 @@ _NO_TABLES = {
     b"\x89PNG": "a picture",
     b"\xff\xd8\xff": "a picture",
     b"\x1f\x8b": "a compressed file",
-    b"$FL2": "an SPSS file",
 }
 """What a file is, by its first bytes."""
+_OF_R = (".rds", ".rdata", ".rda")
+"""These are known by their names, since R packs them as any other file is packed."""
 
 
 @collection_paused()
@@ -52,7 +53,7 @@ def read_table(
     wanted = set(map(core, names))
     table, dropped = _layout(source, wanted, options.sheet, is_main)
     table = replace(table, options=options, header=_as_named(table.header, names, options))
-    others = other_rows(table)
+    others = other_rows(table, is_main)
     if keep_blank:
         others = {place: kind for place, kind in others.items() if kind != RowKind.BLANK}
     if others.get(0) in (RowKind.REMARKS, RowKind.HEADINGS) or wanted & _titles_below(table):
@@ -87,6 +88,11 @@ def _as_named(header: list[str], names: list[str], options: FileOptions) -> list
 
 
 def _require_no_other_format(content: Content) -> None:
+    if content.name.lower().endswith(_OF_R):
+        raise InputError(
+            f"{content.name} is an R data file ({Path(content.name).suffix}), which cannot be "
+            'read. In R, save its table with write.csv(table, "table.csv", row.names = FALSE).'
+        )
     for signature, what in _NO_TABLES.items():
         if content.data.startswith(signature):
             raise InputError(
@@ -117,7 +123,8 @@ def _note_dropped(table: Table, others: dict[int, RowKind], dropped: Counter[str
         clauses.append(f"{count} {kind} (row {lines})")
     if clauses:
         name = Path(table.source).name
-        table.notes_by_topic["rows"] = f"Rows left out of {name}: {', '.join(clauses)}."
+        text = f"Rows left out of {name}: {', '.join(clauses)}."
+        table.notes_by_topic["rows"] = Note(text, "rows", count=dropped.total() + len(others))
 
 
 def _without(table: Table, others: dict[int, RowKind]) -> Table:

@@ -12,6 +12,7 @@ import numpy as np
 
 from edusim.core.arrays import Floats
 from edusim.core.errors import InputError, listing
+from edusim.core.wording import option
 from edusim.tables.column import Column
 from edusim.tables.decimal_marks import NumberReader, are_plain
 from edusim.tables.header import only_position, position_of_score, positions, unknown_column
@@ -19,7 +20,10 @@ from edusim.tables.letters import LetterScale, scale_text
 from edusim.tables.numbers import (
     FLAGS,
     MISSING,
+    NO_ANSWER,
     NO_MARK,
+    OUT_OF,
+    TOOK_NO_PART,
     any_number,
     is_no_mark,
     looks_like_a_number,
@@ -51,6 +55,8 @@ class Table:
     """The row of points possible, if the source has one."""
     categories: frozenset[str] = frozenset()
     """The titles of columns that their source marks as categories."""
+    value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    """What Stata or SPSS calls a value, by the column's title and then by the cell."""
     notes_by_topic: dict[str, str] = field(default_factory=dict)
     """A column that is read twice has one topic, and so is noted once."""
 
@@ -115,8 +121,14 @@ class Table:
         codes = self._missing_codes(name)
         return bool(codes) and _code_key(cell) in codes
 
+    def named_values(self, name: str) -> dict[str, str]:
+        """The label of each of a column's values that has one."""
+        return self.value_labels.get(self.title(name), {})
+
     def full_marks(self, name: str) -> float | None:
-        """A column's points possible, where its title or a row of maxima gives them."""
+        """A column's points possible, where its title, its cells or a row of maxima give them."""
+        if mark := next(filter(None, map(OUT_OF.fullmatch, self.column(name))), None):
+            return any_number(mark[2])
         if stated := _FULL_MARKS.search(self.title(name)):
             return any_number(stated[1])
         return any_number(self.maxima[self.find(name)]) if self.maxima else None
@@ -159,12 +171,13 @@ class Table:
     def numbers(self, name: str, missing: frozenset[str] = NO_MARK) -> Floats:
         """A column of numbers, with NaN for the `missing` words and for declared codes."""
         column = self._column(name)
-        if self._is_plain(column):
+        if self._is_plain(column) and not self.named_values(name):
             return np.array(column.cells, float)
         counts = Counter(column.cells)
         distinct = [cell for cell in counts if not is_no_mark(cell, missing)]
-        if self.options.missing_code and not self.is_as_is(name):
+        if not self.is_as_is(name):
             distinct = [cell for cell in distinct if not self.is_declared_missing(cell, name)]
+            self._ask_about_labels(column, distinct)
         values, conversion = self._converted(column, distinct, counts)
         gaps = [_gap_text(cell, count) for cell, count in counts.items() if cell not in values]
         clauses = [conversion] if conversion else []
@@ -180,21 +193,41 @@ class Table:
         cells = self.cells(name)
         is_as_is = self.is_as_is(name)
         first_spelling: dict[str, str] = {}
+        named = self.named_values(name)
+        # A value that was labelled "None" was meant as a category.
+        words = missing - TOOK_NO_PART if named else missing
         label_of = {}
         for cell in filter(None, dict.fromkeys(cells)):
-            if is_as_is or not (is_no_mark(cell, missing) or self.is_declared_missing(cell, name)):
-                label_of[cell] = first_spelling.setdefault(label_key(cell), cell)
+            label = named.get(cell, cell)
+            if is_as_is or not (is_no_mark(label, words) or self.is_declared_missing(cell, name)):
+                label_of[cell] = first_spelling.setdefault(label_key(label), label)
         return [label_of.get(cell) for cell in cells]
 
     def flags(self, name: str) -> Floats:
         """A column of yes and no as 1 and 0, with NaN where it is empty."""
         labels = self.labels(name)
         value_of: dict[str | None, float] = {None: np.nan}
+        cell_of = {label: cell for cell, label in self.named_values(name).items()}
         for label in filter(None, dict.fromkeys(labels)):
-            if flag_key(label) not in FLAGS:
-                raise self.fault(name, label, "is neither a yes (1) nor a no (0)")
-            value_of[label] = FLAGS[flag_key(label)]
+            cell = cell_of.get(label, label)
+            value = FLAGS.get(flag_key(label), FLAGS.get(flag_key(cell)))
+            if value is None:
+                raise self.fault(name, cell, "is neither a yes (1) nor a no (0)")
+            value_of[label] = value
         return np.array([value_of[label] for label in labels])
+
+    def _ask_about_labels(self, column: Column, distinct: list[str]) -> None:
+        """A number that is labelled "Don't know" may be a code, or a point of the scale."""
+        title = self.title(column.name)
+        for cell, label in self.named_values(column.name).items():
+            is_doubtful = is_no_mark(label, NO_MARK - {"none"}) or NO_ANSWER.search(label)
+            if is_doubtful and cell in distinct:
+                code = f"{title}={cell}"
+                complaint = (
+                    f"is labelled '{label:.40}'. Say that it is missing with "
+                    f"{option('missing_code', code)}, or real with {option('as_is', title)}"
+                )
+                raise column.fault(cell, complaint, missing_code=[code], as_is=[title])
 
     def _is_plain(self, column: Column) -> bool:
         """Whether every cell is a number as it stands, so that there is nothing to note."""
@@ -209,14 +242,19 @@ class Table:
             values = self._letter_scale.scores(column, distinct)
             letters = sum(counts[cell] for cell in values)
             return values, f"{letters} letters read as {scale_text(values)}"
-        if any(map(str.isalpha, distinct[:2])) and all(plain(cell) in FLAGS for cell in distinct):
-            values = {cell: FLAGS[plain(cell)] for cell in distinct}
-            return values, ", ".join(f"'{cell}' read as {values[cell]:g}" for cell in values)
+        named = self.named_values(column.name)
+        words = [named.get(cell, cell) for cell in distinct]
+        if any(map(str.isalpha, words[:2])) and all(plain(word) in FLAGS for word in words):
+            flags = {word: FLAGS[plain(word)] for word in words}
+            values = {cell: flags[named.get(cell, cell)] for cell in distinct}
+            return values, ", ".join(f"'{word}' read as {flags[word]:g}" for word in flags)
+        if distinct and OUT_OF.fullmatch(distinct[0]):
+            return self._number_reader.marks_out_of(column, distinct)
         values = self._number_reader.numbers(column, distinct)
         if distinct and distinct[0].endswith("%"):
             percentages = sum(counts[cell] for cell in values)
             return values, f"{percentages} percentages read as numbers out of 100"
-        return values, ""
+        return values, "its numbers were read, and not their labels" if words != distinct else ""
 
     def _column(self, name: str) -> Column:
         return Column(source=self.source, name=name, cells=self.cells(name), lines=self.lines)
@@ -231,8 +269,11 @@ class Table:
 
     def _missing_codes(self, name: str) -> set[float | str]:
         if name not in self._codes_by_name:
-            codes = self.options.codes_of(self.title(name), self.header)
-            self._codes_by_name[name] = set(map(_code_key, codes))
+            codes = set(map(_code_key, self.options.codes_of(self.title(name), self.header)))
+            for cell, label in self.named_values(name).items():
+                if _code_key(label) in codes or is_no_mark(label, MISSING | {"missing"}):
+                    codes.add(_code_key(cell))
+            self._codes_by_name[name] = codes
         return self._codes_by_name[name]
 
     @cached_property

@@ -1,5 +1,6 @@
 """The column that says who was treated."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from edusim.tables.table import Table, flag_key
 
 _YES = {"1", "yes", "y", "true"}
 _NO = {"0", "no", "n", "false"}
+_UNTREATED = re.compile(r"\b(control|comparison|placebo|usual|wait|un|no)", re.I)
 _MOST_VALUES_SHOWN = 6
 """More values than this are likely names or marks, and so are not printed."""
 _LARGEST_GROUP_NUMBER = 9
@@ -50,17 +52,33 @@ def read_groups(table: Table, columns: AllColumns) -> Groups:
     are_both_named = columns.control is not None and columns.treated is not None
     if not (table.is_as_is(columns.group) or are_both_named):
         _refuse_codes(values, table.title(columns.group), place)
+    named = table.named_values(columns.group)
+    given = columns.treated and _as_labelled(columns.treated, named)
     if columns.control is None:
-        treated = _treated_code(values, columns.treated, place)
+        treated = _treated_code(values, given or _label_of_one(values, named), place)
         order = [1 - treated, treated]
     else:
-        order = _beside_control(values, columns.control, columns.treated, place)
+        order = _beside_control(values, _as_labelled(columns.control, named), given, place)
     arm = np.select([codes == code for code in order], list(range(len(order))), -1)
     control, *others = (f"{table.title(columns.group)} = {values[code]}" for code in order)
     groups = Groups(treated=arm > 0, grouped=arm >= 0, names=(*others, control))
     if len(order) == 2:
         return groups
     return groups._replace(arm=arm, arm_names=tuple(values[code] for code in order))
+
+
+def _as_labelled(given: str, named: dict[str, str]) -> str:
+    """A group of Stata or SPSS may be given by its label or by its number."""
+    if flag_key(given) in map(flag_key, named.values()):
+        return given
+    return named.get(flag_key(given), given)
+
+
+def _label_of_one(values: list[str], named: dict[str, str]) -> str | None:
+    """Of groups that are numbered 0 and 1, the 1 is treated, unless the labels leave a doubt."""
+    zero, one = named.get("0", "0"), named.get("1", "1")
+    is_in_doubt = _UNTREATED.search(one) or _meaning(zero) == "yes"
+    return one if {zero, one} == set(values) and not is_in_doubt else None
 
 
 def _beside_control(values: list[str], control: str, treated: str | None, place: str) -> list[int]:
