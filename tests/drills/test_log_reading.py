@@ -102,6 +102,12 @@ def test_unix_times_in_any_unit(ticks):
     assert read(log.assign(order=unix(log, ticks))).days == pytest.approx(read(log).days)
 
 
+def test_a_spreadsheets_days_are_dates():
+    log = practice()
+    serial = (log["order"] - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1)
+    assert gaps(read(log.assign(order=serial))) == {3}
+
+
 def test_a_count_is_no_time():
     assert read(practice().assign(order=np.arange(240) * 10**5)).days is None
 

@@ -11,6 +11,8 @@ _LEADING_DAY_OR_MONTH = r"^(\d\d?)[./-]\d"
 _TICKS_A_SECOND = {"seconds": 1, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 _UNIX_SECONDS = (6e8, 4e9)
 """From 1989 to 2096. No number lies in these years under two units."""
+_SPREADSHEET_DAYS = (36_526, 55_000)
+"""From 2000 to 2050."""
 
 
 def times_of(table: Table, name: str, dates: str | None) -> pd.DataFrame:
@@ -29,8 +31,12 @@ def times_of(table: Table, name: str, dates: str | None) -> pd.DataFrame:
 
 
 def _numbers(table: Table, name: str) -> pd.Series:
-    """Unix times as dates, and other numbers as they are."""
+    """Unix times and a spreadsheet's days as dates, and other numbers as they are."""
     numbers = pd.Series(table.numbers(name))
+    # Whole numbers of this size could be a count.
+    if numbers.between(*_SPREADSHEET_DAYS).all() and (numbers % 1).any():
+        table.notes_by_topic["times"] = f"Read '{name}' as a spreadsheet's dates."
+        return pd.to_timedelta(numbers, unit="D")
     for unit, ticks in _TICKS_A_SECOND.items():
         seconds = numbers / ticks
         if seconds.between(*_UNIX_SECONDS).all():
