@@ -80,7 +80,7 @@ def test_a_code_of_a_student_who_is_left_out_anyway_is_no_question():
 
 def test_a_mature_student_and_last_years_grade_are_priors():
     table = course().assign(age=[45, *(18 + np.arange(39) % 4)])
-    table["grade"] = table["final"] + rng().normal(0, 6, 40).round()
+    table["grade"] = table["final"] + rng().normal(0, 12, 40).round()
     found = analysis(table.rename(columns={"grade": "Course grade"}), prior=["age", "course grade"])
     assert_gives(found, table, "club + age + grade")
 
