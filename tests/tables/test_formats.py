@@ -222,3 +222,10 @@ def test_maxima_in_no_group_are_dropped_and_a_row_must_exist():
     assert_gives(table, course())
     with pytest.raises(InputError, match="has no row 77"):
         analysis(table, drop_row=77)
+
+
+def test_the_sum_of_one_column_and_a_line_of_dashes_are_no_students():
+    table = course()
+    table.loc[30] = ["Total", np.nan, np.nan, table["final"].sum()]
+    table.loc[31] = ["-----", np.nan, np.nan, np.nan]
+    assert len(read_table(table, []).rows) == 30

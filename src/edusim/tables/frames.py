@@ -1,6 +1,7 @@
 """Tables that have typed columns: DataFrames, and files of Parquet, Stata and SPSS."""
 
 import io
+import sys
 from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -21,6 +22,7 @@ _STATA = b"<stata_dta>"
 _SPSS = (b"$FL2", b"$FL3")
 _MOST_ROWS = 2_000_000
 _MOST_UNPACKED_BYTES = 2 * limits.FILE_BYTES
+_BATCH_BYTES = 50_000_000
 
 
 def is_typed(content: Content) -> bool:
@@ -68,7 +70,7 @@ def _read_labelled(content: Content) -> Table:
     )
 
 
-def _told_apart(labels: dict[float | str, str]) -> list[str]:
+def _told_apart(labels: dict[float, str]) -> list[str]:
     """Values that share a label stay different, as Other (1) and Other (3)."""
     names = [label.strip() for label in labels.values()]
     counts = Counter(map(str.casefold, names))
@@ -90,7 +92,9 @@ def _read_parquet(content: Content) -> Table:
     _require_small(content.name, file.metadata.num_rows, len(flat))
     _require_little_text(content.name, file, flat)
     # With NumPy's types, a null would turn whole numbers into floats and round the long ones.
-    frame = pd.read_parquet(io.BytesIO(content.data), columns=flat, dtype_backend="numpy_nullable")
+    frame = pd.read_parquet(
+        io.BytesIO(content.data), columns=flat, dtype_backend="numpy_nullable", use_threads=False
+    )
     return from_frame(frame, content.name)
 
 
@@ -115,7 +119,7 @@ def _require_little_text(name: str, file: "pq.ParquetFile", titles: list[str]) -
         # No text is longer than the chunk that stores it.
         longest = max((each.column(place).total_uncompressed_size for each in groups), default=0)
         _require_few_bytes(name, longest)
-        rows = _MOST_UNPACKED_BYTES // max(longest, 1)
+        rows = 1 + _BATCH_BYTES // max(longest, 1)
         for batch in file.iter_batches(rows, columns=[column.path], use_threads=False):
             cells = batch.column(0)
             is_packed = pa.types.is_dictionary(cells.type)
@@ -155,7 +159,8 @@ def _cells(column: "pd.Series") -> list[str]:
 
 
 def _texts(values: Iterable[object]) -> list[str]:
-    return list(map(_text, values))
+    """Equal cells share one text, which saves most of a large table's memory."""
+    return list(map(sys.intern, map(_text, values)))
 
 
 def _text(value: object) -> str:

@@ -63,6 +63,8 @@ _TEST_STUDENT = re.compile(
     r"(^|\t)(student[,\t ] ?test|test[\t ]student|zz(demo|student))(\t|$)|_previewuser", re.I
 )
 """The accounts that Canvas, Brightspace and Blackboard add for a teacher's preview."""
+_SIGNS_ALONE = re.compile(r"\W+")
+"""A row such as a line of dashes, which names nobody."""
 _LIKE_AN_IDENTIFIER = re.compile(r"0\d+|\d{6,}")
 _SAMPLE_ROWS = 300
 _SAMPLE_CELLS = 40
@@ -172,6 +174,8 @@ class _RowSorter:
                 continue
             if _TEST_STUDENT.search("\t".join([row[each].strip() for each in self._texts])):
                 found[place] = RowKind.TEST_STUDENT
+            elif self._identity and not text and _SIGNS_ALONE.fullmatch("".join(row).strip()):
+                found[place] = RowKind.REMARKS
             elif any(row[each].strip() for each in self._identity if each != column):
                 continue
             elif all(any_number(row[each]) is None for each in self._marks):
@@ -264,8 +268,11 @@ class _RowSorter:
     def _summary_of(self, place: int, records: list[int]) -> RowKind | None:
         """Whether a row holds round maxima, or a statistic of all records or of a group's."""
         own, theirs = self._beside(place, records)
-        if len(own) < 2 or len(records) < _FEWEST_RECORDS:
+        if not len(own) or len(records) < _FEWEST_RECORDS:
             return None
+        if len(own) == 1:
+            is_sum = np.isclose(own[0], np.nansum(theirs)) and own[0] > np.nanmax(theirs)
+            return RowKind.STATISTICS if is_sum else None
         if are_maxima(own, theirs):
             return RowKind.MAXIMA
         rows = self._table.rows
