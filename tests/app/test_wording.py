@@ -44,7 +44,7 @@ def test_a_message_names_the_control():
     [
         ({"exam": lambda rows: [-99, *rows.exam[1:]]}, {}, "missing_code", "exam=-99"),
         ({"exam": lambda rows: [-99, *rows.exam[1:]]}, {}, "as_is", "exam"),
-        ({"exam": lambda rows: ["oops", *rows.exam[1:]]}, {}, "missing_code", "oops"),
+        ({"exam": lambda rows: ["oops", *rows.exam[1:]]}, {}, "missing_code", "exam=oops"),
         ({"workshop": ["control", "treatment"] * 60}, {}, "treated", "treatment"),
         ({}, {"group": "format"}, "control", "lecture"),
         ({}, {"prior": ("band",)}, "category", "band"),

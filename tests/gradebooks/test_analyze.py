@@ -66,7 +66,7 @@ def test_missing_priors_are_counted_or_kept(course):
         ({}, "--method ancove", "Did you mean 'ancova'"),
         ({}, "--alpha 5", "alpha: should be less than 1"),
         ({}, "--cluster treated", "one cluster"),
-        ({}, "--category student", "a category for each student"),
+        ({}, "--category student", "identifies students"),
         ({"exam": 3}, "", "'exam' is constant"),
         ({"treated": 1}, "", "One group is empty"),
         ({"treated": [1] + [0] * 39}, "", "treated group has only one student"),

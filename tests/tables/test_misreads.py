@@ -130,7 +130,7 @@ def test_a_frames_own_types_are_understood():
 def test_a_join_on_running_numbers_is_caught():
     table = course().assign(ID=np.arange(60) + 1, name=[f"name {7 * k}" for k in range(60)])
     registrar = table[["name", "pre"]][::-1].assign(ID=np.arange(60) + 1)
-    with pytest.raises(InputError, match="Numbers of rows do not count.*join_on='name'"):
+    with pytest.raises(InputError, match=r"Numbers of rows do not count.*join_on='name'"):
         analysis(table.drop(columns="pre"), join=registrar)
 
 

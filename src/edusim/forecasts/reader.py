@@ -12,6 +12,7 @@ from edusim.core.errors import InputError, listing
 from edusim.core.wording import option
 from edusim.forecasts.features import Feature, FeatureMaker
 from edusim.forecasts.options import ForecastOptions
+from edusim.tables.codes import require_clear_codes
 from edusim.tables.identity import identifiers, personal, require_no_copies, require_unique
 from edusim.tables.questions import honest_marks
 from edusim.tables.reading import read_table
@@ -59,6 +60,7 @@ def read_classes(options: ForecastOptions) -> Classes:
     scores = _scores(past, options.outcome)
     scored = ~np.isnan(scores)
     candidates = _candidates(past, current, options)
+    require_clear_codes([past, current], [options.outcome, *candidates])
     totals = _totals(past, candidates, options)
 
     maker = FeatureMaker(past, current, scored, is_chosen=bool(options.feature))

@@ -13,7 +13,7 @@ from edusim.core.arrays import Flags
 from edusim.core.errors import InputError, printable
 from edusim.core.streams import method_stream
 from edusim.core.threads import single_threaded
-from edusim.core.wording import option
+from edusim.core.wording import encodable, option
 from edusim.effects.estimator import Estimator
 from edusim.gradebooks import legend, plain_words
 from edusim.gradebooks.assumptions import adjusted_cohort, assumptions, caveats
@@ -175,7 +175,7 @@ class Analysis(PagedResult):
 
     def __repr__(self) -> str:
         printed = self.printed()
-        return "\n".join([printed.text or "", *map(printable, printed.notes)])
+        return encodable("\n".join([printed.text or "", *map(printable, printed.notes)]))
 
     def _repr_html_(self) -> str:
         opening = "".join(f"<p>{escape(sentence)}</p>" for sentence in self.answer)

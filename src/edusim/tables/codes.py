@@ -1,7 +1,5 @@
 """The user's codes for missing values must reach the columns that were meant, and no others."""
 
-from collections.abc import Iterable
-
 from edusim.core.errors import InputError
 from edusim.core.wording import option
 from edusim.tables.header import unknown_column
@@ -14,15 +12,15 @@ _ROOM_TO_SPARE = 2
 """A scale may reach this many times as far from 0 as any student did."""
 
 
-def require_clear_codes(tables: list[Table], used: Iterable[str]) -> None:
+def require_clear_codes(tables: list[Table], used: list[str]) -> None:
     """Refuse a code for an unknown column, and a bare one that may take real values.
 
     Args:
         tables: Every file to which the codes apply.
-        used: The titles of the columns on which the answer rests.
+        used: The names of the columns on which the answer rests.
     """
     first = tables[0]
-    titles = set(used)
+    titles = {table.title(name) for table in tables for name in used if table.has(name)}
     for code in map(Code.of, first.options.missing_code):
         if not code.column:
             _ask_about_bare_code(code.value, tables, titles)

@@ -95,7 +95,9 @@ def _possible_marks(column: Column, distinct: list[str]) -> set[str]:
         fitting = marks_that_fit(cell)
         if not fitting:
             advice = f"Correct it, or say that it is missing with {option('missing_code')}"
-            raise column.fault(cell, f"is not a number. {advice}", missing_code=[cell])
+            raise column.fault(
+                cell, f"is not a number. {advice}", missing_code=[f"{column.name}={cell}"]
+            )
         possible &= fitting
         if not possible:
             raise column.fault(cell, "has another decimal mark than the rows above")

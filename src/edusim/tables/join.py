@@ -84,6 +84,8 @@ def join(own: Table, other: Table, key: str | None, named: str | None = None) ->
         "rows",
     )
     added_titles = [f"{title} (joined)" if own.has(title) else title for title in other.header]
+    renamed = zip(other.header, added_titles, strict=True)
+    labels = {new: other.value_labels.get(old, {}) for old, new in renamed}
     return Joined(
         source=own.source,
         header=own.header + added_titles,
@@ -91,8 +93,9 @@ def join(own: Table, other: Table, key: str | None, named: str | None = None) ->
         lines=own.lines,
         options=own.options,
         notes_by_topic={"join": note},
+        value_labels=own.value_labels | labels,
         own=own,
-        other=replace(other, header=added_titles),
+        other=replace(other, header=added_titles, value_labels=labels),
         matches=matches,
         unmatched=_unmatched_text(lacking, strangers),
     )

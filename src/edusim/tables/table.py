@@ -12,6 +12,7 @@ import numpy as np
 
 from edusim.core.arrays import Floats
 from edusim.core.errors import InputError, listing
+from edusim.core.limits import MAGNITUDE
 from edusim.core.wording import option
 from edusim.tables.column import Column
 from edusim.tables.decimal_marks import NumberReader, are_plain
@@ -171,6 +172,13 @@ class Table:
     def numbers(self, name: str, missing: frozenset[str] = NO_MARK) -> Floats:
         """A column of numbers, with NaN for the `missing` words and for declared codes."""
         column = self._column(name)
+        numbers = self._numbers(column, missing)
+        if (huge := np.abs(numbers) > MAGNITUDE).any():
+            raise column.fault(column.cells[huge.argmax()], f"is past the limit of {MAGNITUDE:g}")
+        return numbers
+
+    def _numbers(self, column: Column, missing: frozenset[str]) -> Floats:
+        name = column.name
         if self._is_plain(column) and not self.named_values(name):
             return np.array(column.cells, float)
         counts = Counter(column.cells)

@@ -12,6 +12,7 @@ import numpy as np
 
 from edusim.core.arrays import Floats
 from edusim.core.errors import InputError
+from edusim.tables.identity import personal
 from edusim.tables.sums import unexplained
 from edusim.tables.table import Table
 from edusim.tables.titles import core
@@ -30,6 +31,7 @@ _BLURRED = 0.3
 _CLOSEST_GRADE = 0.93
 """No earlier grade correlates more with an outcome. In student-por, G2 has 0.92."""
 _USUAL_GRADE = 0.7
+_FAR_BEHIND = 0.8
 _USUAL_TOTAL = 0.945
 """The correlation of a total that is 70% outcome, and 30% coursework that is loosely like it."""
 _FEWEST_ROWS = 8
@@ -69,13 +71,26 @@ class Totals:
         return bool(_PLATFORM_TOTAL.fullmatch(core(title)))
 
     def _follows_outcome(self, title: str) -> bool:
+        closeness, students = self._closeness(title)
+        if closeness <= _closest_honest(students):
+            return False
+        if closeness > _CLOSEST_GRADE:
+            return True
+        # In between, a small class tells only by its other marks, which a total leaves far behind.
+        taken = {title, self._outcome, *personal(self._table)}
+        scores = [each for each in self._columns.keys() - taken if _is_score(self._columns[each])]
+        others = [self._closeness(each)[0] for each in scores]
+        return bool(others) and bool(np.median(others) < _FAR_BEHIND)
+
+    def _closeness(self, title: str) -> tuple[float, int]:
+        """The size of a column's correlation with the outcome, and how many students have both."""
         pair = np.array([self._columns[self._outcome], self._columns[title]])
         # A few students who left, with zeros throughout, would make any two marks agree.
         pair = pair[:, ~np.isnan(pair).any(axis=0) & pair.any(axis=0)]
         students = pair.shape[1]
         if students < _FEWEST_ROWS or not np.ptp(pair, axis=1).all():
-            return False
-        return bool(abs(np.corrcoef(pair)[0, 1]) > _closest_honest(students))
+            return 0.0, _FEWEST_ROWS
+        return abs(np.corrcoef(pair)[0, 1]), students
 
     def _gives_outcome(self, title: str) -> bool:
         others = [each for each in self._marks if each not in (title, self._outcome)]
@@ -127,13 +142,19 @@ class Totals:
 def _closest_honest(students: int) -> float:
     """The highest correlation with the outcome that passes, in a class of this size.
 
-    In a small class it is lower, so that 95% of totals still exceed it. But it always lies beyond
-    what a usual grade reaches by luck, about once in 3,000 times.
+    In a small class it is lower, so that 95% of totals still exceed it.
     """
-    error = 1 / np.sqrt(students - 3)  # of Fisher's z
-    unlucky_total = np.tanh(np.arctanh(_USUAL_TOTAL) - 1.645 * error)
-    lucky_grade = np.tanh(np.arctanh(_USUAL_GRADE) + 3.4 * error)
-    return float(max(lucky_grade, min(unlucky_total, _CLOSEST_GRADE)))
+    unlucky_total = np.tanh(np.arctanh(_USUAL_TOTAL) - 1.645 / np.sqrt(students - 3))
+    return float(max(_lucky_grade(students), min(unlucky_total, _CLOSEST_GRADE)))
+
+
+def _lucky_grade(students: int) -> float:
+    """The correlation that a usual grade reaches by luck once in 3,000 times, by Fisher's z."""
+    return float(np.tanh(np.arctanh(_USUAL_GRADE) + 3.4 / np.sqrt(students - 3)))
+
+
+def _is_score(values: Floats) -> bool:
+    return len(np.unique(values)) > 3
 
 
 def _is_signed(marks: Floats) -> bool:

@@ -16,6 +16,7 @@ from edusim.core import limits
 from edusim.core.errors import require_known
 from edusim.core.options import Flag, Out, command, one_or_many
 from edusim.core.threads import single_threaded
+from edusim.core.wording import command_on
 from edusim.drills.bank import MOST_ITEMS
 from edusim.drills.logs.curves import curves_of, distance, replay_distance
 from edusim.drills.logs.fitting import MODELS, Fits, fit_log
@@ -44,7 +45,9 @@ class LogFit(PagedResult):
 
     def printed(self) -> Printed:
         """What the command line shows."""
-        advice = f"Try policies on it: edusim run {Path(self.folder or '', 'scenario.toml')}"
+        advice = (
+            f"Try policies on it: {command_on('run', Path(self.folder or '', 'scenario.toml'))}"
+        )
         return Printed(self.table, [*self.notes, advice])
 
     def plot(self) -> "Figure":

@@ -14,6 +14,7 @@ from edusim.drills.logs import datashop, repeats
 from edusim.drills.logs.options import LogOptions
 from edusim.drills.logs.times import times_of
 from edusim.tables.categories import Coded, coded
+from edusim.tables.codes import require_clear_codes
 from edusim.tables.numbers import FLAGS, MISSING, any_number
 from edusim.tables.reading import read_table
 from edusim.tables.table import Table, flag_key, label_key
@@ -92,6 +93,7 @@ def read_log(
     options = options or LogOptions()
     expected = [learner, item, correct, skill or "skill", order or "order"]
     table = read_table(source, [*expected, datashop.LEARNER, *datashop.OUTCOMES, *_ANKI], options)
+    require_clear_codes([table], expected)
     if all(map(table.has, _ANKI)) and not table.has(correct):
         return _from_anki(table, learner, options)
     titles = _Titles(

@@ -12,6 +12,7 @@ from edusim.core.limits import MAGNITUDE
 from edusim.effects.files.inference import FAILED, by_titles, limits_by_values
 from edusim.effects.files.rows import TOO_LARGE, refuse_lacking, refuse_rows
 from edusim.effects.files.settings import refuse_mixed
+from edusim.tables.codes import require_clear_codes
 from edusim.tables.options import FileOptions
 from edusim.tables.reading import read_table
 from edusim.tables.table import Table
@@ -47,6 +48,7 @@ def read_replicates(source: object, columns: ReplicateColumns, options: FileOpti
     """Read some `columns` of a file or DataFrame, the `source`, with the `options` for files."""
     wanted = [columns.estimate, columns.se, columns.method or "method", *columns.by]
     table = read_table(source, wanted, options)
+    require_clear_codes([table], wanted)
     is_own = all(map(table.has, _OWN_EXPORT))
     truths = _truths(table, columns)
     groups = _groups(table, columns, is_own)

@@ -11,6 +11,7 @@ from edusim.core.errors import InputError, listing
 from edusim.core.wording import option
 from edusim.effects.files.rows import TOO_LARGE, refuse_rows
 from edusim.effects.files.totals import Effects, summary_rows
+from edusim.tables.codes import require_clear_codes
 from edusim.tables.options import FileOptions
 from edusim.tables.reading import read_table
 from edusim.tables.table import Table
@@ -60,6 +61,7 @@ def read_studies(source: object, columns: StudyColumns, options: FileOptions) ->
     estimate = columns.estimate or _first_of(table, _ESTIMATES) or "estimate"
     study = columns.study or _first_of(table, _NAMES)
     spread, is_variance = _spread_column(table, columns)
+    require_clear_codes([table], [estimate, spread])
     effects = _effects(table, estimate, spread, is_variance)
 
     summary = summary_rows(table, study, estimate, effects)
@@ -126,7 +128,7 @@ def _refuse_codes(table: Table, title: str, numbers: Floats, beside: Floats) -> 
         row = int(far.argmax())
         complaint = (
             "looks like a code. Say that it is missing with "
-            f"{option('missing_code', int(numbers[row]))}, "
+            f"{option('missing_code', f'{title}={numbers[row]:.0f}')}, "
             f"or that it is real with {option('as_is', title)}"
         )
         raise table.fault(title, table.cells(title)[row], complaint)

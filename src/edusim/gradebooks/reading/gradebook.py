@@ -95,7 +95,7 @@ def read_cohort(source: Source, given: Columns, keep_gaps: bool = False) -> Read
 
 def cohort_in(table: Table, columns: AllColumns, keep_gaps: bool) -> Reading:
     """The same, from a `table` that has been read already."""
-    require_clear_codes([table], map(table.title, columns.in_use))
+    require_clear_codes([table], columns.in_use)
     ask_about_roles(table, columns)
     values = _read_values(table, columns)
     kept = _usable_rows(table, columns, values, keep_gaps)

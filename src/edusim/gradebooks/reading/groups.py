@@ -180,9 +180,10 @@ def _refuse_codes(values: list[str], title: str, place: str) -> None:
         if number in CODES and abs(number) > _LARGEST_GROUP_NUMBER:
             raise InputError(
                 f"{place}: {value} looks like a code for an unknown group. Say so with "
-                f"{option('missing_code', value)}, or that it is a group with {option('as_is')}.",
+                f"{option('missing_code', f'{title}={value}')}, or that it is a group with "
+                f"{option('as_is')}.",
                 "question",
-                missing_code=[value],
+                missing_code=[f"{title}={value}"],
                 as_is=[title],
             )
 
