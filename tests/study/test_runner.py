@@ -215,7 +215,11 @@ def test_a_saved_folder_loads_whole_without_its_code():
         "summary.tex",
         "report.html",
     }
-    assert {path.name for path in folder.iterdir()} == names | {"figures", "methods.md"}
+    assert {path.name for path in folder.iterdir()} == names | {
+        "figures",
+        "methods.md",
+        ".edusim.digests",
+    }
     assert "reliability = 0.6" in (folder / "scenario.toml").read_text()
     assert "numpy" in json.loads((folder / "manifest.json").read_text())["versions"]
     pd.testing.assert_frame_equal(edusim.load(folder).replicates, results.replicates)

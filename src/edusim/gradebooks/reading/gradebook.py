@@ -101,7 +101,8 @@ def cohort_in(table: Table, columns: AllColumns, keep_gaps: bool) -> Reading:
     kept = _usable_rows(table, columns, values, keep_gaps)
     cohort = _cohort(values, kept, table.title(columns.outcome))
     ask_about_marks(table, _marks(values, columns), cohort, kept)
-    refuse_totals(table, columns.outcome, [*values.priors, *values.activities])
+    scores = [name for name, each in values.priors.items() if isinstance(each, np.ndarray)]
+    refuse_totals(table, columns.outcome, [*scores, *values.activities])
 
     students: dict[str, list[int | str]] = {"row": _of_kept(table.lines, kept)}
     if columns.id:
