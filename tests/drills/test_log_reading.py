@@ -177,3 +177,20 @@ def test_ankis_changes_by_hand_are_counted():
     found = read(pd.DataFrame(reviews))
     assert len(found.correct) == 233
     assert "Rows left out for a rating of 0: 7." in found.notes
+
+
+@pytest.mark.parametrize("layout", ["%a %d/%m/%Y %H:%M", "%H:%M %d.%m.%Y", "%A, %d/%m/%y %H:%M"])
+def test_day_or_month_is_asked_wherever_the_date_stands(layout):
+    log = practice()
+    log["order"] = log["order"].dt.strftime(layout)
+    with pytest.raises(InputError, match="day or the month"):
+        read(log)
+    assert gaps(read(log, dates="day-first")) == {3}
+
+
+def test_a_short_year_in_front_is_not_taken_for_a_day():
+    log = practice()
+    with pytest.raises(InputError, match="year first"):
+        read(log.assign(order=log["order"].dt.strftime("%y-%m-%d %H:%M")))
+    later = log["order"] + pd.Timedelta(days=10)
+    assert gaps(read(log.assign(order=later.dt.strftime("%d-%m-%y %H:%M")))) == {3}

@@ -184,3 +184,20 @@ def test_a_column_in_the_wrong_role_is_asked_about(options, why):
 def test_years_are_terms_and_pairs_are_blocks():
     table = course(120).assign(year=np.repeat([2021, 2022, 2023], 40), pair=np.arange(120) // 2)
     assert headline(table, experiment="year")["n"] == headline(table, block="pair")["n"] == 120
+
+
+@pytest.mark.parametrize("by", ["ID", "gpa"])
+def test_counters_are_no_key_after_both_files_are_sorted(by):
+    post = course().assign(ID=np.arange(50) + 1)
+    pre = post[["gpa"]].sample(frac=1, random_state=1).assign(ID=np.arange(50) + 1)
+    post, pre = (each.sort_values(by, ascending=False) for each in (post, pre))
+    with pytest.raises(InputError, match="Numbers of rows do not count"):
+        headline(post.drop(columns="gpa"), join=pre)
+
+
+@pytest.mark.parametrize("date", ["StartDate", "RecordedDate"])
+def test_previews_are_left_out_of_a_trimmed_export_of_numbers(date):
+    survey = course().assign(Status=0, ResponseId=[f"R_{7 * k}x" for k in range(50)])
+    survey[date] = "2024-03-01 10:00:00"
+    survey.loc[[0, 9], "Status"] = 1
+    assert_gives(headline(survey), course().drop([0, 9]))

@@ -146,16 +146,20 @@ def _namesakes(own: Table, other: Table) -> list[_Link]:
 
 
 def _is_counter(own: Table, other: Table, link: _Link) -> bool:
-    """Running numbers match any two lists. Under a bare "ID", one list may since be sorted."""
-    are_running = [_numbers_rows(own, link.ours), _numbers_rows(other, link.theirs)]
+    """Running numbers match any two lists. Under a bare "ID", the lists may since be sorted."""
     is_bare = "id" in map(squeezed, link)
+    are_running = [
+        _numbers_rows(own, link.ours, is_bare),
+        _numbers_rows(other, link.theirs, is_bare),
+    ]
     return any(are_running) if is_bare else all(are_running)
 
 
-def _numbers_rows(table: Table, title: str) -> bool:
-    """Whether a column counts upwards in small numbers. Deleted rows may have left gaps."""
-    numbers = np.array([any_number(cell) for cell in table.column(title)], float)
-    return bool(np.all(np.diff(numbers) > 0) and numbers[-1] <= _MOST_GAPS * len(numbers))
+def _numbers_rows(table: Table, title: str, in_any_order: bool) -> bool:
+    """Whether a column counts in small numbers. Deleted rows may have left gaps."""
+    numbers = np.array([any_number(cell) for cell in table.column(title) if cell], float)
+    steps = np.diff(np.sort(numbers) if in_any_order else numbers)
+    return bool(np.all(steps > 0) and numbers.max(initial=0) <= _MOST_GAPS * len(numbers))
 
 
 def _which_key(finding: str, links: list[_Link]) -> InputError:

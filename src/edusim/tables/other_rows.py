@@ -146,7 +146,7 @@ class _RowSorter:
                 continue
             marks = _PREVIEWS[title]
             # Any file may have a status of 1. Only Qualtrics has these columns beside it.
-            if {"responseid", "startdate", "finished"} <= set(titles):
+            if "responseid" in titles and {"startdate", "recordeddate"} & set(titles):
                 marks = marks | _PREVIEW_STATUSES
             for place, row in enumerate(self._table.rows):
                 if row[column].strip().casefold() in marks:

@@ -7,7 +7,8 @@ from edusim.core.wording import option
 from edusim.tables.table import Table
 
 _ZONE = r" ([A-Z]{3,4})$"
-_LEADING_DAY_OR_MONTH = r"^(\d\d?)[./-]\d"
+_LEADING_DAY_OR_MONTH = r"(?:^| (?=\d\d?(?:/|[.-]\d\d?[.-]\d{4})))(\d\d?)[./-]\d"
+"""A date's first number. A weekday or a time may stand before it."""
 _TICKS_A_SECOND = {"seconds": 1, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 _UNIX_SECONDS = (6e8, 4e9)
 """From 1989 to 2096. No number lies in these years under two units."""
@@ -75,6 +76,12 @@ def _local_dates(cells: pd.Series, place: str, dates: str | None) -> pd.Series:
     if not fitting:
         fault = f"has dates that are not {dates}" if dates else f"mixes {' and '.join(ways)} dates"
         raise InputError(f"{place} {fault}.")
+    # Taken for 23 March, 23-03-14 and 23-03-17 would lie three years apart.
+    has_many_years = fitting[0].dt.year.nunique() > leading.nunique() > 0
+    if has_many_years and not dates and not cells.str.contains(r"\d{4}").any():
+        raise InputError(
+            f"{place} may have the year first, as in {cells.iloc[-1]}. Write years in four digits."
+        )
     if (fitting[0] - fitting[-1]).nunique() > 1:
         raise InputError(
             f"{place} could have the day or the month first, as in {cells.iloc[-1]}. Say which "
