@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import statsmodels.formula.api as smf
 
-from edusim.effects.estimators.pooling import Pooling
 from edusim.effects.estimators.remnant import Reloop
 from edusim.effects.estimators.unadjusted import Raw
+from edusim.effects.pooling.model import Pooling
 from edusim.effects.worlds.course import Course
 
 

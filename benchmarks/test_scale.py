@@ -52,7 +52,7 @@ def test_dask_beside_local_workers(race, report):
 
 def test_the_parents_cost_of_a_chunk(report, tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
-    from edusim.study.folder import Folder
+    from edusim.study.folders.folder import Folder
 
     marks, write = [], Folder.write_piece
     monkeypatch.setattr(

@@ -14,7 +14,7 @@ from helpers import ROOT, Z, real_file
 
 import edusim
 from edusim.core.specs import Context, validated
-from edusim.study.folder import scenario_text
+from edusim.study.folders.folder import scenario_text
 from edusim.study.plan import make_plan
 from edusim.study.scenario import Scenario
 from edusim.study.scenario_files import bundled, read_scenario

@@ -5,7 +5,7 @@ import math
 import pandas as pd
 
 import edusim
-from edusim.gradebooks.assumptions import strongest_prior
+from edusim.gradebooks.wording.assumptions import strongest_prior
 from edusim.reports.numbers import with_error
 from edusim.reports.text import side_by_side
 from results import _runs

@@ -11,7 +11,7 @@ LOAD = """
 import sys
 from pkgutil import resolve_name
 from edusim.core.names import BUILT_IN
-import edusim.study.worker
+import edusim.study.running.worker
 
 for role in ("world", "estimator", "policy", "learning", "grading", "task"):
     for address in BUILT_IN[role].values():

@@ -6,8 +6,8 @@ from helpers import ROOT
 
 import edusim
 from edusim.drills.policies.simple import Uniform
-from edusim.drills.scoring import columns_of
-from edusim.drills.session import Session
+from edusim.drills.session.loop import Session
+from edusim.drills.session.scoring import columns_of
 
 checker = pytest.importorskip("gymnasium.utils.env_checker")
 

@@ -10,8 +10,8 @@ from helpers import draw, make, rng, shared, study
 
 import edusim
 from edusim.drills import fsrs6
-from edusim.drills.scoring import columns_of
-from edusim.drills.session import play
+from edusim.drills.session.loop import play
+from edusim.drills.session.scoring import columns_of
 
 GAINS = ["gain", "transfer", "retention", "gain_per_question", "gain_per_minute", "weakest_gain"]
 MODELS = ["flat", "challenge", "peaked", "success", "bkt", "tutor-web", "fsrs", "act-r"]

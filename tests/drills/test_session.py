@@ -5,7 +5,7 @@ import pytest
 from helpers import Z, draw, make, measure, rng, shared, study
 
 import edusim
-from edusim.drills.session import Session, play
+from edusim.drills.session.loop import Session, play
 
 POLICIES = ["uniform", "easy-first", "max-information", "target", "hedge", "tutor-web"]
 

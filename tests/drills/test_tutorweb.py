@@ -4,9 +4,9 @@ import pytest
 from helpers import Z, make, measure, rng, shared, study
 
 from edusim import DrillState
-from edusim.drills.items import Items
+from edusim.drills.items.response import Items
 from edusim.drills.policies.tutorweb import BIAS
-from edusim.drills.rules import TimeLimit
+from edusim.drills.session.rules import TimeLimit
 
 
 def marks(text):

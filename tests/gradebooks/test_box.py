@@ -10,8 +10,8 @@ import pytest
 from helpers import rng, shared
 
 import edusim
-from edusim.gradebooks.quick_audit import verdict
-from edusim.gradebooks.short_names import ShortNames
+from edusim.gradebooks.audit.of_answer import verdict
+from edusim.gradebooks.wording.short_names import ShortNames
 
 ROLES = {"outcome": "exam", "group": "workshop", "prior": ["pretest"]}
 QUICK = ROLES | {"methods": ["recommended"], "replications": 0}

@@ -13,7 +13,7 @@ from statsmodels.stats.oneway import anova_oneway
 
 import edusim
 from edusim.core.errors import CannotAnswer
-from edusim.gradebooks.subgroups import subgroup_tests
+from edusim.gradebooks.analysis.subgroups import subgroup_tests
 
 ROLES = {"outcome": "exam", "group": "workshop", "prior": ["pretest"]}
 QUICK = ROLES | {"methods": ["recommended", "ancova"]}

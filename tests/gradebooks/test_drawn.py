@@ -6,7 +6,7 @@ import pytest
 from helpers import draw, make, rng
 
 import edusim
-from edusim.gradebooks.drawn.sections import shared_share
+from edusim.gradebooks.worlds.seats import shared_share
 
 COLUMNS = {"kind": "gradebook", "outcome": "exam", "group": "treated", "effect": 0}
 

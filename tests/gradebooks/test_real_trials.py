@@ -11,7 +11,7 @@ from scipy.special import expit
 
 import edusim
 from edusim.gradebooks import yardstick
-from edusim.study.remote import holds_data
+from edusim.study.running.remote import holds_data
 from edusim.study.scenario_files import bundled
 
 COLUMNS = {"outcome": "exam", "group": "treated", "prior": ["pretest"]}

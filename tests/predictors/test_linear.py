@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from edusim.effects.estimators.propensity import fitted_chance
+from edusim.effects.numerics.propensity import fitted_chance
 from edusim.predictors.linear import ridge
 
 

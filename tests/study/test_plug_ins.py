@@ -15,7 +15,7 @@ from helpers import make, study
 
 import edusim
 from edusim import Estimate
-from edusim.study.remote import holds_data
+from edusim.study.running.remote import holds_data
 
 PLUGIN = """
 import os, time, edusim
@@ -146,7 +146,7 @@ class Informed(edusim.Estimator):
 
 
 def test_nested_data_stays_off_a_cluster(monkeypatch):
-    monkeypatch.setattr("edusim.study.remote._dask", lambda _: pytest.fail("it connected"))
+    monkeypatch.setattr("edusim.study.running.remote._dask", lambda _: pytest.fail("it connected"))
     rows = edusim.sample("added-value")
     for inner in (
         Informed(table=rows),

@@ -11,7 +11,7 @@ SCENARIO = {
 
 
 def test_every_cell_reaches_it_with_the_same_numbers_on_any_workers(monkeypatch):
-    monkeypatch.setattr("edusim.study.runner._head_start._seconds_left", 0)
+    monkeypatch.setattr("edusim.study.running.runner._head_start._seconds_left", 0)
     one, two = (edusim.run(SCENARIO, precision={"coverage": 0.005}, jobs=jobs) for jobs in (1, 2))
     pd.testing.assert_frame_equal(one.summary, two.summary, check_exact=True)
     coverage = one.summary.query("measure == 'coverage'")

@@ -9,8 +9,8 @@ import edusim
 from edusim import InputError
 from edusim.core.sources import Content
 from edusim.drills.logs.reading import read_log
+from edusim.tables.doubts.totals import Totals
 from edusim.tables.reading import read_table
-from edusim.tables.totals import Totals
 
 
 def as_file(table, **how):

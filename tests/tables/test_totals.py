@@ -7,8 +7,8 @@ from helpers import rng, shared
 
 import edusim
 from edusim.core.errors import InputError
+from edusim.tables.doubts.totals import Totals
 from edusim.tables.reading import read_table
-from edusim.tables.totals import Totals
 
 
 def honest_class(random, students, priors):

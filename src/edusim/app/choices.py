@@ -6,12 +6,12 @@ from edusim.commands.sample import sample
 from edusim.core.errors import InputError
 from edusim.core.sources import Content
 from edusim.core.specs import validated
+from edusim.tables.formats.workbook import is_workbook, read_sheets
 from edusim.tables.join import join
 from edusim.tables.options import FileOptions
 from edusim.tables.reading import read_table
 from edusim.tables.table import Table
 from edusim.tables.titles import numbered
-from edusim.tables.workbook import is_workbook, read_sheets
 
 Setting = str | tuple[str, ...] | Content | None
 """What one control holds."""

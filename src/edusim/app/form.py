@@ -9,7 +9,7 @@ from edusim.app.choices import Offer, Setting
 from edusim.app.controls import LABELS
 from edusim.core.catalog import BUILT_IN
 from edusim.core.options import Flag
-from edusim.gradebooks.options import AnalyzeOptions
+from edusim.gradebooks.analysis.options import AnalyzeOptions
 
 _COMMAND_ONLY = ("out", "added_values", "plugins", "set")
 """A page may not name paths on this machine, nor code to run."""

@@ -12,9 +12,9 @@ from edusim.commands.options import open_scenario
 from edusim.commands.results import Results
 from edusim.core.errors import InputError
 from edusim.study.exhibits import exhibits
-from edusim.study.ledger import Ledger
-from edusim.study.manifest import Manifest
+from edusim.study.folders.manifest import Manifest
 from edusim.study.plan import make_plan
+from edusim.study.running.ledger import Ledger
 
 _pages: dict[str, str] = {}
 """The pages made so far. They are the same for every visitor."""

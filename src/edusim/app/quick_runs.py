@@ -20,9 +20,9 @@ from edusim.core.streams import world_stream
 from edusim.reports.evidence import Evidence
 from edusim.reports.study_report import study_report
 from edusim.study.exhibits import exhibits
-from edusim.study.ledger import Ledger, run_here
-from edusim.study.manifest import Manifest
+from edusim.study.folders.manifest import Manifest
 from edusim.study.plan import Cell, make_cells, make_plan
+from edusim.study.running.ledger import Ledger, run_here
 from edusim.study.scenario import Scenario
 
 _STAGES = (25, 5)

@@ -19,7 +19,7 @@ from edusim.core.options import one_or_many
 from edusim.core.specs import Context, build
 from edusim.core.streams import method_stream, world_stream
 from edusim.core.task import Task, Trial
-from edusim.study.plug_ins import running_plug_ins, seed_global_generators
+from edusim.study.running.plug_ins import running_plug_ins, seed_global_generators
 from edusim.study.scenario import with_setting
 
 _DRAWS = 12

@@ -13,7 +13,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 from edusim.core import watch
 from edusim.core.errors import printable
 from edusim.study.plan import Cell
-from edusim.study.plug_ins import plug_in_titles
+from edusim.study.running.plug_ins import plug_in_titles
 
 _LONG_SECONDS = 5.0
 Update = Callable[..., None]

@@ -12,10 +12,10 @@ from edusim.core.catalog import Catalog
 from edusim.core.errors import InputError, printable
 from edusim.core.options import Flag, command
 from edusim.core.specs import Context
-from edusim.study.folder import Folder
-from edusim.study.ledger import Ledger, run_here
+from edusim.study.folders.folder import Folder
 from edusim.study.plan import make_plan
 from edusim.study.record import RunRecord
+from edusim.study.running.ledger import Ledger, run_here
 
 
 class ReplayOptions(o.Amendments):

@@ -17,14 +17,14 @@ from edusim.core.options import Flag, Out, command
 from edusim.core.specs import Context
 from edusim.core.wording import command_on
 from edusim.study.exhibits import exhibits
-from edusim.study.fingerprint import require_unchanged
-from edusim.study.folder import Folder
-from edusim.study.ledger import Ledger, Piece, run_here
-from edusim.study.manifest import Manifest
+from edusim.study.folders.fingerprint import require_unchanged
+from edusim.study.folders.folder import Folder
+from edusim.study.folders.manifest import Manifest
 from edusim.study.plan import Plan, make_plan
-from edusim.study.remote import connected
-from edusim.study.repeatable import require_repeatable
-from edusim.study.runner import count_workers, run_missing
+from edusim.study.running.ledger import Ledger, Piece, run_here
+from edusim.study.running.remote import connected
+from edusim.study.running.repeatable import require_repeatable
+from edusim.study.running.runner import count_workers, run_missing
 
 _USUAL_CAP = 100_000
 

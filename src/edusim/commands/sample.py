@@ -15,9 +15,9 @@ from edusim.core.options import Flag, command
 from edusim.core.streams import world_stream
 from edusim.core.wording import option
 from edusim.reports.text import to_csv
-from edusim.study.ledger import run_here
 from edusim.study.plan import Cell, make_cells
-from edusim.study.plug_ins import WORLD, plug_in_call, world_title
+from edusim.study.running.ledger import run_here
+from edusim.study.running.plug_ins import WORLD, plug_in_call, world_title
 
 
 class SampleOptions(o.FromScenario):

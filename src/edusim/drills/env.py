@@ -14,7 +14,7 @@ from edusim.core.options import command
 from edusim.drills.observation import Observation, drill_observation
 from edusim.drills.policies.policy import DONE
 from edusim.drills.policies.simple import Uniform
-from edusim.drills.session import Session
+from edusim.drills.session.loop import Session
 from edusim.drills.world import Drill
 from edusim.study.plan import make_cells
 

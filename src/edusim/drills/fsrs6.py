@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from edusim.core.arrays import Codes, Flags, Floats
-from edusim.drills.items import Reals
+from edusim.drills.items.response import Reals
 
 Weights = Annotated[
     tuple[Annotated[float, Field(ge=0, le=100)], ...], Field(min_length=21, max_length=21)

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.random import Generator
 
 from edusim.core.arrays import Codes, Floats
-from edusim.drills.items import batches
-from edusim.drills.learning import Practice
+from edusim.drills.items.response import batches
+from edusim.drills.learning.models import Practice
 from edusim.drills.policies.policy import DrillState, Policy
 
 if TYPE_CHECKING:
-    from edusim.drills.session import Session
+    from edusim.drills.session.loop import Session
 
 _STEP = 0.05
 _GRID = np.arange(-15, 15, _STEP)

@@ -12,13 +12,13 @@ from edusim.core.task import Row, Task, Trial
 from edusim.drills.measures import COLUMNS, MEASURES
 from edusim.drills.policies.policy import Policy
 from edusim.drills.policies.simple import Uniform
-from edusim.drills.scoring import columns_of
-from edusim.drills.session import play
-from edusim.drills.traces import as_exhibit, as_log
+from edusim.drills.session.loop import play
+from edusim.drills.session.record import as_exhibit, as_log
+from edusim.drills.session.scoring import columns_of
 from edusim.drills.world import Drill, EnrolledClass
 
 if TYPE_CHECKING:
-    from edusim.drills.robustness import Robustness
+    from edusim.drills.report.robustness import Robustness
     from edusim.reports.evidence import Evidence
     from edusim.reports.page import Section
     from edusim.study.record import RunRecord
@@ -68,25 +68,25 @@ class DrillTask(Task):
 
     def findings(self, evidence: "Evidence") -> list[str]:
         """Which policy did best, under which model."""
-        from edusim.drills.report import findings
+        from edusim.drills.report.sections import findings
 
         return findings(evidence)
 
     def glance(self, run: "RunRecord") -> list[str]:
         """Each policy's worst regret, where the cells are rival worlds."""
-        from edusim.drills.report import glance
+        from edusim.drills.report.sections import glance
 
         return glance(run)
 
     def sections(self, run: "RunRecord") -> list["Section"]:
         """The table of regrets, and pictures of one class."""
-        from edusim.drills.report import sections
+        from edusim.drills.report.sections import sections
 
         return sections(run)
 
     def robustness(self, run: "RunRecord", measure: str) -> "Robustness":
         """Each policy's regret in each cell, and where the ranking flips."""
-        from edusim.drills.robustness import robustness
+        from edusim.drills.report.robustness import robustness
 
         return robustness(run, measure)
 

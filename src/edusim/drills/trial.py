@@ -9,7 +9,7 @@ from edusim.core.arrays import Floats
 from edusim.core.components import Settings
 from edusim.core.specs import named
 from edusim.drills.policies.policy import AnyPolicy, Policy
-from edusim.drills.session import play
+from edusim.drills.session.loop import play
 from edusim.drills.world import Drill
 from edusim.effects.cohort import Cohort
 from edusim.effects.truth import Truth

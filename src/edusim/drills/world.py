@@ -13,13 +13,13 @@ from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.components import World, name_of
 from edusim.core.errors import InputError
 from edusim.core.specs import named, slot
-from edusim.drills.bank import MOST_ITEMS, Bank
-from edusim.drills.calibration import Calibration, calibrate
-from edusim.drills.items import Items, Reals
-from edusim.drills.learning import Counts, Learning
-from edusim.drills.rules import Behaviour, Forgetting, Sessions, Stop
-from edusim.drills.skills import SkillMap, Skills, split
-from edusim.drills.tracker import ItemRecord, from_earlier_class
+from edusim.drills.items.bank import MOST_ITEMS, Bank
+from edusim.drills.items.response import Items, Reals
+from edusim.drills.items.skills import SkillMap, Skills, split
+from edusim.drills.learning.calibration import Calibration, calibrate
+from edusim.drills.learning.models import Counts, Learning
+from edusim.drills.session.rules import Behaviour, Forgetting, Sessions, Stop
+from edusim.drills.session.tracker import ItemRecord, from_earlier_class
 
 _NOTABLE_OVERSHOOT = 0.01
 _CURVE_POINTS = 200

@@ -11,7 +11,7 @@ from edusim.core.errors import ContractError, InputError, unknown
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimators.base import without_gaps
-from edusim.effects.estimators.propensity import fitted_chance
+from edusim.effects.numerics.propensity import fitted_chance
 from edusim.effects.truth import Truth
 
 Weights = Floats | Flags | None

@@ -18,7 +18,7 @@ from edusim.effects.cohort import Cohort
 from edusim.effects.estimands import TARGETS, estimand_of, true_value
 from edusim.effects.estimate import named_estimates
 from edusim.effects.estimator import Estimator
-from edusim.effects.estimators.parts import EachArm
+from edusim.effects.estimators.splitting import EachArm
 from edusim.effects.measures import MEASURES
 from edusim.effects.truth import Truth
 
@@ -111,7 +111,7 @@ class EffectTask(Task):
         return notes(run)
 
     def figures(self, run: "RunRecord", cells: list[int]) -> list["Picture"]:
-        from edusim.effects.plots.zip import zip_picture
+        from edusim.effects.zip_plot import zip_picture
 
         return [zip_picture(run, cells)]
 

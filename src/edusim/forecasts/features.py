@@ -9,7 +9,7 @@ from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import InputError, listing
 from edusim.core.wording import option
 from edusim.tables.categories import coded, indicators
-from edusim.tables.questions import ask_about_suspects, honest_marks, on_other_scales
+from edusim.tables.doubts.questions import ask_about_suspects, honest_marks, on_other_scales
 from edusim.tables.table import Table, label_key
 
 _MOST_LEVELS = 50

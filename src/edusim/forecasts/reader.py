@@ -12,13 +12,13 @@ from edusim.core.errors import InputError, listing
 from edusim.core.wording import option
 from edusim.forecasts.features import Feature, FeatureMaker
 from edusim.forecasts.options import ForecastOptions
-from edusim.tables.codes import require_clear_codes
+from edusim.tables.doubts.codes import require_clear_codes
+from edusim.tables.doubts.questions import honest_marks
+from edusim.tables.doubts.totals import Totals
 from edusim.tables.identity import identifiers, personal, require_no_copies, require_unique
-from edusim.tables.questions import honest_marks
 from edusim.tables.reading import read_table
 from edusim.tables.table import Table
 from edusim.tables.titles import core
-from edusim.tables.totals import Totals
 
 _FEWEST_PAST = 20
 _BOOKKEEPING = re.compile(

@@ -7,14 +7,14 @@ from edusim.core.disk import require_writable, saving, write_files, write_text
 from edusim.core.errors import CannotAnswer, InputError
 from edusim.core.options import command
 from edusim.core.threads import single_threaded
-from edusim.gradebooks.analysis import Analysis
-from edusim.gradebooks.findings import apply_methods
-from edusim.gradebooks.methods import chosen_methods, optional_labels
-from edusim.gradebooks.options import AnalyzeOptions
-from edusim.gradebooks.preparation import prepare
+from edusim.gradebooks.analysis.findings import apply_methods
+from edusim.gradebooks.analysis.methods import chosen_methods, optional_labels
+from edusim.gradebooks.analysis.options import AnalyzeOptions
+from edusim.gradebooks.analysis.preparation import prepare
+from edusim.gradebooks.analysis.record import Analysis
+from edusim.gradebooks.analysis.zeros import absentees
 from edusim.gradebooks.reading.gradebook import read_cohort
 from edusim.gradebooks.steadiness import steadied
-from edusim.gradebooks.zeros import absentees
 from edusim.reports.text import to_csv
 
 _OWN_FILES = ("table.csv", "report.html", "figures")

@@ -5,7 +5,7 @@ Work is counted in small regressions, and never timed, so that the machine chang
 
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimator import Estimator
-from edusim.gradebooks.methods import for_experiments_at_hand
+from edusim.gradebooks.analysis.methods import for_experiments_at_hand
 from edusim.gradebooks.steadiness import takes_splits
 
 _MOST_REPLICATIONS = 420

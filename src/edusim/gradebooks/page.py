@@ -7,14 +7,15 @@ from matplotlib.figure import Figure
 from scipy.special import ndtri
 
 from edusim.core.errors import InputError
-from edusim.gradebooks import legend, plain_words, plots
-from edusim.gradebooks.explanation import Explanation
-from edusim.gradebooks.quick_audit import in_percent
+from edusim.gradebooks import plots
+from edusim.gradebooks.analysis.explanation import Explanation
+from edusim.gradebooks.audit.of_answer import in_percent
+from edusim.gradebooks.wording import legend, plain_words
 from edusim.reports.page import render
 from edusim.reports.style import to_svg
 
 if TYPE_CHECKING:
-    from edusim.gradebooks.analysis import Analysis
+    from edusim.gradebooks.analysis.record import Analysis
 
 _MOST_EXTREMES = 5
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from edusim.gradebooks.findings import Finding
+from edusim.gradebooks.analysis.findings import Finding
 
 _SLIGHT_SHIFT = 1 / 8
 """As a share of an interval's width. A test that turns on less was on the edge anyway."""

@@ -7,8 +7,8 @@ from scipy.special import bdtr, bdtrc, chdtrc
 
 from edusim.core.arrays import Flags
 from edusim.effects.cohort import Cohort
-from edusim.effects.estimators.robust import compare_means
-from edusim.gradebooks.findings import Finding
+from edusim.effects.numerics.robust import compare_means
+from edusim.gradebooks.analysis.findings import Finding
 
 _COMPLETION = re.compile("complet|finish|master", re.I)
 _UNLIKELY_TAIL = 0.0005

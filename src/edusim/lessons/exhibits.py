@@ -18,9 +18,9 @@ from edusim.lessons import placeholders
 from edusim.lessons.lesson import Lesson
 from edusim.lessons.placeholders import Placeholder
 from edusim.study.plan import Cell, Plan
-from edusim.study.plug_ins import WORLD, method_title, plug_in_call, world_title
 from edusim.study.presentation import Exhibits
-from edusim.study.remote import holds_data
+from edusim.study.running.plug_ins import WORLD, method_title, plug_in_call, world_title
+from edusim.study.running.remote import holds_data
 
 _MOST_STUDENTS = 400
 _MOST_TRIES = 500

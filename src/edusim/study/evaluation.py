@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from edusim.core.components import Settings
 from edusim.core.measure import Measure
 from edusim.core.specs import Context
-from edusim.study.ledger import Ledger, Piece
 from edusim.study.plan import Cell, make_cells
-from edusim.study.runner import run_missing
+from edusim.study.running.ledger import Ledger, Piece
+from edusim.study.running.runner import run_missing
 from edusim.study.scenario import Scenario
 from edusim.study.summary import Performance, failures, performance
 

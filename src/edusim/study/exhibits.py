@@ -7,8 +7,8 @@ import numpy as np
 from edusim.core.streams import method_stream, world_stream
 from edusim.core.threads import single_threaded
 from edusim.study.plan import Plan
-from edusim.study.plug_ins import method_title, plug_in_call, world_title
 from edusim.study.presentation import Exhibits
+from edusim.study.running.plug_ins import method_title, plug_in_call, world_title
 
 _MOST_METHODS = 8
 

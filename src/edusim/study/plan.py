@@ -12,8 +12,8 @@ from edusim.core.keys import value_at, with_value
 from edusim.core.measure import Measure, Rows
 from edusim.core.specs import Context, build
 from edusim.core.task import Method, Task
-from edusim.study.dumping import Dumper
-from edusim.study.fingerprint import Fingerprint, fingerprint
+from edusim.study.folders.dumping import Dumper
+from edusim.study.folders.fingerprint import Fingerprint, fingerprint
 from edusim.study.scenario import Scenario, path_of, with_setting
 
 

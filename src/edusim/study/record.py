@@ -12,10 +12,10 @@ import pyarrow as pa
 from edusim.core.components import Settings, is_plug_in
 from edusim.core.task import Task
 from edusim.study import summary
-from edusim.study.ledger import Ledger
-from edusim.study.manifest import Manifest
+from edusim.study.folders.manifest import Manifest
+from edusim.study.running.ledger import Ledger
+from edusim.study.running.stopping import Goals
 from edusim.study.scenario import Scenario, shown
-from edusim.study.stopping import Goals
 from edusim.study.summary import Answers, Difference, Failure, Performance
 
 OwnValues = dict[str, list[list[Any]]]

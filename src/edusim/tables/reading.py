@@ -9,15 +9,15 @@ from edusim.core.errors import InputError, listing
 from edusim.core.garbage import collection_paused
 from edusim.core.sources import Content, Source
 from edusim.core.wording import Note, option
-from edusim.tables.delimited import read_delimited
-from edusim.tables.frames import from_frame, is_typed, read_typed
-from edusim.tables.layout import Layout, under_header
+from edusim.tables.doubts.other_rows import RowKind, other_rows
+from edusim.tables.formats.delimited import read_delimited
+from edusim.tables.formats.frames import from_frame, is_typed, read_typed
+from edusim.tables.formats.layout import Layout, under_header
+from edusim.tables.formats.sheets import from_workbook
+from edusim.tables.formats.workbook import is_workbook
 from edusim.tables.options import FileOptions
-from edusim.tables.other_rows import RowKind, other_rows
-from edusim.tables.sheets import from_workbook
 from edusim.tables.table import Table
 from edusim.tables.titles import core, numbered
-from edusim.tables.workbook import is_workbook
 
 _NO_TABLES = {
     b"%PDF": "a PDF",

@@ -11,9 +11,9 @@ from scipy.special import expit, logit
 import edusim
 from edusim.core.names import BUILT_IN
 from edusim.effects.estimands import Overlap
-from edusim.effects.estimators.blocks import design_weights
-from edusim.effects.estimators.propensity import fitted_chance
-from edusim.effects.estimators.robust import regress
+from edusim.effects.numerics.blocks import design_weights
+from edusim.effects.numerics.propensity import fitted_chance
+from edusim.effects.numerics.robust import regress
 
 STUDENT = {"ability": "normal()", "pre": "0.8 * ability + normal(0, 0.6)"}
 EXAM = "0.7 * ability + normal(0, 0.6) + "

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import edusim
 from edusim import Cohort, InputError
-from edusim.effects.estimators.sensitivity import Sensitivity
+from edusim.effects.numerics.sensitivity import Sensitivity
 from edusim.predictors.crossfit import deal_folds, out_of_fold
 
 

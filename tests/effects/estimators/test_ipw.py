@@ -7,7 +7,7 @@ from helpers import make, rng
 from scipy.special import expit
 
 from edusim.effects.cohort import Cohort
-from edusim.effects.estimators.propensity import fitted_chance
+from edusim.effects.numerics.propensity import fitted_chance
 
 
 def small_class(seed):

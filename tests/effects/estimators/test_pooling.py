@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import edusim
-from edusim.effects.estimators.pooling import Pooling
+from edusim.effects.pooling.model import Pooling
 
 DATA = ["eight_schools", "raudenbush1985"]
 DATA += [f"assistments_video9_{method}" for method in ("dm", "rebar", "reloop")]

@@ -9,8 +9,8 @@ from helpers import make, rng, shared
 
 from edusim import Cohort
 from edusim.core.errors import CannotAnswer
-from edusim.effects.estimators.layout import laid_out
-from edusim.effects.estimators.scales import on_one_scale
+from edusim.effects.numerics.layout import laid_out
+from edusim.effects.numerics.scales import on_one_scale
 
 
 def recommended(cohort, **parameters):

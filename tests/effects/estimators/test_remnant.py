@@ -6,7 +6,7 @@ import pytest
 from helpers import assert_near, draw, make, measure, rng, shared, study
 
 import edusim
-from edusim.effects.estimators.leave_one_out import blend, line_without_self, loop
+from edusim.effects.numerics.leave_one_out import blend, line_without_self, loop
 
 CASES = ["small", "unbalanced", "binary", "large"]
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from edusim import Cohort, InputError
-from edusim.effects.estimators.robust import compare_means, independent_columns, regress
+from edusim.effects.numerics.robust import compare_means, independent_columns, regress
 
 
 def textbook_cr2(y, design, cluster):

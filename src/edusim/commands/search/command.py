@@ -30,9 +30,9 @@ from edusim.core.specs import Context
 from edusim.core.wording import option
 from edusim.study.evaluation import Evaluations, Workshop
 from edusim.study.plan import make_plan
-from edusim.study.remote import connected
-from edusim.study.repeatable import require_repeatable
-from edusim.study.runner import count_workers
+from edusim.study.running.remote import connected
+from edusim.study.running.repeatable import require_repeatable
+from edusim.study.running.runner import count_workers
 from edusim.study.scenario import Scenario, path_of, settings_text, shown
 from edusim.study.scenario_files import scenario_text
 from edusim.study.summary import Performance

@@ -17,7 +17,7 @@ from edusim.core.errors import require_known
 from edusim.core.options import Flag, Out, command, one_or_many
 from edusim.core.threads import single_threaded
 from edusim.core.wording import command_on
-from edusim.drills.bank import MOST_ITEMS
+from edusim.drills.items.bank import MOST_ITEMS
 from edusim.drills.logs.curves import curves_of, distance, replay_distance
 from edusim.drills.logs.fitting import MODELS, Fits, fit_log
 from edusim.drills.logs.options import LogOptions

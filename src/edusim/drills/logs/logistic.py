@@ -15,7 +15,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
 from edusim.core.arrays import Codes, Flags, Floats
-from edusim.drills.items import Reals
+from edusim.drills.items.response import Reals
 from edusim.predictors.linear import centre_and_scale
 
 NO_ITEM = -1

@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from edusim.drills.plots import thin_line
+from edusim.drills.report.plots import thin_line
 from edusim.reports.style import house_style, panels
 
 

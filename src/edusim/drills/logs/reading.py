@@ -14,7 +14,7 @@ from edusim.drills.logs import datashop, repeats
 from edusim.drills.logs.options import LogOptions
 from edusim.drills.logs.times import times_of
 from edusim.tables.categories import Coded, coded
-from edusim.tables.codes import require_clear_codes
+from edusim.tables.doubts.codes import require_clear_codes
 from edusim.tables.numbers import FLAGS, MISSING, any_number
 from edusim.tables.reading import read_table
 from edusim.tables.table import Table, flag_key, label_key

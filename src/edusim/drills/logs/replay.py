@@ -7,15 +7,15 @@ import numpy as np
 from scipy.special import ndtri
 
 from edusim.core.arrays import Flags, Floats
-from edusim.drills.bank import even_shares
-from edusim.drills.learning import Flat
+from edusim.drills.items.bank import even_shares
+from edusim.drills.learning.models import Flat
 from edusim.drills.logs.features import count_earlier
 from edusim.drills.logs.learners import breaks_of
 from edusim.drills.logs.logistic import Logistic
 from edusim.drills.logs.reading import Log
 from edusim.drills.policies.policy import DONE
 from edusim.drills.policies.simple import Uniform
-from edusim.drills.session import Session
+from edusim.drills.session.loop import Session
 from edusim.drills.world import Drill
 
 _MOST_STEPS = 1000

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from edusim.core.arrays import Codes, Floats
-from edusim.drills.bank import even_shares
+from edusim.drills.items.bank import even_shares
 from edusim.drills.logs.learners import Learners, breaks_of
 from edusim.drills.logs.reading import Log
 

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from pydantic import Field
 
 from edusim.core.arrays import Codes, Flags, Floats
-from edusim.drills.items import batches
+from edusim.drills.items.response import batches
 from edusim.drills.policies.policy import DONE, DrillState, Policy, newest_answers
 
 

@@ -13,8 +13,8 @@ from edusim.core.components import Component, is_plug_in
 from edusim.core.functions import Function
 from edusim.core.lending import lend
 from edusim.core.specs import named, slot
-from edusim.drills.grading import Grading
-from edusim.drills.items import Items, Reals
+from edusim.drills.items.response import Items, Reals
+from edusim.drills.session.grading import Grading
 
 DONE = -1
 """In place of an item: this learner is done for this session."""

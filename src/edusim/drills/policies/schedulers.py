@@ -9,7 +9,7 @@ from pydantic import Field
 
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.drills import fsrs6
-from edusim.drills.items import Reals
+from edusim.drills.items.response import Reals
 from edusim.drills.policies.policy import DONE, DrillState, Policy, newest_answers
 
 _AHEAD = 0.5

@@ -8,7 +8,7 @@ from pydantic import Field
 from scipy.special import expit, logit
 
 from edusim.core.arrays import Codes, Floats
-from edusim.drills.items import Items, Reals, batches
+from edusim.drills.items.response import Items, Reals, batches
 from edusim.drills.policies.policy import DrillState, Policy
 
 _COST_OF_A_REPEAT = np.float32(1e4)

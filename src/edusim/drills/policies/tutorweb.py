@@ -5,8 +5,8 @@ from numpy.random import Generator
 from pydantic import Field
 
 from edusim.core.arrays import Codes, Floats
-from edusim.drills.grading import FULL_GRADE
 from edusim.drills.policies.policy import DrillState, Policy
+from edusim.drills.session.grading import FULL_GRADE
 
 _OLD = 22
 """The age of an answer that no longer counts, or was never given. The newest has the age 1."""

@@ -20,10 +20,10 @@ from edusim.effects.estimators.base import (
     require_two_groups,
     without_gaps,
 )
-from edusim.effects.estimators.blocks import without_block_effects
-from edusim.effects.estimators.ordering import is_reversed, standard_order, steady_folds
 from edusim.effects.estimators.rank import compare_ranks
-from edusim.effects.estimators.robust import regress
+from edusim.effects.numerics.blocks import without_block_effects
+from edusim.effects.numerics.ordering import is_reversed, standard_order, steady_folds
+from edusim.effects.numerics.robust import regress
 from edusim.predictors.crossfit import out_of_fold
 from edusim.predictors.linear import centre_and_scale
 from edusim.predictors.predictor import AnyPredictor

@@ -12,10 +12,10 @@ from edusim.core.specs import named
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimators.base import Adjusted, compared, smaller_group, without_gaps
-from edusim.effects.estimators.blocks import comparable, without_block_effects
-from edusim.effects.estimators.ordering import is_reversed, standard_order, steady_folds
-from edusim.effects.estimators.propensity import fitted_chance, outside_overlap
-from edusim.effects.estimators.weighting import error_of, overlap_notes
+from edusim.effects.numerics.blocks import comparable, without_block_effects
+from edusim.effects.numerics.ordering import is_reversed, standard_order, steady_folds
+from edusim.effects.numerics.propensity import fitted_chance, outside_overlap
+from edusim.effects.numerics.weighting import error_of, overlap_notes
 from edusim.predictors.crossfit import out_of_fold
 from edusim.predictors.linear import centre_and_scale
 from edusim.predictors.predictor import AnyPredictor

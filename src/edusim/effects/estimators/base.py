@@ -13,8 +13,8 @@ from edusim.core.errors import InputError, require_known
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimator import Estimator, Traits
-from edusim.effects.estimators.blocks import comparable, design_weights
-from edusim.effects.estimators.robust import compare_means, regress
+from edusim.effects.numerics.blocks import comparable, design_weights
+from edusim.effects.numerics.robust import compare_means, regress
 from edusim.predictors.imputation import impute
 
 ADJUSTING = Traits(

@@ -9,9 +9,9 @@ from edusim.core.arrays import Codes, Floats
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimators.base import Adjusted, compared, without_gaps
-from edusim.effects.estimators.blocks import comparable, within_blocks
-from edusim.effects.estimators.propensity import fitted_chance
-from edusim.effects.estimators.weighting import error_of, overlap_notes
+from edusim.effects.numerics.blocks import comparable, within_blocks
+from edusim.effects.numerics.propensity import fitted_chance
+from edusim.effects.numerics.weighting import error_of, overlap_notes
 
 _LEAST_CHANCE = 1e-6
 _MANY_BLOCKS = 20

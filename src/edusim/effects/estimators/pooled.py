@@ -15,8 +15,8 @@ from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Answer, Estimate, only_estimate
 from edusim.effects.estimator import AnyEstimator, Estimator, Traits
 from edusim.effects.estimators.base import is_yes_or_no
-from edusim.effects.estimators.parts import about, in_part
-from edusim.effects.estimators.pooling import Pool, Pooling
+from edusim.effects.estimators.splitting import about, in_part
+from edusim.effects.pooling.model import Pool, Pooling
 
 
 class Pooled(Estimator, Pooling):

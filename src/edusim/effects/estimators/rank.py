@@ -11,7 +11,7 @@ from edusim.core.errors import InputError
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimators.base import Comparison, compared
-from edusim.effects.estimators.robust import compare_means
+from edusim.effects.numerics.robust import compare_means
 
 _PAIRS_IN_MEMORY = 250_000
 _BISECTIONS = 52

@@ -24,15 +24,15 @@ from edusim.effects.estimators.base import (
     smaller_group,
     without_gaps,
 )
-from edusim.effects.estimators.blocks import comparable
-from edusim.effects.estimators.controls import curves, section_level
-from edusim.effects.estimators.layout import laid_out
-from edusim.effects.estimators.overlap import require_overlap
 from edusim.effects.estimators.remnant import Reloop
-from edusim.effects.estimators.robust import compare_means, regress
-from edusim.effects.estimators.scales import on_one_scale
-from edusim.effects.estimators.shared_variance import no_narrower, shared_variance
 from edusim.effects.estimators.uptake import Complier
+from edusim.effects.numerics.blocks import comparable
+from edusim.effects.numerics.controls import curves, section_level
+from edusim.effects.numerics.layout import laid_out
+from edusim.effects.numerics.overlap import require_overlap
+from edusim.effects.numerics.robust import compare_means, regress
+from edusim.effects.numerics.scales import on_one_scale
+from edusim.effects.numerics.shared_variance import no_narrower, shared_variance
 from edusim.predictors.predictor import AnyPredictor
 
 _STUDENTS_FOR_A_PRIOR = 2

@@ -17,8 +17,8 @@ from edusim.effects.estimators.base import (
     smaller_group,
     without_gaps,
 )
-from edusim.effects.estimators.blocks import comparable
-from edusim.effects.estimators.robust import independent_columns, regress
+from edusim.effects.numerics.blocks import comparable
+from edusim.effects.numerics.robust import independent_columns, regress
 
 
 class Ancova(Adjusted):

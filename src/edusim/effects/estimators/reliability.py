@@ -14,8 +14,8 @@ from edusim.core.errors import InputError, listing, require_known
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimators.base import ADJUSTING, Adjusted, compared, without_gaps
-from edusim.effects.estimators.blocks import within_blocks
-from edusim.effects.estimators.robust import regress
+from edusim.effects.numerics.blocks import within_blocks
+from edusim.effects.numerics.robust import regress
 
 _LEAST_AGREEMENT = 0.5
 """The least reliability of the mean grade, where it comes from the grades' agreement."""

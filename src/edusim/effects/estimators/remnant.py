@@ -19,9 +19,9 @@ from edusim.effects.estimators.base import (
     smaller_group,
     without_gaps,
 )
-from edusim.effects.estimators.blocks import comparable
-from edusim.effects.estimators.leave_one_out import blend, line_without_self, loop
 from edusim.effects.estimators.regression import lin
+from edusim.effects.numerics.blocks import comparable
+from edusim.effects.numerics.leave_one_out import blend, line_without_self, loop
 from edusim.predictors.imputation import impute
 from edusim.predictors.predictor import AnyPredictor, Predictor
 

@@ -9,7 +9,7 @@ from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimator import Traits
 from edusim.effects.estimators.base import Comparison, compare_groups, compared, require_prior
-from edusim.effects.estimators.robust import compare_means
+from edusim.effects.numerics.robust import compare_means
 
 
 class Raw(Comparison):

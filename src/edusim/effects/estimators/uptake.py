@@ -11,8 +11,8 @@ from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimator import Traits
 from edusim.effects.estimators.base import Comparison, compare_groups, compared, require_two_groups
-from edusim.effects.estimators.blocks import comparable, design_weights
-from edusim.effects.estimators.robust import compare_means
+from edusim.effects.numerics.blocks import comparable, design_weights
+from edusim.effects.numerics.robust import compare_means
 
 
 class AsTreated(Comparison):

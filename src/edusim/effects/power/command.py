@@ -16,9 +16,9 @@ from edusim.effects.power.planner import NULL_SHARE, Question, Solution
 from edusim.effects.power.search import USUAL_COST
 from edusim.study.evaluation import Workshop
 from edusim.study.plan import make_plan
-from edusim.study.remote import connected
-from edusim.study.repeatable import require_repeatable
-from edusim.study.runner import count_workers
+from edusim.study.running.remote import connected
+from edusim.study.running.repeatable import require_repeatable
+from edusim.study.running.runner import count_workers
 from edusim.study.scenario import Scenario
 
 if TYPE_CHECKING:

@@ -18,8 +18,8 @@ from edusim.core.wording import option
 from edusim.effects.power.search import Interval, OutOfReach, Point, Search, TooFlat
 from edusim.reports.numbers import with_error
 from edusim.study.evaluation import Workshop, evaluate_all
-from edusim.study.ledger import run_here
 from edusim.study.plan import Cell, make_cells
+from edusim.study.running.ledger import run_here
 from edusim.study.scenario import Scenario
 
 NULL_SHARE = 1 / 3

@@ -19,10 +19,10 @@ from edusim.gradebooks.reading.priors import Column, Labels, covariates, gaps_in
 from edusim.gradebooks.reading.roles import ask_about_roles
 from edusim.gradebooks.reading.screening import ask_about_marks, refuse_totals
 from edusim.tables.categories import coded
-from edusim.tables.codes import require_clear_codes
+from edusim.tables.doubts.codes import require_clear_codes
+from edusim.tables.doubts.questions import category_labels
 from edusim.tables.identity import identifiers, require_unique, whole_name
 from edusim.tables.join import Joined, join
-from edusim.tables.questions import category_labels
 from edusim.tables.reading import read_table
 from edusim.tables.table import Table
 

@@ -11,9 +11,9 @@ from edusim.core.wording import option
 from edusim.gradebooks.reading.columns import AllColumns
 from edusim.gradebooks.reading.priors import Labels
 from edusim.tables.categories import coded
+from edusim.tables.doubts.suspects import CODES
 from edusim.tables.identity import personal
 from edusim.tables.numbers import NO_MARK, TOOK_NO_PART, any_number
-from edusim.tables.suspects import CODES
 from edusim.tables.table import Table, flag_key
 
 _YES = {"1", "yes", "y", "true"}

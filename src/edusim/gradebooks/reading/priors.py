@@ -12,7 +12,7 @@ from edusim.core.errors import InputError
 from edusim.core.wording import option
 from edusim.gradebooks.reading.columns import AllColumns
 from edusim.tables.categories import coded, indicators
-from edusim.tables.questions import category_labels
+from edusim.tables.doubts.questions import category_labels
 from edusim.tables.table import Table
 
 Labels = list[str | None]

@@ -12,9 +12,9 @@ from edusim.effects.cohort import Cohort
 from edusim.gradebooks.reading.columns import AllColumns
 from edusim.gradebooks.reading.gradebook import Reading
 from edusim.tables.categories import coded
-from edusim.tables.codes import require_clear_codes
+from edusim.tables.doubts.codes import require_clear_codes
+from edusim.tables.doubts.questions import honest_marks, on_other_scales
 from edusim.tables.identity import require_strangers
-from edusim.tables.questions import honest_marks, on_other_scales
 from edusim.tables.reading import read_table
 from edusim.tables.table import Table, label_key
 

@@ -6,9 +6,9 @@ from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import InputError
 from edusim.core.wording import option
 from edusim.effects.cohort import Cohort
-from edusim.tables.questions import ask_about_suspects
+from edusim.tables.doubts.questions import ask_about_suspects
+from edusim.tables.doubts.totals import Totals
 from edusim.tables.table import Table
-from edusim.tables.totals import Totals
 
 _SHIFT_THAT_MATTERS = 0.4
 """In standard errors of the estimate."""

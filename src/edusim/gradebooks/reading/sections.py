@@ -9,7 +9,7 @@ from edusim.core.arrays import Codes, Flags
 from edusim.core.errors import CannotAnswer
 from edusim.core.wording import option
 from edusim.effects.cohort import Cohort
-from edusim.effects.estimators.layout import laid_out
+from edusim.effects.numerics.layout import laid_out
 from edusim.gradebooks.reading.columns import Columns
 from edusim.gradebooks.reading.gradebook import Reading, Sections
 from edusim.gradebooks.reading.section_columns import (

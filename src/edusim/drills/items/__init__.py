@@ -1,0 +1,1 @@
+"""Items, their skills, and the chance of a right answer."""

@@ -1,0 +1,108 @@
+"""How a scenario gives a drill's items."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import ClassVar, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+from scipy.special import ndtri
+
+from edusim.core.arrays import Floats
+from edusim.core.components import Parameters
+from edusim.core.errors import InputError
+from edusim.core.sources import AnySource
+from edusim.drills.items.response import Items
+from edusim.drills.items.skills import Names
+from edusim.drills.items.tables import read_items
+
+MOST_ITEMS = 100_000
+_LARGEST_PARAMETER = 50
+"""An a or a b beyond this is on some other scale than log-odds."""
+
+
+class Bank(Parameters):
+    """A count of items, lists of their parameters, or a file with the columns a, b and c."""
+
+    holds_students: ClassVar[bool] = False
+
+    count: int = Field(100, ge=1, le=MOST_ITEMS, description="Items to generate.")
+    difficulty: float = Field(-0.85, ge=-10, le=10, description="Their mean; this gives 65% right.")
+    spread: float = Field(1.0, ge=0, le=10, description="SD of their difficulty.")
+    discrimination_sd: float = Field(0.0, ge=0, le=1, description="SD of log a; 0 for Rasch.")
+    guessing: float = Field(0.0, ge=0, lt=1, description="Their lower asymptote c.")
+    a: tuple[float, ...] = Field((), description="Each item's discrimination. Default: 1.")
+    b: tuple[float, ...] = Field((), description="Each item's difficulty, in place of a count.")
+    c: tuple[float, ...] = Field((), description="Each item's lower asymptote. Default: 0.")
+    skill: tuple[int | str, ...] = Field((), description="Each item's skill, by number or name.")
+    file: AnySource | None = Field(None, description="A table of b, and perhaps a, c and skill.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_count_or_path(cls, given: object) -> object:
+        if isinstance(given, Bank):
+            return given
+        table = dict(given) if isinstance(given, Mapping) else {"kind": given}
+        if "kind" in table:
+            shorthand = table.pop("kind")
+            is_file = isinstance(shorthand, str | Path) or hasattr(shorthand, "columns")
+            table.setdefault("file" if is_file else "count", shorthand)
+        return table
+
+    @model_validator(mode="after")
+    def _lists_agree(self) -> Self:
+        if any(len(each) not in (0, len(self.b)) for each in (self.a, self.c)):
+            raise InputError("a and c must be as long as b.")
+        return self
+
+    def read(self) -> tuple[Items, Names | None, list[str]]:
+        """The items, the skill of each if they name one, and notes on how their file was read."""
+        notes: list[str] = []
+        skill = None
+        if self.file is not None:
+            given, skill, notes = read_items(self.file)
+        elif self.b:
+            given = self._listed()
+        else:
+            given = self._generated()
+        count = len(given["b"])
+        items = Items(
+            a=given.get("a", np.ones(count)),
+            b=given["b"],
+            c=given.get("c", np.full(count, self.guessing)),
+        )
+        _require_sound(items)
+        if self.skill:
+            if len(self.skill) != count:
+                raise InputError(f"skill has {len(self.skill)} entries, for {count} items.")
+            skill = np.array(self.skill)
+        return items, skill, notes
+
+    def _listed(self) -> dict[str, Floats]:
+        lists = {"a": self.a, "b": self.b, "c": self.c}
+        return {name: np.array(values) for name, values in lists.items() if values}
+
+    def _generated(self) -> dict[str, Floats]:
+        """Normal quantiles in a fixed shuffle: every replicate meets the same, typical bank."""
+        quantiles = ndtri(even_shares(self.count))
+        rng = np.random.default_rng(0)
+        return {
+            "b": self.difficulty + self.spread * rng.permutation(quantiles),
+            "a": np.exp(self.discrimination_sd * rng.permutation(quantiles)),
+        }
+
+
+def even_shares(count: int) -> Floats:
+    """The middles of so many equal parts of the range from 0 to 1."""
+    return (np.arange(count) + 0.5) / count
+
+
+def _require_sound(items: Items) -> None:
+    sound = (items.a > 0) & (items.a < _LARGEST_PARAMETER)
+    sound &= np.abs(items.b) < _LARGEST_PARAMETER
+    sound &= (items.c >= 0) & (items.c < 1)
+    if not sound.all():
+        raise InputError(
+            f"item number {sound.argmin() + 1} needs a above 0, b in log-odds, and c from 0 to "
+            "below 1."
+        )

@@ -1,0 +1,1 @@
+"""Rival models of learning and of memory."""

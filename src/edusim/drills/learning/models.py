@@ -1,0 +1,209 @@
+"""Rival models of what a question teaches. Nobody knows which is right."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from edusim.core.arrays import Codes, Flags, Floats
+from edusim.core.components import Component, is_plug_in
+from edusim.core.lending import lend
+from edusim.drills.items.response import Reals
+
+Counts = NDArray[np.integer] | Floats
+Gains = Reals | float
+"""A gain in log-odds for each learner, or one for all."""
+Prospects = Iterator[tuple[Gains, Floats]]
+"""Pairs of a probability and a gain. What probability is left over gains nothing."""
+
+_LUCKS = (np.arange(32) + 0.5) / 32
+_LEAST_STEP = 0.1
+"""Past the peak of tutor-web's quadratic, this is left for calibration to scale."""
+
+
+@dataclass(frozen=True)
+class Practice:
+    """One question for each learner, just answered. A plug-in gets a read-only copy."""
+
+    chance: Reals
+    """The true chance of a right answer."""
+    correct: Flags
+    """Who answered rightly."""
+    learned: Floats
+    """The log-odds gained so far on this item's skill."""
+    luck: Floats
+    """Uniform between 0 and 1, and the same under every policy."""
+    number: int
+    """How many questions came before it in this lecture."""
+
+
+class Recall(ABC):
+    """A class's memory of items, as chances to recall them. It keeps its own clock."""
+
+    @abstractmethod
+    def of(self, item: Codes) -> Floats:
+        """Each learner's chance to recall their item now."""
+
+    @abstractmethod
+    def of_all(self, rows: slice) -> Floats:
+        """The same for some learners × all items."""
+
+    @abstractmethod
+    def practise(self, item: Codes, correct: Flags, studying: Flags, seconds: Floats) -> None:
+        """Take in one answer from each learner who is `studying`."""
+
+    @abstractmethod
+    def wait(self, days: float) -> None:
+        """Let some days pass."""
+
+
+class Learning(Component):
+    """How skill grows. Memory of an item that was seen is separate, and helps on it alone."""
+
+    role = "learning"
+    learns: ClassVar[bool] = True
+    """Whether skill can grow at all."""
+    keeps_traces: ClassVar[bool] = False
+    """Whether each question looks back over all earlier ones."""
+    skills: ClassVar[int] = 1
+    """Into how many skills, by difficulty, the items of a lecture fall, if none are declared."""
+
+    memory: float = Field(
+        0.41, ge=0, description="An item seen n times gains this × ln(1 + n) log-odds."
+    )
+
+    @abstractmethod
+    def __call__(self, practice: Practice, rate: float) -> Gains:
+        """Each learner's gain in log-odds. It must grow with `rate`, which calibration sets."""
+
+    def remembered(self, times: Counts) -> Floats:
+        """The log-odds gained on an item by having seen it so many `times`."""
+        return self.memory * np.log1p(times, dtype=float)
+
+    def recall_of(self, last_seen: Reals, questions: int) -> Recall | None:
+        """A class's memory over time, if the model has one of its own."""
+        return None
+
+    def taught(self, practice: Practice, rate: float, share: Floats) -> Floats:
+        """Each learner's gain, where a repeat or a missing prerequisite leaves only a `share`."""
+        return share * self(lend(practice) if is_plug_in(self) else practice, rate)
+
+    def prospects(self, practice: Practice, rate: float, share: Floats) -> Prospects:
+        """What a question may teach, before its answer and its luck are known."""
+        # Only a plug-in may use luck without saying how.
+        lucks = _LUCKS if is_plug_in(self) else [0.5]
+        for correct, chance in ((True, practice.chance), (False, 1 - practice.chance)):
+            for luck in lucks:
+                case = replace(
+                    practice, correct=np.full(len(share), correct), luck=np.full(len(share), luck)
+                )
+                yield chance / len(lucks), self.taught(case, rate, share)
+
+
+def memory_from(model: Learning, times: Counts) -> Floats:
+    """Ask a model what is remembered of items that were seen so many times."""
+    return model.remembered(lend(times) if is_plug_in(model) else times)
+
+
+class NoLearning(Learning):
+    """Nothing is learned or remembered, as in a test."""
+
+    learns = False
+
+    memory: float = Field(0.0, ge=0, description="As in the other models, but off.")
+
+    def __call__(self, practice: Practice, rate: float) -> Gains:
+        return 0.0
+
+
+class Flat(Learning):
+    """Every question teaches the same."""
+
+    def __call__(self, practice: Practice, rate: float) -> Gains:
+        return rate
+
+
+class Challenge(Learning):
+    """A question teaches in proportion to the chance of getting it wrong."""
+
+    def __call__(self, practice: Practice, rate: float) -> Gains:
+        return rate * (1 - practice.chance)
+
+
+class Peaked(Learning):
+    """A question teaches most near a set chance of success."""
+
+    peak: float = Field(0.7, gt=0, lt=1, description="The chance of success that teaches most.")
+    width: float = Field(0.15, gt=0, description="SD of the bell around it.")
+
+    def __call__(self, practice: Practice, rate: float) -> Gains:
+        distance = (practice.chance - self.peak) / self.width
+        return rate * np.exp(-(distance**2) / 2)
+
+
+class Success(Learning):
+    """Only right answers teach."""
+
+    def __call__(self, practice: Practice, rate: float) -> Gains:
+        return rate * practice.correct
+
+
+class Bkt(Learning):
+    """Knowledge tracing: each of four skills is learned at a stroke, by chance, when practised.
+
+    Unless skills are declared, they are the quarters of a lecture by difficulty. Guesses and slips
+    are those of the logistic curve before and after the leap.
+    """
+
+    skills = 4
+
+    leap: float = Field(
+        3.0, gt=0, description="Log-odds between not knowing a skill and knowing it."
+    )
+
+    def __call__(self, practice: Practice, rate: float) -> Gains:
+        leaps = practice.luck < self._chance(rate)
+        return np.where(leaps, self.leap - practice.learned, 0.0)
+
+    def taught(self, practice: Practice, rate: float, share: Floats) -> Floats:
+        """A `share` makes the leap rarer, and no smaller."""
+        luck = np.divide(practice.luck, share, out=np.full(len(share), np.inf), where=share > 1e-99)
+        return super().taught(replace(practice, luck=luck), rate, np.ones(len(share)))
+
+    def prospects(self, practice: Practice, rate: float, share: Floats) -> Prospects:
+        """The leap, and its chance."""
+        yield np.minimum(share * self._chance(rate), 1), self.leap - practice.learned
+
+    def _chance(self, rate: float) -> float:
+        return rate * self.skills / self.leap
+
+
+class TutorWebLearning(Learning):
+    """Equation 2 of the tutor-web paper: a cubic in times seen, and a quadratic in attempts.
+
+    The paper prints no coefficients. These were fitted to the practice trials of the cloze log of
+    Pavlik, Eglington and Harrell-Williams (2021). Calibration rescales the attempts' part.
+    """
+
+    memory: float = Field(1.0, ge=0, description="Multiplies the cubic in times seen.")
+    seen: tuple[float, float, float] = Field(
+        (2.066, -0.4656, 0.03595), description="β₂, β₃ and β₄."
+    )
+    most_seen: int = Field(7, ge=1, description="The cubic is held level beyond this.")
+    attempts: tuple[float, float] = Field((0.03903, -0.000451), description="β₅ and β₆.")
+
+    def __call__(self, practice: Practice, rate: float) -> Gains:
+        linear, square = self.attempts
+        # The step of the quadratic, relative to its first.
+        step = 1 + 2 * square * practice.number / (linear + square)
+        return rate * max(_LEAST_STEP, step)
+
+    def remembered(self, times: Counts) -> Floats:
+        """The log-odds gained on an item: the cubic in the `times` that it was seen."""
+        cubic = [*reversed(self.seen), 0]
+        counted = np.minimum(times, float(self.most_seen), dtype=float)
+        return self.memory * np.polyval(cubic, counted)

@@ -1,0 +1,130 @@
+"""Models in which the timing of practice matters. They give the chance to recall an item.
+
+A learner who recalls an item is right. One who does not may still work it out. Skill grows as under
+`flat`, and the memory has its published parameters, so nothing is calibrated.
+"""
+
+import numpy as np
+from pydantic import Field
+from scipy.special import expit
+
+from edusim.core.arrays import Codes, Flags, Floats
+from edusim.drills import fsrs6
+from edusim.drills.items.response import Reals
+from edusim.drills.learning.models import Flat, Recall
+
+_SECONDS_A_DAY = 86400
+_NOT_STUDIED = -1
+_NO_STRENGTH = 1e-300
+
+
+class FsrsLearning(Flat):
+    """Items are recalled as FSRS-6 says, with a right answer as "good" and a wrong as "again"."""
+
+    memory: float = Field(0.0, ge=0, description="As in the other models, but off.")
+    weights: fsrs6.Weights = Field(fsrs6.WEIGHTS, description="The 21 parameters of FSRS-6.")
+
+    def recall_of(self, last_seen: Reals, questions: int) -> Recall:
+        """A class's memory, before its first question."""
+        return _FsrsRecall(self.weights, last_seen)
+
+
+class ActR(Flat):
+    """Pavlik and Anderson (2005): each practice leaves a trace, which fades faster if it was easy.
+
+    An item's strength is the sum of its traces, each age^−d with the age in seconds.
+    """
+
+    keeps_traces = True
+
+    memory: float = Field(0.0, ge=0, description="As in the other models, but off.")
+    decay: float = Field(0.177, gt=0, description="d for a first practice.")
+    massing: float = Field(0.217, ge=0, description="d rises by this × the strength at the time.")
+    threshold: float = Field(-0.704, description="The log of the strength at which half recall.")
+    noise: float = Field(0.255, gt=0, description="Scale of the logistic curve around it.")
+    pace: float = Field(0.025, ge=0, description="How much a second between sessions counts.")
+
+    def recall_of(self, last_seen: Reals, questions: int) -> Recall:
+        """A class's memory, before its first question."""
+        learners, items = last_seen.shape
+        return _ActRRecall(self, learners, items, questions)
+
+
+class _FsrsRecall(Recall):
+    def __init__(self, weights: fsrs6.Weights, last_seen: Reals) -> None:
+        self._weights = weights
+        self._last_seen = last_seen
+        self._rows = np.arange(len(last_seen))
+        self._day = 0.0
+        self.stability = np.zeros(last_seen.shape, np.float32)
+        self.difficulty = np.zeros(last_seen.shape, np.float32)
+
+    def of(self, item: Codes) -> Floats:
+        return self._at((self._rows, item))
+
+    def of_all(self, rows: slice) -> Floats:
+        return self._at(rows)
+
+    def _at(self, cards: slice | tuple[Codes, Codes]) -> Floats:
+        days = fsrs6.whole_days(self._day - self._last_seen[cards])
+        return fsrs6.recall(self.stability[cards], days, self._weights)
+
+    def practise(self, item: Codes, correct: Flags, studying: Flags, seconds: Floats) -> None:
+        cards = self._rows[studying], item[studying]
+        self.stability[cards], self.difficulty[cards] = fsrs6.review(
+            self.stability[cards],
+            self.difficulty[cards],
+            fsrs6.rating_of(correct[studying]),
+            fsrs6.whole_days(self._day - self._last_seen[cards]),
+            self._weights,
+        )
+
+    def wait(self, days: float) -> None:
+        self._day += days
+
+
+class _ActRRecall(Recall):
+    """Keeps one trace for each question of each learner."""
+
+    def __init__(self, model: ActR, learners: int, items: int, questions: int) -> None:
+        self._model = model
+        self._items = items
+        self._clock = np.zeros(learners)
+        self._count = 0
+        self._item = np.empty((questions, learners), np.int32)
+        self._time = np.empty((questions, learners))
+        self._decay = np.empty((questions, learners), np.float32)
+
+    def of(self, item: Codes) -> Floats:
+        return self._chance(self._strength(item))
+
+    def of_all(self, rows: slice) -> Floats:
+        studied = self._item[: self._count, rows]
+        question, learner = np.nonzero(studied != _NOT_STUDIED)
+        card = learner * self._items + studied[question, learner]
+        traces = self._traces(question, learner + rows.start)
+        strength = np.bincount(card, traces, studied.shape[1] * self._items)
+        return self._chance(strength.reshape(-1, self._items).astype(float))
+
+    def practise(self, item: Codes, correct: Flags, studying: Flags, seconds: Floats) -> None:
+        self._decay[self._count] = self._model.decay + self._model.massing * self._strength(item)
+        self._item[self._count] = np.where(studying, item, _NOT_STUDIED)
+        self._time[self._count] = self._clock
+        self._count += 1
+        self._clock += seconds
+
+    def wait(self, days: float) -> None:
+        self._clock += self._model.pace * _SECONDS_A_DAY * days
+
+    def _strength(self, item: Codes) -> Floats:
+        same = np.flatnonzero(self._item[: self._count] == item.astype(np.int32))
+        question, learner = np.divmod(same, len(item))
+        return np.bincount(learner, self._traces(question, learner), len(item)).astype(float)
+
+    def _traces(self, question: Codes, learner: Codes) -> Floats:
+        age = np.maximum(self._clock[learner] - self._time[question, learner], 1)
+        return age ** -self._decay[question, learner]
+
+    def _chance(self, strength: Floats) -> Floats:
+        activation = np.log(np.maximum(strength, _NO_STRENGTH))
+        return expit((activation - self._model.threshold) / self._model.noise)

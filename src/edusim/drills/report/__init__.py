@@ -1,0 +1,1 @@
+"""What a drill adds to a report."""

@@ -1,0 +1,365 @@
+"""One class works through a drill. All learners take each step together."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from edusim.core.arrays import Codes, Flags, Floats
+from edusim.core.components import is_plug_in, name_of
+from edusim.core.errors import ContractError
+from edusim.drills.items.response import Reals, batches
+from edusim.drills.learning.models import Practice, memory_from
+from edusim.drills.policies.policy import DONE, DrillState, Policy, choice_of
+from edusim.drills.session.grading import Grading, grades_from
+from edusim.drills.session.tracker import AbilityTracker
+from edusim.drills.world import EnrolledClass, Scores
+
+_LOG_TIME_SD = 0.5
+_LOG_TIME_PER_LOG_ODDS = 0.25
+"""How the logarithm of an answer's time rises as the item gets harder."""
+_TIME_SAVED_BY_RECALL = 0.5
+"""The share of the time of thinking that a sure recall saves."""
+_MOST_SEEN = 255
+"""The times that an item was seen are counted in one byte."""
+
+
+class Question(NamedTuple):
+    """What was true of each learner at one question. No policy sees this."""
+
+    active: Flags
+    item: Codes
+    grade: Floats
+    """The grade before the answer."""
+    ability: Floats
+    """True ability with the skill gained so far, but without memory of the item."""
+    chance: Reals
+    correct: Flags
+    seconds: Floats
+    day: Floats
+
+
+class _Luck(NamedTuple):
+    """Each learner's random numbers for one question. They are the same under every policy."""
+
+    answer: Floats
+    learning: Floats
+    quitting: Floats
+    time: Floats
+
+    @classmethod
+    def draw(cls, rng: Generator, learners: int) -> "_Luck":
+        answer, learning, quitting = rng.random((3, learners))
+        time = rng.standard_normal(learners)
+        return cls(answer=answer, learning=learning, quitting=quitting, time=time)
+
+
+class Session:
+    """A drill that its caller drives: `reset`, and then `step` until it is `finished`.
+
+    Both give what a policy may see, in arrays that the next step may change. The session's
+    attributes hold the truth.
+
+    Args:
+        enrolled: The class.
+        grading: How answers make the grade.
+        traced: Whether to keep each question in `trace`, for figures and samples.
+    """
+
+    def __init__(self, enrolled: EnrolledClass, grading: Grading, traced: bool = False) -> None:
+        self.enrolled = enrolled
+        self.world = enrolled.world
+        self.finished = True
+        """Whether there is no step to take, as before the first `reset`."""
+        self._grading = grading
+        self._traced = traced
+        self._material = self.world.material
+        self._learners = len(enrolled.ability)
+        self._rows = np.arange(self._learners)
+        self._memory_by_times = memory_from(self.world.learning, np.arange(_MOST_SEEN + 1))
+        self._adds_memory = bool(self._memory_by_times.any())
+
+    def reset(self) -> DrillState:
+        """Go back to before the first question, with the same learners and the same luck."""
+        world = self.world
+        learners = self._learners
+        items = self._material.items
+        self.learned = np.zeros((learners, len(self._material.skills.names)))
+        """Learners × skills: the log-odds gained."""
+        self.remembered = np.zeros((learners, len(items)), np.float32)
+        """Learners × items: the log-odds that memory of the item adds."""
+        self.seen = np.zeros((learners, len(items)), np.uint8)
+        self.day = 0.0
+        self.last_seen = np.full((learners, len(items)), np.nan, np.float32)
+        self.recall = world.learning.recall_of(self.last_seen, world.most_questions)
+        """Memory of items, where the model of learning keeps its own."""
+        self.wasted = np.zeros(learners, int)
+        """Each learner's questions on skills that they had already mastered."""
+        self.has_quit = np.zeros(learners, bool)
+        self.seconds = np.zeros(learners)
+        self.grades = np.zeros((world.lectures, learners))
+        self.trace: list[Question] = []
+        self.tracker = AbilityTracker(
+            self.enrolled.item_record,
+            true_items=items if world.true_items else None,
+            drifts=world.learning.learns,
+        )
+        self.finished = False
+
+        self._asked = np.empty((world.most_questions, learners), np.int32)
+        self._correct = np.empty((world.most_questions, learners), bool)
+        self._questions = 0
+        self._policy_memory: dict[Any, Any] = {}
+        self._begin_session(0)
+        return self._state()
+
+    def step(self, choice: ArrayLike) -> DrillState:
+        """Ask each learner the item that `choice` gives them. Those who have stopped ignore it.
+
+        A choice of −1 ends that learner's session.
+        """
+        if self.finished:
+            raise ContractError("no drill is under way. Call reset() first.")
+        item = self._checked(choice)
+        self._active: Flags = self._active & (item != DONE)
+        if self._active.any():
+            luck = _Luck.draw(self._rng, self._learners)
+            question = self._answer(np.maximum(item, 0), luck)
+            self._learn(question, luck)
+            self._record(question)
+            self._let_learners_stop(question, luck)
+        while not (self._active.any() or self.finished):
+            self._end_session()
+        return self._state()
+
+    def forget(self, days: float) -> None:
+        """Let some days pass."""
+        self.day += days
+        if self.recall:
+            self.recall.wait(days)
+        if fading := self.world.fading:
+            of_skill, of_memory = fading.left_after(days)
+            self.learned *= of_skill
+            if self._adds_memory:
+                self.remembered *= of_memory
+
+    def scores(self) -> Scores:
+        """Each learner's expected scores now."""
+        material = self._material
+        ability = self.enrolled.ability[:, None] + self.learned
+        items = material.items.as_float32()
+        # With only one skill, its column broadcasts over the items.
+        skill = material.skill if ability.shape[1] > 1 else [0]
+        on_bank = np.empty(self._learners)
+        for rows in batches(self._learners, len(items)):
+            on_items = ability[rows].astype(np.float32)[:, skill] + self.remembered[rows]
+            chance = items.chance(on_items)
+            if self.recall:
+                chance = chance + (1 - chance) * self.recall.of_all(rows)
+            on_bank[rows] = chance.mean(axis=1)
+        reserved = material.reserved
+        on_reserved = material.items[reserved].chance(ability[:, material.skill[reserved]])
+        return Scores(bank=on_bank, reserved=on_reserved.mean(axis=1))
+
+    @property
+    def answers(self) -> Codes:
+        """How many questions each learner has answered."""
+        return (self._asked[: self._questions] != DONE).sum(axis=0)
+
+    @property
+    def rate(self) -> float:
+        """The calibrated rate of learning at the next question."""
+        return float(self._material.calibration.rates[self.questions_of_lecture])
+
+    # Lectures, and their sessions
+
+    def _begin_session(self, number: int) -> None:
+        self._session = number
+        self._lecture, of_lecture = divmod(number, self.world.sessions.count)
+        if of_lecture == 0:
+            self.questions_of_lecture = 0
+            self._grade = self.grades[self._lecture]
+            self.tracker.begin_lecture(self._learners)
+        self._step = 0
+        self._rng = np.random.default_rng([self.enrolled.luck_seed, number])
+        self._active = ~self.has_quit
+        self._seconds_at_start = self.seconds.copy()
+        self._right_answers = np.zeros(self._learners, int)
+        self._errors_in_a_row = np.zeros(self._learners, int)
+
+    def _end_session(self) -> None:
+        world = self.world
+        following = self._session + 1
+        if following == world.lectures * world.sessions.count:
+            self.finished = True
+            return
+        if following % world.sessions.count:
+            self.forget(world.sessions.days)
+        elif world.fading:
+            self.forget(world.fading.lecture_days)
+        self._begin_session(following)
+
+    # What the caller sees and gives
+
+    def _state(self) -> DrillState:
+        return DrillState(
+            learners=self._learners,
+            items=len(self._material.items),
+            current=self._material.lectures[self._lecture],
+            step=self._step,
+            asked=self._asked[: self._questions].T,
+            correct=self._correct[: self._questions].T,
+            seen=self.seen,
+            active=self._active,
+            grade=self._grade,
+            ability=self.tracker.ability,
+            bank=self.tracker.bank,
+            wrong_share=self.tracker.wrong_share,
+            skill=self._material.skills.shown,
+            prerequisites=self._material.skills.prerequisites,
+            day=self.day,
+            last_seen=self.last_seen,
+            memory=self._policy_memory,
+        )
+
+    def _checked(self, choice: ArrayLike) -> Codes:
+        item = np.asarray(choice)
+        shape = (self._learners,)
+        last = len(self._material.items) - 1
+        if item.shape != shape:
+            fault = f"shape {item.shape}; it must give one item for each learner, shape {shape}"
+        elif item.dtype.kind not in "iu":
+            fault = f"{item.dtype} values; items are integers"
+        elif item.min() < DONE or item.max() > last:
+            stray = item.min() if item.min() < DONE else item.max()
+            fault = f"item {stray}; items run from 0 to {last}, and −1 stops a learner"
+        else:
+            return item.astype(np.intp)
+        raise ContractError(f"the choice has {fault}.", "bad choice", fault=fault)
+
+    # The parts of a step
+
+    def _answer(self, item: Codes, luck: _Luck) -> Question:
+        behaviour = self.world.behaviour
+        guessing = self.enrolled.guessing
+        asked = self._material.items[item]
+        ability = self.enrolled.ability + self.learned[self._rows, self._material.skill[item]]
+        with_memory = ability + self.remembered[self._rows, item]
+        chance = asked.chance(with_memory)
+        thinking = behaviour.seconds * np.exp(_LOG_TIME_PER_LOG_ODDS * (asked.b - with_memory))
+        if self.recall:
+            recall = self.recall.of(item)
+            chance = chance + (1 - chance) * recall
+            thinking *= 1 - _TIME_SAVED_BY_RECALL * recall
+        chance = np.where(guessing, behaviour.guess_chance, chance)
+        correct = self._active & (luck.answer < chance)
+
+        median_seconds = np.where(guessing, behaviour.guess_seconds, thinking)
+        seconds = median_seconds * np.exp(_LOG_TIME_SD * luck.time)
+        if behaviour.time_limit:
+            allowed = behaviour.time_limit.seconds(self._grade)
+            correct &= seconds <= allowed
+            seconds = np.minimum(seconds, allowed)
+        reading = np.where(guessing | correct, 0.0, behaviour.error_seconds)
+        return Question(
+            active=self._active,
+            item=item,
+            grade=self._grade.copy(),
+            ability=ability,
+            chance=chance,
+            correct=correct,
+            seconds=self._active * (seconds + reading),
+            day=np.full(self._learners, self.day),
+        )
+
+    def _learn(self, question: Question, luck: _Luck) -> None:
+        rows = self._rows
+        item = question.item
+        skill = self._material.skill[item]
+        studying = question.active & ~self.enrolled.guessing
+        practice = Practice(
+            chance=question.chance,
+            correct=question.correct,
+            learned=self.learned[rows, skill],
+            luck=luck.learning,
+            number=self.questions_of_lecture,
+        )
+        skills = self._material.skills
+        times = self.seen[rows, item]
+        readiness = skills.readiness(self.enrolled.ability, self.learned, skill)
+        share = self.world.novelty(times) * readiness
+        self.learned[rows, skill] += studying * self.world.learning.taught(
+            practice, self.rate, share
+        )
+        self.wasted += question.active & (question.ability >= skills.mastery[skill])
+
+        if self.recall:
+            self.recall.practise(item, question.correct, studying, question.seconds)
+        times += question.active & (times < _MOST_SEEN)
+        self.seen[rows, item] = times
+        self.last_seen[rows[question.active], item[question.active]] = self.day
+        if self._adds_memory:
+            self.remembered[rows[studying], item[studying]] = self._memory_by_times[times[studying]]
+
+    def _record(self, question: Question) -> None:
+        active = question.active
+        if self._traced:
+            self.trace.append(question)
+        self._asked[self._questions] = np.where(active, question.item, DONE)
+        self._correct[self._questions] = question.correct
+        self._questions += 1
+        self._step += 1
+        self.questions_of_lecture += 1
+        self.seconds += question.seconds
+        self._right_answers += question.correct
+        self._errors_in_a_row = np.where(question.correct, 0, self._errors_in_a_row + 1)
+        self.tracker.observe(question.item, question.correct, active)
+        today = slice(self._questions - self._step, self._questions)
+        difficulty = self.tracker.bank.b
+        grades = grades_from(
+            self._grading, self._correct[today].T, self._asked[today].T, difficulty
+        )
+        self._grade[active] = grades[active]
+
+    def _let_learners_stop(self, question: Question, luck: _Luck) -> None:
+        behaviour = self.world.behaviour
+        going_on = question.active & ~self._done()
+        fed_up = self._errors_in_a_row >= behaviour.patience
+        self.has_quit |= going_on & fed_up & (luck.quitting < behaviour.quitting)
+        self._active = going_on & ~self.has_quit
+
+    def _done(self) -> Flags:
+        """Who has met one of the rules that end a session."""
+        stop = self.world.stop
+        done = np.full(self._learners, self._step == stop.after)
+        if stop.right:
+            done |= self._right_answers >= stop.right
+        if stop.grade:
+            done |= self._grade >= stop.grade
+        if stop.minutes:
+            done |= self.seconds >= self._seconds_at_start + 60 * stop.minutes
+        if stop.mastery:
+            lecture = self._material.lectures[self._lecture]
+            done |= self.tracker.ability >= self.tracker.ability_for(stop.mastery, lecture)
+        return done
+
+
+def play(enrolled: EnrolledClass, policy: Policy, rng: Generator, traced: bool = False) -> Session:
+    """Drive a session to its end with a policy, which draws from `rng`."""
+    session = Session(enrolled, policy.grading, traced)
+    state = session.reset()
+    truth = {"session": session}
+    while not session.finished:
+        if policy.sees_truth and not is_plug_in(policy):
+            state = replace(state, memory=truth)
+        choice = choice_of(policy, state, rng)
+        try:
+            state = session.step(choice)
+        except ContractError as error:
+            if error.kind != "bad choice":
+                raise
+            fault = error.fields["fault"]
+            raise ContractError(f"the policy {name_of(policy)} returned {fault}.") from None
+    return session

@@ -1,0 +1,108 @@
+"""From a finished session to the named columns of its row."""
+
+import numpy as np
+
+from edusim.core.arrays import Floats
+from edusim.drills.items.response import Reals
+from edusim.drills.measures import TOP_GRADE
+from edusim.drills.session.grading import FULL_GRADE
+from edusim.drills.session.loop import Session
+from edusim.drills.world import Scores
+
+
+def columns_of(session: Session) -> dict[str, float]:
+    """Score a session. This lets the delay before the test of retention pass in it."""
+    scores = session.scores()
+    values = _learning(session, scores) | _grades(session, scores.bank) | _use(session)
+    values |= _mastery(session)
+    values["gain_per_question"] = _per(values["gain"], values["answers"])
+    values["gain_per_minute"] = _per(values["gain"], values["minutes"])
+    values["ability_mse"] = _ability_mse(session)
+    # This comes last, since forgetting changes what the others read.
+    values["retention"] = _retention(session, scores)
+    values["retention_per_minute"] = _per(values["retention"], values["minutes"])
+    if not np.isfinite(list(values.values())).all():
+        raise ValueError("the model of learning gave a gain that is not finite")
+    return values
+
+
+def _per(gain: float, effort: float) -> float:
+    """A policy that asks nothing gains nothing."""
+    return gain / effort if effort else 0.0
+
+
+def _mastery(session: Session) -> dict[str, float]:
+    skills = session.world.material.skills
+    lacking = session.enrolled.ability[:, None] + session.learned < skills.mastery
+    return {
+        "wasted_practice": session.wasted.mean(),
+        "skills_left_early": lacking[:, np.unique(skills.true)].mean(),
+    }
+
+
+def _learning(session: Session, scores: Scores) -> dict[str, float]:
+    before = session.enrolled.starting_scores
+    gain = scores.bank - before.bank
+    skill = session.learned.mean(axis=1)
+    ability = session.enrolled.ability
+    lower_quartile, upper_quartile = np.quantile(ability, [0.25, 0.75])
+    weakest = ability <= lower_quartile
+    strongest = ability >= upper_quartile
+    return {
+        "gain": gain.mean(),
+        "transfer": (scores.reserved - before.reserved).mean(),
+        "weakest_gain": gain[weakest].mean(),
+        "weakest_skill": skill[weakest].mean(),
+        "strongest_skill": skill[strongest].mean(),
+    }
+
+
+def _grades(session: Session, true_share: Reals) -> dict[str, float]:
+    grade = session.grades.mean(axis=0)
+    guessing = session.enrolled.guessing
+    difficulty = session.world.material.items.b
+    hardest = difficulty >= np.quantile(difficulty, 0.75)
+    saw_a_hard_item = session.seen[:, hardest].any(axis=1)
+    top = grade >= TOP_GRADE
+    return {
+        "grade": grade.mean(),
+        "grade_bias": (grade - FULL_GRADE * true_share).mean(),
+        "grade_correlation": _correlation(grade, true_share),
+        "guessers": guessing.sum(),
+        "passing_guessers": (guessing & (grade >= session.world.pass_grade)).sum(),
+        "top": top.sum(),
+        "easy_top": (top & ~saw_a_hard_item).sum(),
+    }
+
+
+def _use(session: Session) -> dict[str, float]:
+    """How much of the learners' time, and of the bank, was used."""
+    viewers = np.count_nonzero(session.seen, axis=0)
+    return {
+        "answers": session.answers.mean(),
+        "minutes": session.seconds.mean() / 60,
+        "dropout": session.has_quit.mean(),
+        "exposure": viewers.max() / len(session.seen),
+        "coverage_of_bank": (viewers > 0).mean(),
+    }
+
+
+def _ability_mse(session: Session) -> float:
+    material = session.world.material
+    of_last_lecture = session.learned[:, np.unique(material.skill[material.lectures[-1]])]
+    ability = session.enrolled.ability + of_last_lecture.mean(axis=1)
+    return float(np.mean((session.tracker.ability - ability) ** 2))
+
+
+def _retention(session: Session, scores: Scores) -> float:
+    if forgetting := session.world.fading:
+        session.forget(forgetting.delay_days)
+        scores = session.scores()
+    return float((scores.bank - session.enrolled.starting_scores.bank).mean())
+
+
+def _correlation(first: Floats, second: Reals) -> float:
+    """Pearson's, or 0 where either is the same for everyone."""
+    if np.ptp(first) and np.ptp(second):
+        return float(np.corrcoef(first, second)[0, 1])
+    return 0.0

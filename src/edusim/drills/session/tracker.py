@@ -1,0 +1,140 @@
+"""What the drilling system works out from answers: abilities and difficulties."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import expit
+
+from edusim.core.arrays import Codes, Flags, Floats
+from edusim.drills.items.response import Items, Reals
+
+_GRID = np.linspace(-5, 7, 49)
+"""The abilities on which a posterior is kept."""
+_GRID_32 = _GRID.astype(np.float32)
+_DRIFT_SD = 0.12
+"""Where learners learn, the tracker lets ability move by this SD with each question."""
+_LEAST_DENSITY = 1e-20
+"""Keeps the tails of a posterior clear of denormal numbers, which are very slow."""
+_TOO_FEW_ANSWERS = 5
+"""With no more answers than this, an item's share of wrong ones is taken as ½."""
+
+_ANSWERS_EACH = 30
+_NEWTON_STEPS = 4
+_ITEM_PRIOR = 0.5
+"""One over the variance of the normal prior on a difficulty."""
+_ABILITY_PRIOR = 1.0
+"""The same for an ability."""
+
+
+@dataclass(eq=False)
+class ItemRecord:
+    """What the system has found out about each item."""
+
+    difficulty: Floats
+    inverse_variance: Floats
+    """How sure it is of that difficulty."""
+    answers: Floats
+    wrong: Floats
+
+    def copy(self) -> "ItemRecord":
+        """A record that can be updated without changing this one."""
+        return replace(self, **{name: each.astype(float) for name, each in vars(self).items()})
+
+
+def from_earlier_class(items: Items, answers: int, ability_sd: float, rng: Generator) -> ItemRecord:
+    """A Rasch fit to learners who each answered 30 random items, and learned nothing."""
+    learners = answers // _ANSWERS_EACH + 1
+    learner = np.arange(answers) // _ANSWERS_EACH
+    item = rng.integers(len(items), size=answers)
+    true_ability = ability_sd * rng.standard_normal(learners)
+    correct = rng.random(answers) < items[item].chance(true_ability[learner])
+
+    ability = np.zeros(learners)
+    difficulty = np.zeros(len(items))
+
+    def newton(owner: Codes, offset: Floats, prior: float) -> tuple[Floats, Floats]:
+        """A step in log-odds against success for each item or learner, and its curvature."""
+        chance = expit(ability[learner] - difficulty[item])
+        slope = np.bincount(owner, chance - correct, len(offset)) - prior * offset
+        curvature = prior + np.bincount(owner, chance * (1 - chance), len(offset)).astype(float)
+        return slope / curvature, curvature
+
+    for _ in range(_NEWTON_STEPS):
+        harder, inverse_variance = newton(item, difficulty - difficulty.mean(), _ITEM_PRIOR)
+        difficulty += harder
+        weaker, _curvature = newton(learner, -ability, _ABILITY_PRIOR)
+        ability -= weaker
+    return ItemRecord(
+        difficulty=difficulty,
+        inverse_variance=inverse_variance,
+        answers=np.bincount(item, minlength=len(items)).astype(float),
+        wrong=np.bincount(item, ~correct, len(items)).astype(float),
+    )
+
+
+class AbilityTracker:
+    """Estimates abilities as posterior means under a standard normal prior.
+
+    Args:
+        record: What an earlier class showed of the items. Rasch difficulties go on from it.
+        true_items: The items themselves, if the system is told them.
+        drifts: Whether abilities may move between questions.
+    """
+
+    def __init__(self, record: ItemRecord, true_items: Items | None, drifts: bool) -> None:
+        self._record = record.copy()
+        self._estimates_items = true_items is None
+        self._drift = _drift_matrix(_DRIFT_SD if drifts else 0.0)
+        count = len(record.difficulty)
+        # Estimated items share the record's difficulties, and so follow its updates.
+        self.bank = true_items or Items(np.ones(count), self._record.difficulty, np.zeros(count))
+
+    def begin_lecture(self, learners: int) -> None:
+        """Start afresh. Each lecture is a new skill, so the last one says nothing of it."""
+        self.ability = np.zeros(learners)
+        self._posterior = np.tile(np.exp(-(_GRID_32**2) / 2), (learners, 1))
+
+    @property
+    def wrong_share(self) -> Floats:
+        """The share of each item's answers that were wrong."""
+        answers = self._record.answers
+        share = self._record.wrong / np.maximum(answers, 1)
+        return np.where(answers > _TOO_FEW_ANSWERS, share, 0.5)
+
+    def ability_for(self, share: float, items: range) -> float:
+        """The ability at which a learner is expected to answer a share of some items."""
+        curve = self.bank[items.start : items.stop].chance(_GRID[:, None]).mean(axis=1)
+        return float(np.interp(share, curve, _GRID))
+
+    def observe(self, item: Codes, correct: Flags, active: Flags) -> None:
+        """Take in one answer from each active learner."""
+        # Items and abilities are each updated from the other's value before these answers.
+        chance = self.bank.as_float32()[item, None].chance(_GRID_32)
+        self._update_items(item, correct, active)
+        likelihood = np.abs(chance - ~correct[:, None])  # P if right, and 1 − P if wrong
+        posterior = (self._posterior * likelihood + _LEAST_DENSITY) @ self._drift
+        posterior /= (posterior @ np.ones_like(_GRID_32))[:, None]  # faster than a sum
+        self.ability = np.where(active, posterior @ _GRID_32, self.ability)
+        if active.all():
+            self._posterior = posterior
+        else:
+            self._posterior = np.where(active[:, None], posterior, self._posterior)
+
+    def _update_items(self, item: Codes, correct: Flags, active: Flags) -> None:
+        record = self._record
+        count = len(self.bank)
+        record.answers += np.bincount(item, active, count)
+        record.wrong += np.bincount(item, active & ~correct, count)
+        if self._estimates_items:
+            expected = expit(self.ability - record.difficulty[item])
+            record.inverse_variance += np.bincount(item, active * expected * (1 - expected), count)
+            surprise = np.bincount(item, active * (expected - correct), count)
+            record.difficulty += surprise / record.inverse_variance
+
+
+def _drift_matrix(sd: float) -> Reals:
+    """The chances of staying at a point of the grid, or of moving to a neighbour, for an SD."""
+    hop = (sd / (_GRID[1] - _GRID[0])) ** 2 / 2
+    neighbours = np.eye(len(_GRID), k=1) + np.eye(len(_GRID), k=-1)
+    return (hop * neighbours + (1 - 2 * hop) * np.eye(len(_GRID))).astype(np.float32)

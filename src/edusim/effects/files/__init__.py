@@ -1,1 +1,0 @@
-"""Tables of estimates that were made elsewhere."""

@@ -1,1 +1,0 @@
-"""Figures of estimates and their intervals."""

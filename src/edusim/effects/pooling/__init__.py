@@ -1,0 +1,1 @@
+"""Partial pooling, and the command that pools a table of estimates."""

@@ -1,0 +1,1 @@
+"""Scoring results that were simulated elsewhere."""

@@ -1,0 +1,1 @@
+"""From a cohort to a plain record of what the estimators found."""

@@ -1,0 +1,1 @@
+"""Testing methods on the students of a real course."""

@@ -1,1 +1,0 @@
-"""New students, drawn from a model of a real course."""

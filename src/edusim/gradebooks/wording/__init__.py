@@ -1,0 +1,1 @@
+"""An analysis in sentences. Nothing here computes a result."""

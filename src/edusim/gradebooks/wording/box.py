@@ -1,0 +1,99 @@
+"""The few sentences that open both the page and the terminal's output."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from edusim.gradebooks.analysis.findings import Finding
+from edusim.gradebooks.wording import plain_words
+from edusim.gradebooks.wording.cautions import Caution, cautions
+
+if TYPE_CHECKING:
+    from edusim.gradebooks.analysis.record import Analysis
+
+
+class Row(NamedTuple):
+    """An estimate that the box draws."""
+
+    name: str
+    finding: Finding
+    is_aside: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Box:
+    """The headline, whatever undermines it, and what it is about."""
+
+    effects: list[str]
+    warnings: list[str]
+    scope: str
+    rows: list[Row]
+
+    @classmethod
+    def of(cls, analysis: "Analysis") -> Self:
+        """Put an `analysis` into words. That runs the audit of its headline."""
+        doubts = cautions(analysis)
+        short = analysis.short
+        is_randomised = analysis.options.is_randomised
+        return cls(
+            effects=[short(each) for each in _effects(analysis, is_in_doubt=bool(doubts))],
+            warnings=[short(f"Caution: {each.sentence}") for each in doubts],
+            scope=short(plain_words.scope(analysis.headline[0], analysis.reading, is_randomised)),
+            rows=_rows(analysis, doubts),
+        )
+
+    @property
+    def sentences(self) -> list[str]:
+        """Everything that it says, in order."""
+        return [*self.effects, *self.warnings, self.scope]
+
+
+def _effects(analysis: "Analysis", is_in_doubt: bool) -> list[str]:
+    cohort = analysis.reading.cohort
+    comparisons = analysis.comparisons
+    sentences = [
+        plain_words.effect(each, cohort, _sides(analysis, each), comparisons, is_in_doubt)
+        for each in analysis.headline
+    ]
+    if comparisons > 1:
+        sentences.append(plain_words.several(comparisons, cohort.alpha))
+    if analysis.beyond:
+        sentences.append(plain_words.beyond(analysis.beyond, cohort))
+    tests = analysis.subgroup_tests
+    if analysis.reading.subgroup_names:
+        column = analysis.reading.table.title(analysis.options.by or "")
+        sentences += [
+            plain_words.subgroups(each, column, len(tests), cohort.alpha) for each in tests
+        ]
+        answered = {each.subgroup for each in analysis.subgroups}
+        if silent := [name for name in analysis.reading.subgroup_names if name not in answered]:
+            sentences.append(plain_words.unanswered(column, silent))
+    return sentences
+
+
+def _sides(analysis: "Analysis", finding: Finding) -> plain_words.Sides:
+    activities = analysis.reading.cohort.activities
+    if finding.name is not None and finding.name in activities:
+        is_dose = finding.cohort is None
+        return plain_words.Sides(finding.name if is_dose else f"a top score in {finding.name}")
+    if analysis.options.design == "preference":
+        return plain_words.Sides(*(f"a preference for {name}" for name in activities))
+    names = list(analysis.groups)
+    arm = analysis.reading.arm_names.index(finding.arm) if finding.arm else 1
+    return plain_words.Sides(names[arm - 1], "" if analysis.options.design else names[-1])
+
+
+def _rows(analysis: "Analysis", doubts: list[Caution]) -> list[Row]:
+    """Each headline, then its subgroups, then the answers that stand against it."""
+    rows = []
+    for each in analysis.headline:
+        own = [part for part in analysis.subgroups if part.arm == each.arm]
+        rows.append(Row(_name(each, "") or "all compared", each))
+        rows += [Row(_name(part, part.subgroup), part) for part in own]
+    for doubt in doubts:
+        if doubt.other:
+            rows.append(Row(_name(doubt.other, doubt.other_name), doubt.other, is_aside=True))
+    return rows
+
+
+def _name(finding: Finding, students: str | None) -> str:
+    return ", ".join(filter(None, [finding.arm or finding.name, students]))

@@ -1,0 +1,1 @@
+"""Real courses and trials as worlds."""

@@ -1,0 +1,1 @@
+"""Result folders: what they hold, and how old ones are read."""

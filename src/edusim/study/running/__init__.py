@@ -1,0 +1,1 @@
+"""From cells to rows, on this machine or on others."""

@@ -1,0 +1,134 @@
+"""Run some replicates of one cell. Workers import this, so it imports little."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edusim.core import watch
+from edusim.core.arrays import Floats
+from edusim.core.errors import ContractError, describe
+from edusim.core.lending import lend
+from edusim.core.streams import method_stream, world_stream
+from edusim.core.task import Row
+from edusim.core.threads import single_threaded
+from edusim.study.plan import Cell
+from edusim.study.running.plug_ins import (
+    WORLD,
+    method_title,
+    running_plug_ins,
+    seed_global_generators,
+    world_title,
+)
+
+_LONGEST_MESSAGE = 300
+OnFailure = Callable[[str, BaseException], None]
+
+
+class Key(NamedTuple):
+    """The texts of a row."""
+
+    method: str
+    estimand: str = ""
+    unit: str = ""
+    error: str = ""
+    """Empty unless the replicate failed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chunk:
+    """The rows of consecutive replicates, packed to travel cheaply."""
+
+    cell: int
+    replicates: range
+    keys: list[Key]
+    """Each distinct key, once."""
+    index: NDArray[np.int32]
+    """For each row, its replicate and its place in `keys`."""
+    values: Floats
+    """Rows × the task's columns."""
+    seconds: float
+
+
+def run_chunk(
+    cell: Cell, replicates: range, patience: float = math.inf, on_failure: OnFailure | None = None
+) -> Chunk:
+    """Run replicates in order, and stop early once `patience` seconds have passed."""
+    meeting = _Meeting(cell, on_failure)
+    places: dict[tuple[str, ...], int] = {}
+    index = []
+    values = []
+    with single_threaded(), running_plug_ins() if meeting.has_plug_ins else nullcontext():
+        started = time.perf_counter()
+        for replicate in replicates:
+            for key, numbers in meeting.rows(replicate):
+                index.append((replicate, places.setdefault(key, len(places))))
+                values.append(numbers)
+            if (seconds := time.perf_counter() - started) > patience:
+                break
+    return Chunk(
+        cell=cell.index,
+        replicates=range(replicates.start, replicate + 1),
+        keys=[Key(*key) for key in places],
+        index=np.array(index, np.int32),
+        values=np.array(values, float),
+        seconds=seconds,
+    )
+
+
+class _Meeting:
+    """A cell's world and its methods, one replicate at a time."""
+
+    def __init__(self, cell: Cell, on_failure: OnFailure | None) -> None:
+        self._cell = cell
+        self._on_failure = on_failure
+        self._world_title = world_title(cell.world)
+        self._titles = {label: method_title(label, each) for label, each in cell.methods.items()}
+        self._blank = [math.nan] * len(cell.task.columns)
+        self.has_plug_ins = bool(self._world_title) or any(self._titles.values())
+
+    def rows(self, replicate: int) -> Iterator[tuple[tuple[str, ...], Sequence[float]]]:
+        """Each row's key and numbers. A method that fails gets one row, with the message."""
+        cell = self._cell
+        self._begin_turn(self._world_title, replicate, WORLD)
+        try:
+            draw = cell.task.draw(cell.world, world_stream(cell.seed, replicate))
+        except (Exception, SystemExit) as error:
+            cause = f"the world failed: {self._message('the world', error)}"
+            yield from ((Key(label, error=cause), self._blank) for label in cell.methods)
+            return
+        for label, method in cell.methods.items():
+            title = self._titles[label]
+            rng: Any = None
+            if title or method.draws_randomly:
+                rng = method_stream(cell.seed, replicate, label)
+            # A plug-in in the world, such as a model of learning, may run while a method is scored.
+            self._begin_turn(title or self._world_title, replicate, label)
+            try:
+                rows = cell.task.score(lend(draw) if title else draw, method, rng)
+                found = [((label, row.estimand, row.unit, ""), self._numbers(row)) for row in rows]
+            except (Exception, SystemExit) as error:
+                found = [(Key(label, error=self._message(label, error)), self._blank)]
+            yield from found
+
+    def _numbers(self, row: Row) -> list[float]:
+        try:
+            return [float(row.values[name]) for name in self._cell.task.columns]
+        except KeyError as error:
+            raise ContractError(f"the task's score gave no value for its column {error}.") from None
+
+    def _begin_turn(self, title: str, replicate: int, user: str) -> None:
+        if title:
+            seed_global_generators(self._cell.seed, replicate, user)
+        if self.has_plug_ins:
+            watch.announce(watch.Turn(title, self._cell.index, replicate))
+
+    def _message(self, who: str, error: BaseException) -> str:
+        if self._on_failure:
+            self._on_failure(who, error)
+        return describe(error)[:_LONGEST_MESSAGE].encode(errors="replace").decode() or "failed"

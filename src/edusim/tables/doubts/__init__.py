@@ -1,0 +1,1 @@
+"""Rows and values that could be read in two ways."""

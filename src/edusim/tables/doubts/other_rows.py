@@ -1,0 +1,320 @@
+"""Rows that hold no student, or no other record.
+
+A label alone drops nothing. The row must also lack what identifies the other rows, and its cells
+must be what the label says: maxima, a statistic of the other rows, or words in place of marks.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from enum import StrEnum
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from edusim.core.arrays import Floats
+from edusim.core.errors import InputError
+from edusim.core.wording import option
+from edusim.tables.doubts.summary_rows import are_maxima, is_statistic, is_unlike_a_record
+from edusim.tables.identity import personal
+from edusim.tables.numbers import any_number, is_no_mark, looks_like_a_number
+from edusim.tables.table import Table
+from edusim.tables.titles import core, squeezed
+
+
+class RowKind(StrEnum):
+    """What a row is that holds no record, in the words of the note on it."""
+
+    BLANK = "blank"
+    REMARKS = "of remarks"
+    HEADINGS = "of dates or headings"
+    MAXIMA = "of maxima"
+    STATISTICS = "of statistics"
+    TEST_STUDENT = "test student"
+    PREVIEW = "of a survey's previews or tests"
+    QUESTIONS = "of further titles"
+    UNWANTED = "as you asked"
+
+
+_NO_NAME = re.compile(
+    r"((points|marks) (possible|available)|possible (points|marks)|full marks|out of|answer key"
+    r"|bareme|(max|maximum|total)\.? ?(points?|pts|scores?|marks?|punkte)|due dates?|deadline"
+    r"|((class|course|section|group|grand|overall)( \w{1,3})? )?(average|avg\.?|median)s?"
+    r"|(class|course|section|group|grand|overall)( \w{1,3})? (mean|total)"
+    r"|moyenne|mediane|durchschnitt|mittelwert|promedio|std\.? ?dev\.?|standard deviation)"
+    r"( (scores?|marks?|grades?|generale|de (la )?classe))?( ?\(.*\))?:?"
+)
+"""No person is called so."""
+_SUMMARY_WORD = re.compile(
+    r"\b(totals?|sum|summe|mean|average|avg|median|max(imum)?|min(imum)?|points|possible|dates?|due"
+    r"|range|weights?|count|sd|highest|lowest|overall|moyenne|durchschnitt|mittelwert|media)\b"
+)
+"""These are also names, and words of comments."""
+_ALSO_A_NAME = re.compile(r"\b(max|min|sum|mean|due)\b")
+_PREVIEWS = {
+    "distributionchannel": {"preview", "test"},
+    "status": {"survey preview", "survey test", "offline survey preview"},
+    "responsetype": {"survey preview", "survey test", "offline survey preview"},
+}
+"""How Qualtrics marks a response that is no student's, by the column's title."""
+_PREVIEW_STATUSES = {"1", "2", "17"}
+"""The same statuses, in an export of numbers."""
+_TEST_STUDENT = re.compile(
+    r"(^|\t)(student[,\t ] ?test|test[\t ]student|zz(demo|student))(\t|$)|_previewuser", re.I
+)
+"""The accounts that Canvas, Brightspace and Blackboard add for a teacher's preview."""
+_SIGNS_ALONE = re.compile(r"\W+")
+"""A row such as a line of dashes, which names nobody."""
+_LIKE_AN_IDENTIFIER = re.compile(r"0\d+|\d{6,}")
+_SAMPLE_ROWS = 300
+_SAMPLE_CELLS = 40
+_MOST_SUSPECTS = 50
+_MOST_COLUMNS = 30
+_LABEL_COLUMNS = 4
+"""A row's label stands in one of this many first columns."""
+_FEWEST_RECORDS = 4
+_MOSTLY_FILLED = 0.6
+_NEARLY_ALL = 0.9
+
+_Label = tuple[int, str]
+"""The column of a row's first word, and that cell. Without one, they are −1 and empty."""
+
+
+def other_rows(table: Table, is_main: bool) -> dict[int, RowKind]:
+    """What each such row is, by its place. The user's row numbers hold for the main file only."""
+    return _RowSorter(table, is_main).others()
+
+
+class _RowSorter:
+    """Learns from a sample of the rows what each column holds, and judges all rows by that."""
+
+    def __init__(self, table: Table, is_main: bool) -> None:
+        self._table = table
+        self._is_main = is_main
+        self._kept = self._places(table.options.keep_row)
+        self._unwanted = self._places(table.options.drop_row)
+        if both := self._kept & self._unwanted:
+            raise InputError(f"row {table.lines[min(both)]} cannot be both kept and dropped.")
+        stride = 1 + len(table.rows) // _SAMPLE_ROWS
+        rows = [row[: len(table.header)] for row in table.rows[::stride]]
+        self._sample = [[cell.strip() for cell in cells] for cells in zip(*rows, strict=True)]
+        titles = set(personal(table))
+        self._personal = [column for column, title in enumerate(table.header) if title in titles]
+        self._marks: list[int] = []
+        self._texts: list[int] = []
+        for column, cells in enumerate(self._sample):
+            if column not in self._personal and _holds_marks(cells):
+                self._marks.append(column)
+            elif sum(map(bool, cells)) > _MOSTLY_FILLED * len(cells):
+                self._texts.append(column)
+        varied = [each for each in self._texts if 2 * len(set(self._sample[each])) > len(rows)]
+        self._identity = varied or self._texts
+        """The columns that tell the records apart: nearly every record has them."""
+        self._as_is = {table.find(name) for name in table.options.as_is if table.has(name)}
+
+    def others(self) -> dict[int, RowKind]:
+        """Judge the rows by their words first, and then a few suspects by their numbers."""
+        labels = list(map(_label, self._table.rows))
+        found, suspects = self._by_words(labels)
+        found |= dict.fromkeys(self._previews(), RowKind.PREVIEW)
+        if self._starts_with_titles():
+            found[0] = RowKind.QUESTIONS
+        found |= dict.fromkeys(self._unwanted, RowKind.UNWANTED)
+        found = {place: kind for place, kind in found.items() if place not in self._kept}
+        suspects = [each for each in suspects if each not in found and each not in self._kept]
+        doubted = {*found, *suspects}
+        records = [place for place in range(len(labels)) if place not in doubted]
+        for place in suspects[:_MOST_SUSPECTS]:
+            if kind := self._by_numbers(place, labels[place], records):
+                found[place] = kind
+        return found
+
+    def _places(self, numbers: tuple[int, ...]) -> set[int]:
+        """Where the rows are that the user has named."""
+        if not self._is_main:
+            return set()
+        for number in numbers:
+            if number not in self._table.lines:
+                raise InputError(f"{self._table.source} has no row {number} among its data.")
+        return set(map(self._table.lines.index, numbers))
+
+    def _previews(self) -> Iterator[int]:
+        """The places of the responses that a survey's author gave to try it out."""
+        titles = list(map(squeezed, self._table.header))
+        for column, title in enumerate(titles):
+            if title not in _PREVIEWS or column in self._as_is:
+                continue
+            marks = _PREVIEWS[title]
+            # Any file may have a status of 1. Only Qualtrics has these columns beside it.
+            if "responseid" in titles and {"startdate", "recordeddate"} & set(titles):
+                marks = marks | _PREVIEW_STATUSES
+            for place, row in enumerate(self._table.rows):
+                if row[column].strip().casefold() in marks:
+                    yield place
+
+    def _starts_with_titles(self) -> bool:
+        """Whether the first row words each column anew, as a survey's questions do."""
+        if not self._marks:
+            return False
+        row = [cell.strip() for cell in self._table.rows[0]]
+        words = [row[column] for column in self._marks]
+        if any(is_no_mark(word) or looks_like_a_number(word) for word in words):
+            return False
+        pairs = zip(row, self._table.header, strict=False)
+        return any(cell and squeezed(cell) == squeezed(title) for cell, title in pairs)
+
+    def _by_words(self, labels: list[_Label]) -> tuple[dict[int, RowKind], list[int]]:
+        """The rows that are plainly no records, and the places of those that may be summaries."""
+        found = {}
+        suspects = []
+        times = Counter(labels)
+        for place, row in enumerate(self._table.rows):
+            column, text = labels[place]
+            if column in self._as_is:
+                continue
+            if _TEST_STUDENT.search("\t".join([row[each].strip() for each in self._texts])):
+                found[place] = RowKind.TEST_STUDENT
+            elif self._identity and not text and _SIGNS_ALONE.fullmatch("".join(row).strip()):
+                found[place] = RowKind.REMARKS
+            elif any(row[each].strip() for each in self._identity if each != column):
+                continue
+            elif all(any_number(row[each]) is None for each in self._marks):
+                if kind := self._without_marks(row, column, text):
+                    found[place] = kind
+            elif self._identity and column not in self._identity:
+                suspects.append(place)
+            elif _reads_as_summary(text):
+                # A label that many rows have is a value, such as a method called "mean".
+                is_rare = times[column, text] == 1 or column in self._personal
+                if is_rare:
+                    suspects.append(place)
+        return found, suspects
+
+    def _without_marks(self, row: list[str], column: int, text: str) -> RowKind | None:
+        """What a row with no numbers is. A name with no marks is a student who has none."""
+        filled = sum(bool(cell.strip()) for cell in row)
+        if not filled:
+            return RowKind.BLANK
+        if not self._marks:
+            return None
+        words = sum(not is_no_mark(row[each].strip()) for each in self._marks)
+        is_named = column in self._identity
+        # Without names in the file, one word among the marks may be a student's.
+        is_telling = words > 1 or filled == 1 or bool(self._identity)
+        if words and is_telling and (not is_named or _reads_as_summary(text)):
+            return RowKind.HEADINGS
+        if filled == 1 and is_named and self._is_remark(text, column):
+            return RowKind.REMARKS
+        return None
+
+    def _is_remark(self, text: str, column: int) -> bool:
+        """Whether it is a summary's label, or a sentence that is longer than the column's names."""
+        if _NO_NAME.fullmatch(core(text)):
+            return True
+        usual_length = np.median([len(cell.split()) for cell in self._sample[column] if cell])
+        words = text.split()
+        is_mostly_lower_case = 2 * sum(map(str.islower, words)) > len(words)
+        is_prose = is_mostly_lower_case or bool(re.search(r"[\d:=]", text))
+        return is_prose and len(words) > usual_length + 1
+
+    def _by_numbers(self, place: int, label: _Label, records: list[int]) -> RowKind | None:
+        """What a suspect is, beside the rows that are surely records."""
+        if kind := self._summary_of(place, records):
+            if self._could_be_a_student(place, label, records, kind):
+                raise self._question(place, label, f"could be a student's, or a row {kind}")
+            return kind
+        column, text = label
+        if not _NO_NAME.fullmatch(core(text)) or column not in (*self._personal, *self._identity):
+            return None
+        row = self._table.rows[place]
+        lacks_identity = len(self._identity) > 1 or column not in self._identity
+        lacks_more = any(not row[each].strip() for each in self._texts)
+        if lacks_identity or lacks_more or is_unlike_a_record(*self._beside(place, records)):
+            return RowKind.STATISTICS
+        doubt = "is labelled like a summary, but its numbers are not those of the other rows"
+        raise self._question(place, label, doubt)
+
+    def _could_be_a_student(
+        self, place: int, label: _Label, records: list[int], kind: RowKind
+    ) -> bool:
+        """Whether a summary could as well be Max with full marks, or a student with no name."""
+        column, text = label
+        rows = self._table.rows
+        for each in {*self._marks, *self._texts} - {*self._identity}:
+            if not rows[place][each].strip() and all(rows[other][each] for other in records):
+                return False
+        is_name = bool(_ALSO_A_NAME.search(core(text))) and not _NO_NAME.fullmatch(core(text))
+        if kind == RowKind.STATISTICS:
+            return is_name and not is_unlike_a_record(*self._beside(place, records))
+        is_in_a_group = bool(text) and any(rows[other][column] == text for other in records)
+        return is_name or is_in_a_group
+
+    def _question(self, place: int, label: _Label, doubt: str) -> InputError:
+        """Ask whether a row is a record. Only the main file's rows can be named by number."""
+        line = self._table.lines[place]
+        title = self._table.header[label[0]]
+        finding = f"{self._table.source}, row {line} {doubt} (see its column '{title}')."
+        if not self._is_main:
+            advice = f"Delete it, or keep it with {option('as_is', title)}."
+            return InputError(f"{finding} {advice}", "question", as_is=[title])
+        return InputError(
+            f"{finding} Keep it with {option('keep_row', line)}, or leave it out with "
+            f"{option('drop_row', line)}.",
+            "question",
+            keep_row=[str(line)],
+            drop_row=[str(line)],
+        )
+
+    def _summary_of(self, place: int, records: list[int]) -> RowKind | None:
+        """Whether a row holds round maxima, or a statistic of all records or of a group's."""
+        own, theirs = self._beside(place, records)
+        if not len(own) or len(records) < _FEWEST_RECORDS:
+            return None
+        if len(own) == 1:
+            is_sum = np.isclose(own[0], np.nansum(theirs)) and own[0] > np.nanmax(theirs)
+            return RowKind.STATISTICS if is_sum else None
+        if are_maxima(own, theirs):
+            return RowKind.MAXIMA
+        rows = self._table.rows
+        groups = [np.ones(len(records), bool)]
+        for column, cell in enumerate(rows[place][:_MOST_COLUMNS]):
+            groups.append(np.array([rows[each][column] == cell for each in records]))
+        large_groups = (group for group in groups if group.sum() >= _FEWEST_RECORDS)
+        if any(is_statistic(own, theirs[group]) for group in large_groups):
+            return RowKind.STATISTICS
+        return None
+
+    def _beside(self, place: int, records: list[int]) -> tuple[Floats, Floats]:
+        """A row's numbers, and the records' in the same columns."""
+        own = self._numbers[place]
+        theirs = self._numbers[records]
+        in_both = ~np.isnan(own) & ~np.isnan(theirs).all(axis=0)
+        return own[in_both], theirs[:, in_both]
+
+    @cached_property
+    def _numbers(self) -> Floats:
+        columns = self._marks[:_MOST_COLUMNS]
+        numbers = [[any_number(row[column]) for column in columns] for row in self._table.rows]
+        return np.array(numbers, float)
+
+
+def _label(row: list[str]) -> _Label:
+    for column, cell in enumerate(row[:_LABEL_COLUMNS]):
+        if cell.strip()[:1].isalpha():
+            return column, cell.strip()
+    return -1, ""
+
+
+@lru_cache(maxsize=4096)
+def _reads_as_summary(text: str) -> bool:
+    bare = text.casefold() if text.isascii() else core(text)
+    return bool(_SUMMARY_WORD.search(bare) or _NO_NAME.fullmatch(bare))
+
+
+def _holds_marks(cells: list[str]) -> bool:
+    """Whether they are mostly numbers, and not long ones that all differ, as identifiers do."""
+    filled = [cell for cell in cells if not is_no_mark(cell)][:_SAMPLE_CELLS]
+    all_differ = len(set(filled)) > _NEARLY_ALL * len(filled)
+    if all_differ and any(map(_LIKE_AN_IDENTIFIER.fullmatch, filled)):
+        return False
+    return 2 * sum(any_number(cell) is not None for cell in filled) > len(filled)
