@@ -33,9 +33,9 @@ from .effects.power.command import power as power
 from .effects.summaries.command import summarize as summarize
 from .effects.truth import Truth as Truth
 from .forecasts.forecast import forecast as forecast
-from .gradebooks.analysis.record import Analysis as Analysis
 from .gradebooks.analyze import analyze as analyze
 from .gradebooks.audit.command import audit as audit
+from .gradebooks.result import Analysis as Analysis
 from .predictors.predictor import Predictor as Predictor
 from .predictors.symbolic.regressor import SymbolicRegressor as SymbolicRegressor
 

@@ -16,7 +16,7 @@ from edusim.app.form import texts_of
 from edusim.core.errors import InputError
 from edusim.core.sources import Content
 from edusim.core.wording import speaking
-from edusim.gradebooks.analysis.record import Analysis
+from edusim.gradebooks.result import Analysis
 from edusim.tables.options import Code
 
 _REPLIES = {

@@ -9,7 +9,7 @@ from edusim.core.errors import ContractError
 from edusim.core.lending import lend
 from edusim.core.streams import method_stream
 from edusim.effects.cohort import Cohort
-from edusim.effects.estimate import Estimate, named_estimates
+from edusim.effects.estimate import Estimate, listed
 from edusim.effects.estimator import Estimator
 from edusim.effects.truth import Truth
 
@@ -46,8 +46,7 @@ def is_sensible(method: Estimator, cohorts: list[Cohort]) -> str:
 
 
 def _first_estimate(method: Estimator, cohort: Cohort, replicate: int) -> Estimate:
-    _, estimate = next(named_estimates(method(lend(cohort), method_stream(0, replicate, "check"))))
-    return estimate
+    return listed(method(lend(cohort), method_stream(0, replicate, "check")))[0]
 
 
 def agrees_with_truth(cohort: Cohort, truth: Truth) -> str:

@@ -1,17 +1,22 @@
 """What an estimator answers."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 from scipy.special import stdtr, stdtrit
 
 from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import ContractError
 
-if TYPE_CHECKING:
-    from edusim.effects.estimands import Estimand
+
+class Target(Protocol):
+    """What an `edusim.Estimand` is to an estimator, which must not reach the truth."""
+
+    name: ClassVar[str]
+
+    def true_value(self, cohort: Any, truth: Any, estimate: "Estimate") -> float: ...
 
 
 class Inference(NamedTuple):
@@ -23,6 +28,18 @@ class Inference(NamedTuple):
     low: float
     high: float
     p: float
+
+
+Part = Literal["arm", "subgroup", "experiment"]
+"""A way to split a cohort."""
+
+
+class LeftOut(NamedTuple):
+    """An arm, subgroup or experiment that gave no answer by itself."""
+
+    by: Part
+    number: int
+    cause: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +58,7 @@ class Estimate:
     """The upper end."""
     p: float | None = None
     """The method's own p-value."""
-    target: "str | Estimand" = "everyone"
+    target: str | Target = "everyone"
     """Whose effect this is meant to be, and so which truth it is scored against."""
     groups: tuple[Flags, Flags] | None = None
     """For the target "contrast": the two groups that were formed, over the whole cohort."""
@@ -61,6 +78,26 @@ class Estimate:
     """Which subgroup this is about, if not the whole cohort."""
     unpooled: "Estimate | None" = None
     """If pooling has shrunk this estimate, what it was before."""
+    name: str | None = None
+    """What tells it from a method's other estimates, such as the activity that it is about."""
+    split_by: tuple[Part, ...] = ()
+    """The ways in which a wrapper split the cohort to get it."""
+    chosen: str | None = None
+    """The method that gave it, where an estimator chooses among several."""
+    left_out: tuple[LeftOut, ...] = ()
+    """The parts of the cohort that gave no answer."""
+
+    @property
+    def title(self) -> str:
+        """What a study's tables call it. It is empty for a method's only estimate."""
+        parts = [f"{by} {getattr(self, by)}" for by in self.split_by]
+        return ": ".join([*parts, self.name] if self.name else parts)
+
+    def implied_error(self, alpha: float) -> float:
+        """The standard error that its interval at the level 1 − `alpha` stands for."""
+        if self.low is None or self.high is None:
+            return self.se or 0.0
+        return float((self.high - self.low) / 2 / stdtrit(self.df, 1 - alpha / 2))
 
     def inference(self, alpha: float) -> Inference:
         """The estimate in full, with an interval at the level 1 − `alpha`."""
@@ -96,38 +133,32 @@ class Estimate:
             raise ContractError("df must be at least 1. If that is a p-value, give it as p=.")
 
 
-Answer = Estimate | Mapping[str, Estimate | Sequence[Estimate]]
-"""One estimate, or several by name. A name may hold a list, with one for each experiment."""
+Answer = Estimate | Sequence[Estimate] | Mapping[str, Estimate | Sequence[Estimate]]
+"""One estimate, a list, or several by name. A name may hold a list, one for each experiment."""
 
 
-def named_estimates(answer: Answer) -> Iterator[tuple[str | None, Estimate]]:
-    """Every estimate in an answer, with its name if it has one."""
+def listed(answer: Answer) -> list[Estimate]:
+    """Every estimate in an answer, each with its name."""
     if isinstance(answer, Estimate):
-        yield None, answer
-        return
-    if not isinstance(answer, Mapping) or not answer:
-        raise _not_an_estimate(answer)
-    for name, entry in answer.items():
-        for estimate in entry if isinstance(entry, list | tuple) and entry else [entry]:
-            if not isinstance(estimate, Estimate):
-                raise _not_an_estimate(estimate)
-            yield str(name), estimate
-
-
-def only_estimate(answer: Answer) -> Estimate:
-    """The answer of an estimator that another one wraps."""
-    (_, estimate), *more = named_estimates(answer)
-    if more:
-        raise ContractError("a wrapped estimator must give a single estimate.")
-    return estimate
-
-
-def _not_an_estimate(answer: object) -> ContractError:
-    return ContractError(
+        return [answer]
+    if isinstance(answer, Mapping) and answer:
+        return [replace(each, name=str(name)) for name in answer for each in listed(answer[name])]
+    is_list = isinstance(answer, list | tuple)
+    if is_list and answer and all(isinstance(each, Estimate) for each in answer):
+        return list(answer)  # type: ignore[arg-type]
+    raise ContractError(
         f"the method returned {type(answer).__name__}; "
         "return edusim.Estimate(value, se), or a dict of them by name.",
         "wrong type",
     )
+
+
+def only_estimate(answer: Answer) -> Estimate:
+    """The answer of an estimator that another one wraps."""
+    estimate, *more = listed(answer)
+    if more:
+        raise ContractError("a wrapped estimator must give a single estimate.")
+    return estimate
 
 
 def _finite(name: str, number: float) -> float:

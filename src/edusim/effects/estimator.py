@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Literal, TypeVar
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self, TypeVar
 
 from numpy.random import Generator
 
@@ -47,12 +47,24 @@ class Traits:
     """Whether it takes several experiments, and joins their answers as its `pooling` says."""
     takes_arms: bool = False
     """Whether it handles a cohort's `arm` itself. If not, it meets one arm at a time."""
+    takes_subgroups: bool = False
+    """Whether it gives each subgroup's own effect itself."""
     forms_groups: bool = False
     """Whether it forms its own groups, or doses, from the activities."""
 
     def __call__(self, function: Plain) -> Plain:
         vars(function)["traits"] = self
         return function
+
+
+class Circumstances(NamedTuple):
+    """What the analysis of a real course knows, and an estimator may adapt to."""
+
+    missing: Literal["drop", "keep"]
+    reliability: float | None
+    randomised: bool
+    splits: int
+    """Enough random splits that the seed hardly moves an estimate."""
 
 
 class Estimator(Component):
@@ -68,6 +80,16 @@ class Estimator(Component):
     def innermost(self) -> "Estimator":
         """The estimator at the heart of any wrappers."""
         return getattr(self, self.traits.wraps).innermost() if self.traits.wraps else self
+
+    def suited(self, to: Circumstances) -> Self:
+        """A copy whose defaults are suited `to` a real course. What a user has set stays."""
+        if inner := self.traits.wraps:
+            return self.model_copy(update={inner: getattr(self, inner).suited(to)})
+        return self
+
+    def _unless_set(self, **defaults: object) -> Self:
+        unset = defaults.keys() - self.model_fields_set
+        return self.model_copy(update={name: defaults[name] for name in unset})
 
     def chosen(self, cohort: Cohort) -> Cohort:
         """The outcome, columns and students of a `cohort` that it uses."""

@@ -16,7 +16,7 @@ from edusim.core.task import Row, Task, Trial
 from edusim.effects import checks
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimands import TARGETS, estimand_of, true_value
-from edusim.effects.estimate import named_estimates
+from edusim.effects.estimate import listed
 from edusim.effects.estimator import Estimator
 from edusim.effects.estimators.splitting import EachArm
 from edusim.effects.measures import MEASURES
@@ -69,7 +69,7 @@ class EffectTask(Task):
         if cohort.arm is not None and not method.traits.takes_arms:
             method = EachArm.model_construct(of=method)
         rows = []
-        for name, estimate in named_estimates(method(cohort, rng)):
+        for estimate in listed(method(cohort, rng)):
             found = estimate.inference(self.alpha)
             estimand = estimand_of(estimate, truth, self.target)
             values = {
@@ -81,7 +81,7 @@ class EffectTask(Task):
                 "truth": true_value(estimand, cohort, truth, estimate),
             }
             unit = "" if estimate.experiment is None else str(estimate.experiment)
-            rows.append(Row(values, name or estimand.name, unit))
+            rows.append(Row(values, estimate.title or estimand.name, unit))
         return rows
 
     def sample(self, draw: Draw, reveal: bool) -> Columns:

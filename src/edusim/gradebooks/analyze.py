@@ -8,13 +8,13 @@ from edusim.core.errors import CannotAnswer, InputError
 from edusim.core.options import command
 from edusim.core.threads import single_threaded
 from edusim.gradebooks.analysis.findings import apply_methods
-from edusim.gradebooks.analysis.methods import chosen_methods, optional_labels
+from edusim.gradebooks.analysis.methods import chosen_methods, for_cohort, optional_labels
 from edusim.gradebooks.analysis.options import AnalyzeOptions
 from edusim.gradebooks.analysis.preparation import prepare
-from edusim.gradebooks.analysis.record import Analysis
 from edusim.gradebooks.analysis.zeros import absentees
+from edusim.gradebooks.audit.of_answer import audit_of
 from edusim.gradebooks.reading.gradebook import read_cohort
-from edusim.gradebooks.steadiness import steadied
+from edusim.gradebooks.result import Analysis
 from edusim.reports.text import to_csv
 
 _OWN_FILES = ("table.csv", "report.html", "figures")
@@ -37,7 +37,7 @@ def analyze(options: AnalyzeOptions) -> Analysis:
     try:
         with single_threaded():
             reading, groups = prepare(as_read, options, required)
-        methods = {label: steadied(method, reading.cohort) for label, method in methods.items()}
+        methods = for_cohort(methods, reading.cohort, options)
         findings, remarks = apply_methods(reading, methods, options.fixed_seed, optional)
     except CannotAnswer as error:
         if options.out is not None:
@@ -45,13 +45,15 @@ def analyze(options: AnalyzeOptions) -> Analysis:
         raise
     if not findings:
         raise InputError(remarks[0])
+    answered = {each.label: methods[each.label] for each in findings}
     analysis = Analysis(
         options=options,
         reading=reading,
         groups=groups,
-        methods={each.label: methods[each.label] for each in findings},
+        methods=answered,
         findings=findings,
         remarks=remarks,
+        audit=audit_of(findings, answered, reading.cohort, options),
         absentees=absentees(as_read.cohort),  # a change of scale would hide the zeros
     )
     if options.out is not None:

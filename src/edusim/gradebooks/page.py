@@ -1,21 +1,23 @@
 """The page of an analysis."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 from matplotlib.figure import Figure
 from scipy.special import ndtri
 
-from edusim.core.errors import InputError
 from edusim.gradebooks import plots
 from edusim.gradebooks.analysis.explanation import Explanation
-from edusim.gradebooks.audit.of_answer import in_percent
+from edusim.gradebooks.analysis.record import Record
+from edusim.gradebooks.analysis.zeros import BothWays
 from edusim.gradebooks.wording import legend, plain_words
+from edusim.gradebooks.wording.assumptions import assumptions
+from edusim.gradebooks.wording.box import Box
+from edusim.gradebooks.wording.cautions import in_figures, of_zeros
+from edusim.gradebooks.wording.short_names import ShortNames
+from edusim.reports.numbers import with_error
 from edusim.reports.page import render
 from edusim.reports.style import to_svg
-
-if TYPE_CHECKING:
-    from edusim.gradebooks.analysis.record import Analysis
 
 _MOST_EXTREMES = 5
 
@@ -28,16 +30,16 @@ class _Extremes(NamedTuple):
     largest_by_chance: float
 
 
-def analysis_report(analysis: "Analysis") -> dict[str, str]:
+def analysis_report(analysis: Record, box: Box) -> dict[str, str]:
     """Make the page and its figures, by their paths in a folder."""
-    model = None
-    why_no_model = ""
-    try:
-        model = analysis.model
-    except InputError as error:
-        why_no_model = str(error)
-    svgs = {name: to_svg(figure) for name, figure in _figures(analysis, model).items()}
-    short = analysis.short
+    shows_model = analysis.is_about_added_value and analysis.reading.cohort.prior_names
+    model = analysis.model if shows_model else None
+    short = ShortNames(analysis.reading.table.header)
+    figures = {
+        "answer": _picture_of_answer(analysis, box, short),
+        **_figures(analysis, model, short),
+    }
+    svgs = {name: to_svg(figure) for name, figure in figures.items()}
     reading = analysis.reading
     private = reading.private if "id" in reading.students else []
     page = render(
@@ -45,28 +47,29 @@ def analysis_report(analysis: "Analysis") -> dict[str, str]:
         analysis=analysis,
         cohort=analysis.reading.cohort,
         figures=svgs,
-        box=analysis.box,
+        box=box,
+        questions=plain_words.questions(analysis),
+        zeros=analysis.zeros
+        and (of_zeros(analysis.zeros), short.within(_both_ways(analysis.zeros))),
         short=short,
-        audit=in_percent(analysis.audit),
-        legend=legend.methods(analysis.methods, analysis.headline[0].chosen),
+        audit=short.within(_in_percent(analysis.audit)),
+        legend=legend.methods(analysis.methods, analysis.headline[0].estimate.chosen),
         columns=legend.columns(analysis.options.alpha),
-        remarks=[short(note) for note in (*analysis.remarks, *analysis.assumptions)],
+        remarks=[short(note) for note in (*analysis.remarks, *assumptions(analysis))],
         done=[short(note) for note in (*reading.notes, *private)],
         model=model,
-        why_no_model=why_no_model,
         extremes=_extremes(short.within(analysis.added_values)) if model else None,
     )
     files = {f"figures/{name}.svg": svg for name, svg in svgs.items()}
     return files | {"report.html": page}
 
 
-def _figures(analysis: "Analysis", model: Explanation | None) -> dict[str, Figure]:
+def _figures(analysis: Record, model: Explanation | None, short: ShortNames) -> dict[str, Figure]:
     cohort = analysis.reading.cohort
-    short = analysis.short
     outcome = short(cohort.outcome_name)
     groups = {short(name): rows for name, rows in analysis.groups.items()}
     scores = {outcome: cohort.outcome}
-    figures = {"answer": _picture_of_answer(analysis)}
+    figures = {}
     if model:
         scores[f"Added Value in {outcome}"] = model.added
     if model and model.ensemble:
@@ -79,20 +82,39 @@ def _figures(analysis: "Analysis", model: Explanation | None) -> dict[str, Figur
     return figures
 
 
-def _picture_of_answer(analysis: "Analysis") -> Figure:
+def _picture_of_answer(analysis: Record, box: Box, short: ShortNames) -> Figure:
     cohort = analysis.reading.cohort
     unit = plain_words.unit_of(cohort)
     rows = [
         plots.Interval(
-            name=analysis.short(name),
+            name=short(name),
             value=unit.factor * finding.value,
             low=unit.factor * finding.inference.low,
             high=unit.factor * finding.inference.high,
             is_aside=is_aside,
         )
-        for name, finding, is_aside in analysis.box.rows
+        for name, finding, is_aside in box.rows
     ]
-    return plots.plot_intervals(rows, f"{unit.name} on {analysis.short(cohort.outcome_name)}")
+    return plots.plot_intervals(rows, f"{unit.name} on {short(cohort.outcome_name)}")
+
+
+def _both_ways(zeros: BothWays) -> pd.DataFrame:
+    rows = [(shown.title, in_figures(shown), in_figures(other)) for shown, other in zeros.pairs]
+    return pd.DataFrame(rows, columns=["method", "with the zeros", "without"])
+
+
+def _in_percent(audit: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "method": row.method,
+            "verdict": row.verdict,
+            "false alarms (%)": with_error(100 * row.false_alarms, 100 * row.false_alarms_mcse, 1),
+            "effect within the interval (%)": with_error(100 * row.coverage, 100 * row.mcse, 1),
+            "tries": row.used,
+            "failed": row.failed,
+        }
+        for _, row in audit.iterrows()
+    )
 
 
 def _extremes(students: pd.DataFrame) -> _Extremes:

@@ -12,7 +12,7 @@ from edusim.core.lending import lend
 from edusim.core.streams import method_stream, world_stream
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimands import estimand_of
-from edusim.effects.estimate import Estimate, Inference, named_estimates
+from edusim.effects.estimate import Estimate, Inference, listed
 from edusim.effects.truth import Truth
 from edusim.lessons import placeholders
 from edusim.lessons.lesson import Lesson
@@ -173,7 +173,7 @@ def _draw_class(cell: Cell, label: str, replicate: int) -> _DrawnClass:
     method = cell.methods[label]
     rng = method_stream(cell.seed, replicate, label)
     with plug_in_call(method_title(label, method), cell.seed, replicate, label):
-        _, estimate = next(named_estimates(method(lend(cohort), rng)))
+        estimate = listed(method(lend(cohort), rng))[0]
     estimand = estimand_of(estimate, truth, cell.task.target)
     return _DrawnClass(
         replicate=replicate,

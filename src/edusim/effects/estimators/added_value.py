@@ -12,16 +12,15 @@ from edusim.core.errors import InputError
 from edusim.core.specs import named
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
-from edusim.effects.estimators.base import (
-    ADJUSTING,
-    Adjusted,
+from edusim.effects.estimators.base import ADJUSTING, Adjusted, CrossFitted
+from edusim.effects.estimators.rank import compare_ranks
+from edusim.effects.numerics.blocks import without_block_effects
+from edusim.effects.numerics.groups import (
     compare_groups,
     compared,
     require_two_groups,
     without_gaps,
 )
-from edusim.effects.estimators.rank import compare_ranks
-from edusim.effects.numerics.blocks import without_block_effects
 from edusim.effects.numerics.ordering import is_reversed, standard_order, steady_folds
 from edusim.effects.numerics.robust import regress
 from edusim.predictors.crossfit import out_of_fold
@@ -79,7 +78,7 @@ class AddedValue(Adjusted):
         return compare_groups(added.outcome, added)
 
 
-class CorrectedAddedValue(Adjusted):
+class CorrectedAddedValue(CrossFitted):
     """Added Value without the shrinkage: predict the group too, and both out of fold.
 
     The exam's residual is regressed on the group's (Robinson 1988; Chernozhukov et al. 2018).

@@ -11,8 +11,9 @@ from edusim.core.errors import InputError
 from edusim.core.specs import named
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
-from edusim.effects.estimators.base import Adjusted, compared, smaller_group, without_gaps
+from edusim.effects.estimators.base import CrossFitted
 from edusim.effects.numerics.blocks import comparable, without_block_effects
+from edusim.effects.numerics.groups import compared, smaller_group, without_gaps
 from edusim.effects.numerics.ordering import is_reversed, standard_order, steady_folds
 from edusim.effects.numerics.propensity import fitted_chance, outside_overlap
 from edusim.effects.numerics.weighting import error_of, overlap_notes
@@ -35,7 +36,7 @@ class _ArmMean(NamedTuple):
     """How much each student's outcome counts in it."""
 
 
-class Aipw(Adjusted):
+class Aipw(CrossFitted):
     """Predict both outcomes out of fold, and correct by weights from a logistic model of the group.
 
     It aims at the effect for everyone, so it needs students of each kind in both groups. It

@@ -2,20 +2,18 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from edusim.core.arrays import Flags, Floats
-from edusim.core.errors import InputError, require_known
+from edusim.core.errors import require_known
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
-from edusim.effects.estimator import Estimator, Traits
-from edusim.effects.numerics.blocks import comparable, design_weights
-from edusim.effects.numerics.robust import compare_means, regress
-from edusim.predictors.imputation import impute
+from edusim.effects.estimator import Circumstances, Estimator, Traits
+from edusim.effects.numerics.groups import require_prior, require_two_groups
+from edusim.predictors.predictor import AnyPredictor
 
 ADJUSTING = Traits(
     adjusts=True,
@@ -76,6 +74,9 @@ class Adjusted(Comparison):
         "drop", description="Leave out students who lack a covariate, or keep them."
     )
 
+    def suited(self, to: Circumstances) -> Self:
+        return self._unless_set(missing=to.missing)
+
     def usable(self, cohort: Cohort) -> Cohort:
         """The `cohort` with the covariates as its priors, less the students who are dropped."""
         if cohort.prediction is not None:
@@ -95,72 +96,13 @@ class Adjusted(Comparison):
         return cohort.complete(prior=self.missing == "drop")
 
 
-def compared(cohort: Cohort) -> Cohort:
-    """The students of a `cohort` who are in one of the two groups."""
-    return cohort if cohort.compared is None else cohort.take(cohort.compared)
+class CrossFitted(Adjusted):
+    """Averages a predictor over random splits. A subclass gives these two fields their defaults."""
 
+    predictor: AnyPredictor
+    splits: int
 
-def compare_groups(scores: Floats, cohort: Cohort) -> Estimate:
-    """The difference of a `cohort`'s groups in some `scores`, within any blocks.
-
-    Each block counts by its students.
-    """
-    if cohort.block is None:
-        return compare_means(scores, cohort.treated, cohort.cluster)
-    cohort = comparable(replace(cohort, outcome=scores))
-    return regress_on_group(cohort, np.empty((len(cohort), 0)))
-
-
-def regress_on_group(cohort: Cohort, controls: Floats) -> Estimate:
-    """The group's coefficient beside some `controls`, in a `cohort` of blocks with both groups.
-
-    Each student is weighted by their block's own probability.
-    """
-    block = cohort.block
-    weights = None if block is None else design_weights(cohort.treated, block)
-    return regress(cohort.outcome, cohort.treated, controls, cohort.cluster, block, weights)
-
-
-def without_gaps(prior: Floats) -> Floats:
-    """Each gap in `prior` estimated from the student's other priors, and marked in a new column."""
-    gaps = np.isnan(prior)
-    if not gaps.any():
-        return prior
-    return np.column_stack([impute(prior, prior), gaps[:, gaps.any(axis=0)]])
-
-
-def smaller_group(treated: Flags) -> int:
-    """How many students the smaller group has, given who is `treated`."""
-    size = int(np.count_nonzero(treated))
-    return min(size, len(treated) - size)
-
-
-def is_yes_or_no(scores: Floats) -> bool:
-    """Whether all `scores` are 0 or 1."""
-    return bool(np.count_nonzero(scores) == np.count_nonzero(scores == 1))
-
-
-def require_prior(cohort: Cohort) -> None:
-    """Refuse a `cohort` that has no prior columns."""
-    if not cohort.prior_names:
-        raise InputError(
-            "this method needs at least one prior grade.", "needs option", option="prior"
-        )
-
-
-def require_two_groups(cohort: Cohort) -> None:
-    """Refuse a `cohort` unless each group has two students, and two clusters if there are any."""
-    cohort = compared(cohort)
-    treated = np.count_nonzero(cohort.treated)
-    for name, size in (("treated", treated), ("control", len(cohort) - treated)):
-        if size < 2:
-            has = "only one student" if size else "no student"
-            raise InputError(f"the {name} group has {has} with complete data; it needs two.")
-    if cohort.cluster is None:
-        return
-    for name, members in (("treated", cohort.treated), ("control", ~cohort.treated)):
-        if np.ptp(cohort.cluster[members]) == 0:
-            raise InputError(
-                f"the {name} group lies in one cluster, so the group's effect cannot be told "
-                "from the cluster's."
-            )
+    def suited(self, to: Circumstances) -> Self:
+        """A slow predictor could not afford more splits, and keeps its few."""
+        splits = max(self.splits, to.splits) if self.predictor.is_quick else self.splits
+        return self._unless_set(missing=to.missing, splits=splits)

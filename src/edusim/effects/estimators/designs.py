@@ -16,8 +16,8 @@ from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Answer, Estimate, only_estimate
 from edusim.effects.estimator import AnyEstimator, Estimator, Traits
 from edusim.effects.estimators.added_value import AddedValue, CorrectedAddedValue
-from edusim.effects.estimators.base import without_gaps
 from edusim.effects.estimators.forking import best_of, bonferroni
+from edusim.effects.numerics.groups import without_gaps
 
 
 def highest(fraction: float, *keys: Floats) -> Flags:
@@ -127,10 +127,10 @@ class Top(Design):
         estimates = self._estimates(cohort, list(tops.values()), rng)
         if self.report == "best":
             return best_of(estimates, cohort.alpha, tests)
-        return {
-            name: bonferroni(estimate, cohort.alpha, tests)
+        return [
+            replace(bonferroni(estimate, cohort.alpha, tests), name=name)
             for name, estimate in zip(tops, estimates, strict=True)
-        }
+        ]
 
     def _estimates(self, cohort: Cohort, tops: list[Flags], rng: Generator) -> list[Estimate]:
         """An estimate for each top group. The Added Value methods fit the exam once for all."""
@@ -212,10 +212,10 @@ class Dose(Design):
         usable, usable_doses = _usable_with(self.of, cohort, doses)
         slopes = self.of.slopes(usable, usable_doses, rng)
         tests = len(doses) if self.adjust else 1
-        answer = {}
+        answer = []
         for name, slope, own in zip(doses, slopes, weights, strict=True):
             estimate = replace(slope, target="contrast", weights=own, outcome=self.of.outcome)
-            answer[name] = bonferroni(estimate, cohort.alpha / tests, tests)
+            answer.append(replace(bonferroni(estimate, cohort.alpha / tests, tests), name=name))
         return answer
 
 

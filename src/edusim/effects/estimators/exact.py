@@ -16,7 +16,8 @@ from edusim.core.errors import InputError
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimator import Traits
-from edusim.effects.estimators.base import Comparison, compared, is_yes_or_no
+from edusim.effects.estimators.base import Comparison
+from edusim.effects.numerics.groups import compared, is_yes_or_no
 
 _MOST_TABLES = 10_000_000
 _TIED_STATISTICS = 1e-10

@@ -11,7 +11,8 @@ from edusim.core.errors import InputError
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimator import Traits
-from edusim.effects.estimators.base import Adjusted, compare_groups, compared
+from edusim.effects.estimators.base import Adjusted
+from edusim.effects.numerics.groups import compare_groups, compared
 
 
 class Growth(Adjusted):

@@ -8,8 +8,9 @@ from numpy.random import Generator
 from edusim.core.arrays import Codes, Floats
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
-from edusim.effects.estimators.base import Adjusted, compared, without_gaps
+from edusim.effects.estimators.base import Adjusted
 from edusim.effects.numerics.blocks import comparable, within_blocks
+from edusim.effects.numerics.groups import compared, without_gaps
 from edusim.effects.numerics.propensity import fitted_chance
 from edusim.effects.numerics.weighting import error_of, overlap_notes
 

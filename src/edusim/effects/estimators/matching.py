@@ -14,9 +14,10 @@ from edusim.core.errors import InputError
 from edusim.core.specs import named
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
-from edusim.effects.estimators.base import Adjusted, compare_groups, compared, without_gaps
+from edusim.effects.estimators.base import Adjusted
 from edusim.effects.estimators.remnant import predict_from
 from edusim.effects.numerics.blocks import comparable
+from edusim.effects.numerics.groups import compare_groups, compared, without_gaps
 from edusim.effects.numerics.propensity import fitted_chance
 from edusim.predictors.predictor import AnyPredictor
 

@@ -10,16 +10,15 @@ from scipy.special import ndtri
 
 from edusim.core.arrays import Floats
 from edusim.core.errors import InputError
-from edusim.core.specs import named
 from edusim.effects.cohort import Cohort
-from edusim.effects.estimate import Answer, Estimate, only_estimate
-from edusim.effects.estimator import AnyEstimator, Estimator, Traits
-from edusim.effects.estimators.base import is_yes_or_no
-from edusim.effects.estimators.splitting import about, in_part
+from edusim.effects.estimate import Estimate, Part, only_estimate
+from edusim.effects.estimator import Traits
+from edusim.effects.estimators.splitting import Split, about, by_students, in_part, in_parts
+from edusim.effects.numerics.groups import is_yes_or_no
 from edusim.effects.pooling.model import Pool, Pooling
 
 
-class Pooled(Estimator, Pooling):
+class Pooled(Split, Pooling):
     """Estimate each experiment's effect, then shrink them towards their mean.
 
     It gives each experiment's effect as "experiment", and the mean effect over all such
@@ -27,58 +26,54 @@ class Pooled(Estimator, Pooling):
     by = "subgroup" it shrinks the subgroups' effects, and gives each under its own name.
     """
 
-    traits = Traits(wraps="of", pools=True)
-
-    of: AnyEstimator = named("raw", "The estimator for each experiment.")
     by: Literal["experiment", "subgroup"] = Field("experiment", description="What is pooled.")
-    report: Literal["each", "best"] = Field(
-        "each", description="Every experiment, or only the one with the largest estimate."
+    report: Literal["each", "best", "students"] = Field(
+        "each",
+        description="Every experiment; only the one with the largest estimate; or every one, "
+        "after the effect on these students, in which each counts by its size.",
     )
 
-    def __call__(self, cohort: Cohort, rng: Generator) -> Answer:
-        parts = self._split(cohort, rng)
-        alone = [self._estimate_in(part, number, rng) for number, part in parts.items()]
-        if self.pooling == "none":
-            return _best(alone) if self.report == "best" else self._named(alone)
-        values = np.array([each.value for each in alone])
-        pool = self.pool(values, _errors(alone, parts, self.by), cohort.alpha)
-        shrunk = [_in_place_of(old, new) for old, new in zip(alone, pool.studies, strict=True)]
-        if self.report == "best":
-            return _best(shrunk)
-        if self.by == "subgroup":
-            return self._named(shrunk)
-        return {"overall": _overall(pool, like=alone[0]), "experiment": shrunk}
+    @property
+    def traits(self) -> Traits:  # type: ignore[override]
+        return Traits(wraps="of", pools=True, takes_subgroups=self.by == "subgroup")
 
-    def _named(self, estimates: list[Estimate]) -> Answer:
-        """Experiments are alike, and are measured together. Each subgroup matters by itself."""
-        if self.by == "experiment":
-            return {"experiment": estimates}
-        return {f"subgroup {each.subgroup}": each for each in estimates}
-
-    def _split(self, cohort: Cohort, rng: Generator) -> dict[int, Cohort]:
-        """Each experiment's students, by its number."""
-        experiment = getattr(cohort, self.by)
-        if experiment is None:
-            needed = "by" if self.by == "subgroup" else self.by
-            raise InputError(f"pooling needs several {self.by}s.", "needs option", option=needed)
+    def __call__(self, cohort: Cohort, rng: Generator) -> list[Estimate]:
         cohort = self.of.before_splitting(cohort, rng)
-        order = np.argsort(experiment, kind="stable")
-        numbers, starts = np.unique(experiment[order], return_index=True)
-        parts = [cohort.take(rows) for rows in np.split(order, starts[1:])]
-        return dict(zip(numbers.tolist(), parts, strict=True))
+        found, left_out = in_parts(
+            lambda part: (part, self._estimate_in(part, rng)), cohort, self.by, self.leave_out
+        )
+        parts = {number: part for number, (part, _) in found.items()}
+        alone = [about(estimate, self.by, number) for number, (_, estimate) in found.items()]
+        if len(alone) == 1 and self.leave_out:
+            return [replace(estimate, left_out=left_out) for _, estimate in found.values()]
+        return [replace(each, left_out=left_out) for each in self._combined(alone, parts)]
 
-    def _estimate_in(self, part: Cohort, number: int, rng: Generator) -> Estimate:
-        try:
-            estimate = only_estimate(self.of(part, rng))
-        except InputError as error:
-            raise in_part(self.by, number, error) from error
+    def _estimate_in(self, part: Cohort, rng: Generator) -> Estimate:
+        estimate = only_estimate(self.of(part, rng))
         if estimate.groups is not None or estimate.weights is not None:
             raise InputError("pooling needs given groups, not ones formed from activities.")
-        return about(estimate, self.by, number)
+        return estimate
 
+    def _combined(self, alone: list[Estimate], parts: dict[int, Cohort]) -> list[Estimate]:
+        if self.pooling == "none":
+            return self._reported(alone)
+        alpha = next(iter(parts.values())).alpha
+        values = np.array([each.value for each in alone])
+        pool = self.pool(values, _errors(alone, parts, self.by), alpha)
+        shrunk = self._reported(list(map(_in_place_of, alone, pool.studies)))
+        if self.report == "best" or self.by == "subgroup":
+            return shrunk
+        students = [len(self.innermost().chosen(part)) for part in parts.values()]
+        at_hand = by_students(alone, students, alpha)
+        overall = _overall(pool, alone[0], at_hand)
+        return [at_hand, overall, *shrunk] if self.report == "students" else [overall, *shrunk]
 
-def _best(estimates: list[Estimate]) -> Estimate:
-    return max(estimates, key=lambda each: each.value)
+    def _reported(self, estimates: list[Estimate]) -> list[Estimate]:
+        if self.report == "best":
+            return [replace(max(estimates, key=lambda each: each.value), split_by=())]
+        if self.by == "subgroup":
+            return estimates
+        return [replace(each, name="experiment") for each in estimates]
 
 
 def _in_place_of(old: Estimate, new: Estimate) -> Estimate:
@@ -89,18 +84,25 @@ def _in_place_of(old: Estimate, new: Estimate) -> Estimate:
         outcome=old.outcome,
         experiment=old.experiment,
         subgroup=old.subgroup,
+        split_by=old.split_by,
         notes=old.notes,
         unpooled=old,
     )
 
 
-def _overall(pool: Pool, like: Estimate) -> Estimate:
+def _overall(pool: Pool, like: Estimate, at_hand: Estimate) -> Estimate:
     return replace(
-        pool.overall, target=like.target, outcome=like.outcome, overall=True, notes=pool.notes
+        pool.overall,
+        target=like.target,
+        outcome=like.outcome,
+        name="overall",
+        overall=True,
+        notes=pool.notes,
+        unpooled=at_hand,
     )
 
 
-def _errors(estimates: list[Estimate], by_number: dict[int, Cohort], by: str) -> Floats:
+def _errors(estimates: list[Estimate], by_number: dict[int, Cohort], by: Part) -> Floats:
     """Pooling takes errors as known, so each is as wide as the interval that allows for doubt."""
     parts = list(by_number.values())
     alpha = parts[0].alpha

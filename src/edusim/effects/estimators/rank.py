@@ -10,7 +10,8 @@ from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.errors import InputError
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
-from edusim.effects.estimators.base import Comparison, compared
+from edusim.effects.estimators.base import Comparison
+from edusim.effects.numerics.groups import compared
 from edusim.effects.numerics.robust import compare_means
 
 _PAIRS_IN_MEMORY = 250_000

@@ -1,8 +1,7 @@
 """The headline of `analyze`: every choice that it makes from the data, and every refusal."""
 
-import math
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -14,20 +13,21 @@ from edusim.core.specs import named
 from edusim.core.wording import Note
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
+from edusim.effects.estimator import Circumstances
 from edusim.effects.estimators.added_value import CorrectedAddedValue
-from edusim.effects.estimators.base import (
-    ADJUSTING,
-    Comparison,
+from edusim.effects.estimators.base import ADJUSTING, Comparison
+from edusim.effects.estimators.remnant import Reloop
+from edusim.effects.estimators.splitting import by_students, in_parts
+from edusim.effects.estimators.uptake import Complier
+from edusim.effects.numerics.blocks import comparable
+from edusim.effects.numerics.controls import curves, section_level
+from edusim.effects.numerics.groups import (
     compared,
     regress_on_group,
     require_two_groups,
     smaller_group,
     without_gaps,
 )
-from edusim.effects.estimators.remnant import Reloop
-from edusim.effects.estimators.uptake import Complier
-from edusim.effects.numerics.blocks import comparable
-from edusim.effects.numerics.controls import curves, section_level
 from edusim.effects.numerics.layout import laid_out
 from edusim.effects.numerics.overlap import require_overlap
 from edusim.effects.numerics.robust import compare_means, regress
@@ -43,7 +43,6 @@ _FEWEST_FOR_RELOOP = 4
 class _Answer(NamedTuple):
     """One term's estimate, and how it was reached."""
 
-    method: str
     estimate: Estimate
     students: int
     shared_variance: float
@@ -74,6 +73,10 @@ class Recommended(Comparison):
         1, ge=1, le=10_000, description="Random splits, where it chooses Added Value."
     )
 
+    def suited(self, to: Circumstances) -> Self:
+        splits = max(self.splits, to.splits)
+        return self._unless_set(missing=to.missing, randomised=to.randomised, splits=splits)
+
     def usable(self, cohort: Cohort) -> Cohort:
         """The students of a `cohort` who have what it needs."""
         needs_priors = not _has_outside_model(cohort) and cohort.received is None
@@ -101,10 +104,7 @@ class Recommended(Comparison):
         estimate = no_narrower(answer.estimate, answer.shared_variance, cohort.alpha)
         if not estimate.se:
             raise CannotAnswer("every student has the same outcome.")
-        chosen = Note(
-            f"it chose {answer.method}.", "chosen", method=answer.method, estimate=answer.estimate
-        )
-        return replace(estimate, notes=(chosen, *estimate.notes))
+        return estimate
 
     def _over_terms(self, cohort: Cohort, rng: Generator) -> _Answer:
         notes: tuple[Note, ...] = ()
@@ -114,25 +114,27 @@ class Recommended(Comparison):
         if cohort.cluster is not None:
             # A term may have only one section on each side, so the error must come from all terms.
             block = term if cohort.block is None else cohort.block * (term.max() + 1) + term
-            whole = self._answer(replace(cohort, block=block), rng, by_students=True)
-            return whole._replace(estimate=replace(whole.estimate, notes=notes))
-        answers = []
-        causes = []
-        for number in np.unique(term).tolist():
-            part = cohort.take(term == number)
-            try:
-                require_two_groups(part)
-                answers.append(self._answer(part, rng))
-            except InputError as error:
-                cause = str(error.args[0])
-                text = f"experiment {number} is left out: {cause}"
-                notes += (Note(text, "left out", number=number, cause=cause),)
-                causes.append(cause)
-        if not answers:
-            raise CannotAnswer(f"no term can answer by itself. In the first, {causes[0]}")
-        return _by_students(answers, notes)
+            answer = self._answer(replace(cohort, block=block), rng, as_one=True)
+        else:
+            answer = self._by_students(cohort, rng)
+        return answer._replace(estimate=replace(answer.estimate, notes=notes))
 
-    def _answer(self, cohort: Cohort, rng: Generator, by_students: bool = False) -> _Answer:
+    def _by_students(self, cohort: Cohort, rng: Generator) -> _Answer:
+        def in_term(part: Cohort) -> _Answer:
+            require_two_groups(part)
+            return self._answer(part, rng)
+
+        found, left_out = in_parts(in_term, cohort, "experiment", leave_out=True)
+        estimates, students, variances = map(list, zip(*found.values(), strict=True))
+        estimate = by_students(estimates, students, cohort.alpha)
+        chosen = estimates[np.argmax(students)].chosen
+        return _Answer(
+            estimate=replace(estimate, chosen=chosen, left_out=left_out),
+            students=sum(students),
+            shared_variance=np.square(students) @ variances / sum(students) ** 2,
+        )
+
+    def _answer(self, cohort: Cohort, rng: Generator, as_one: bool = False) -> _Answer:
         try:
             cohort = comparable(cohort)
         except InputError as error:
@@ -169,10 +171,9 @@ class Recommended(Comparison):
             if not is_trial:
                 terms.append(curves(cohort, controls))
             controls = np.column_stack(terms)
-            method, estimate = "ancova", _ancova(cohort, controls, is_trial, by_students)
+            method, estimate = "ancova", _ancova(cohort, controls, is_trial, as_one)
         return _Answer(
-            method=method,
-            estimate=estimate,
+            estimate=replace(estimate, chosen=method),
             students=students,
             shared_variance=shared_variance(cohort, controls, estimate.df),
         )
@@ -201,31 +202,8 @@ def _suits_reloop(cohort: Cohort, covariates: int) -> bool:
     return has_only_a_prediction and smaller_group(cohort.treated) >= _FEWEST_FOR_RELOOP
 
 
-def _ancova(cohort: Cohort, controls: Floats, is_trial: bool, by_students: bool) -> Estimate:
-    if by_students:
+def _ancova(cohort: Cohort, controls: Floats, is_trial: bool, as_one: bool) -> Estimate:
+    if as_one:
         return regress_on_group(cohort, controls)
     estimate = regress(cohort.outcome, cohort.treated, controls, cohort.cluster, cohort.block)
     return estimate if is_trial and cohort.block is None else replace(estimate, target="overlap")
-
-
-def _by_students(answers: list[_Answer], notes: tuple[Note, ...]) -> _Answer:
-    """Weights by precision would favour a term near the ceiling, which has no room to gain."""
-    students = np.array([each.students for each in answers])
-    shares = students / students.sum()
-    estimates = [each.estimate for each in answers]
-    variances = (shares * [each.se for each in estimates]) ** 2
-    doubt = (variances**2 / [each.df for each in estimates]).sum()
-    largest = answers[students.argmax()]
-    estimate = Estimate(
-        value=float(shares @ [each.value for each in estimates]),
-        se=math.sqrt(variances.sum()),
-        df=variances.sum() ** 2 / doubt if doubt else math.inf,  # Satterthwaite's
-        target="compliers" if largest.method == "complier" else "everyone",
-        notes=notes,
-    )
-    return _Answer(
-        method=largest.method,
-        estimate=estimate,
-        students=students.sum(),
-        shared_variance=shares**2 @ [each.shared_variance for each in answers],
-    )

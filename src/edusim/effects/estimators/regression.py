@@ -9,15 +9,9 @@ from edusim.core.arrays import Floats
 from edusim.core.errors import InputError
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
-from edusim.effects.estimators.base import (
-    ADJUSTING,
-    Adjusted,
-    compared,
-    regress_on_group,
-    smaller_group,
-    without_gaps,
-)
+from edusim.effects.estimators.base import ADJUSTING, Adjusted
 from edusim.effects.numerics.blocks import comparable
+from edusim.effects.numerics.groups import compared, regress_on_group, smaller_group, without_gaps
 from edusim.effects.numerics.robust import independent_columns, regress
 
 

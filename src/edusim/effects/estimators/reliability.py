@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -13,8 +13,10 @@ from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import InputError, listing, require_known
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
-from edusim.effects.estimators.base import ADJUSTING, Adjusted, compared, without_gaps
+from edusim.effects.estimator import Circumstances
+from edusim.effects.estimators.base import ADJUSTING, Adjusted
 from edusim.effects.numerics.blocks import within_blocks
+from edusim.effects.numerics.groups import compared, without_gaps
 from edusim.effects.numerics.robust import regress
 
 _LEAST_AGREEMENT = 0.5
@@ -57,6 +59,9 @@ class AncovaReliability(Adjusted):
     grades: tuple[str, ...] | None = Field(
         None, description="The priors that measure ability. Default: grades that agree."
     )
+
+    def suited(self, to: Circumstances) -> Self:
+        return self._unless_set(missing=to.missing, reliability=to.reliability)
 
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:
         cohort = compared(cohort)

@@ -12,15 +12,10 @@ from edusim.core.errors import InputError
 from edusim.core.specs import named
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
-from edusim.effects.estimators.base import (
-    Comparison,
-    compare_groups,
-    compared,
-    smaller_group,
-    without_gaps,
-)
+from edusim.effects.estimators.base import Comparison
 from edusim.effects.estimators.regression import lin
 from edusim.effects.numerics.blocks import comparable
+from edusim.effects.numerics.groups import compare_groups, compared, smaller_group, without_gaps
 from edusim.effects.numerics.leave_one_out import blend, line_without_self, loop
 from edusim.predictors.imputation import impute
 from edusim.predictors.predictor import AnyPredictor, Predictor

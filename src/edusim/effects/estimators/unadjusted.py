@@ -8,7 +8,8 @@ from edusim.core.errors import InputError
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimator import Traits
-from edusim.effects.estimators.base import Comparison, compare_groups, compared, require_prior
+from edusim.effects.estimators.base import Comparison
+from edusim.effects.numerics.groups import compare_groups, compared, require_prior
 from edusim.effects.numerics.robust import compare_means
 
 

@@ -10,8 +10,9 @@ from edusim.core.errors import InputError
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimator import Traits
-from edusim.effects.estimators.base import Comparison, compare_groups, compared, require_two_groups
+from edusim.effects.estimators.base import Comparison
 from edusim.effects.numerics.blocks import comparable, design_weights
+from edusim.effects.numerics.groups import compare_groups, compared, require_two_groups
 from edusim.effects.numerics.robust import compare_means
 
 

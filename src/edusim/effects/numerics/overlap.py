@@ -7,8 +7,8 @@ import numpy as np
 from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import CannotAnswer
 from edusim.effects.cohort import Cohort
-from edusim.effects.estimators.base import without_gaps
 from edusim.effects.numerics.controls import residuals_of
+from edusim.effects.numerics.groups import without_gaps
 from edusim.predictors.crossfit import deal_folds, out_of_fold
 from edusim.predictors.linear import Ridge
 

@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from edusim.core.arrays import Floats
 from edusim.effects.cohort import Cohort
-from edusim.effects.estimators.base import without_gaps
+from edusim.effects.numerics.groups import without_gaps
 from edusim.effects.numerics.ordering import is_reversed, standard_order, steady_folds
 from edusim.predictors.crossfit import out_of_fold
 from edusim.predictors.predictor import Fitted, Predictor

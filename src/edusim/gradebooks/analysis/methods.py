@@ -1,23 +1,77 @@
 """Which methods an analysis applies, and with which parameters."""
 
+import numpy as np
+
 from edusim.commands.options import added_to, by_label
 from edusim.core.catalog import Catalog
-from edusim.core.components import Spec, is_plug_in
+from edusim.core.components import Spec
 from edusim.core.errors import InputError
 from edusim.core.specs import Context, build
-from edusim.effects.estimator import Estimator
+from edusim.effects.cohort import Cohort
+from edusim.effects.estimator import Circumstances, Estimator
+from edusim.effects.estimators.pooled import Pooled
+from edusim.effects.estimators.splitting import EachArm, EachSubgroup
 from edusim.gradebooks.analysis.options import AnalyzeOptions
 from edusim.study.scenario import with_setting
 
+_SPLITS_TIMES_UNITS = 15_000
+"""As a share of the standard error, the variance from one split falls as a class grows."""
+_MOST_WORK = 100_000
+"""The most splits × students, which takes a second or two."""
+_PRIORS_THAT_DOUBLE_WORK = 32
+_MOST_SPLITS = 1000
+
 
 def chosen_methods(options: AnalyzeOptions) -> dict[str, Estimator]:
-    """Build the methods, by label. The first is the headline."""
+    """Build the methods as the user named them, by label. The first is the headline."""
     context = Context(Catalog(options.plugins))
-    methods = {}
-    for label, spec in _specs(options).items():
-        method = build("estimator", spec, context, f"methods.{label}", kind=label)
-        methods[label] = _wrapped(_with_shared_options(method, options), options, context)
-    return methods
+    return {
+        label: build("estimator", spec, context, f"methods.{label}", kind=label)
+        for label, spec in _specs(options).items()
+    }
+
+
+def for_cohort(
+    methods: dict[str, Estimator], cohort: Cohort, options: AnalyzeOptions
+) -> dict[str, Estimator]:
+    """The whole estimators, which are applied to a `cohort` and which its audit simulates."""
+    circumstances = Circumstances(
+        missing=options.missing,
+        reliability=options.reliability,
+        randomised=options.is_randomised,
+        splits=_steady_splits(cohort),
+    )
+    optional = optional_labels(options)
+    built: dict[str, Estimator] = {}
+    for label, method in methods.items():
+        method = _in_terms_or_design(method, options, is_headline=not built)
+        takes_arms = method.traits.takes_arms
+        if cohort.subgroup is not None and not method.traits.takes_subgroups:
+            method = EachSubgroup(of=method, whole=True, leave_out=True)
+        if cohort.arm is not None and not takes_arms:
+            method = EachArm(of=method, leave_out=label in optional)
+        built[label] = method.suited(circumstances)
+    return built
+
+
+def _in_terms_or_design(method: Estimator, options: AnalyzeOptions, is_headline: bool) -> Estimator:
+    """The method within the pooling or the design that was asked for, unless it is one itself."""
+    if options.experiment and not method.traits.pools:
+        # Two or three terms say little of all such terms, so their own students come first.
+        return Pooled(of=method, leave_out=True, report="students" if is_headline else "each")
+    if options.design and not method.traits.forms_groups:
+        fraction = {"fraction": options.fraction} if options.fraction else {}
+        return build("estimator", {"kind": options.design, "of": method, **fraction}, Context())
+    return method
+
+
+def _steady_splits(cohort: Cohort) -> int:
+    """Enough random splits that the seed hardly moves an estimate."""
+    units = len(cohort) if cohort.cluster is None else len(np.unique(cohort.cluster))
+    experiments = 1 if cohort.experiment is None else len(np.unique(cohort.experiment))
+    needed = _SPLITS_TIMES_UNITS * experiments / units
+    work = len(cohort) * (1 + (len(cohort.prior_names) / _PRIORS_THAT_DOUBLE_WORK) ** 2)
+    return int(min(needed, _MOST_WORK / work, _MOST_SPLITS))
 
 
 def optional_labels(options: AnalyzeOptions) -> list[str]:
@@ -26,8 +80,7 @@ def optional_labels(options: AnalyzeOptions) -> list[str]:
         return []
     if options.design:
         return ["ancova", "rank"]
-    asked_for = "ancova-reliability" if options.reliability else None
-    return [label for label in _beside_the_headline(options) if label != asked_for]
+    return [label for label in _beside_the_headline(options) if label != "ancova-reliability"]
 
 
 def _default_labels(options: AnalyzeOptions) -> list[str]:
@@ -49,7 +102,8 @@ def _beside_the_headline(options: AnalyzeOptions) -> list[str]:
         return ["raw", "rank"]
     if options.is_randomised:
         return ["ancova", "lin", "raw"]
-    return ["added-value-corrected", "added-value", "ancova", "ancova-reliability", "aipw", "raw"]
+    asked_for = ["ancova-reliability"] if options.reliability else []
+    return ["added-value-corrected", "added-value", "ancova", *asked_for, "aipw", "raw"]
 
 
 def _specs(options: AnalyzeOptions) -> dict[str, Spec]:
@@ -59,45 +113,3 @@ def _specs(options: AnalyzeOptions) -> dict[str, Spec]:
             raise InputError(f"analyze can set only methods.LABEL.PARAM, not '{key}'.")
         specs = with_setting({"methods": specs}, key, value)["methods"]
     return specs
-
-
-def _with_shared_options(method: Estimator, options: AnalyzeOptions) -> Estimator:
-    """They reach a wrapped method too, unless it has its own. A plug-in keeps its defaults."""
-    shared = {
-        "missing": options.missing,
-        "reliability": options.reliability,
-        "randomised": options.is_randomised,
-    }
-    changes: dict[str, object] = {}
-    for name, value in method:
-        is_default = name not in method.model_fields_set
-        if is_default and is_plug_in(method):
-            continue
-        if is_default and name in shared:
-            changes[name] = shared[name]
-        elif isinstance(value, Estimator):
-            changes[name] = _with_shared_options(value, options)
-    return method.model_copy(update=changes)
-
-
-def _wrapped(method: Estimator, options: AnalyzeOptions, context: Context) -> Estimator:
-    """The method within the pooling or the design that was asked for, unless it is one itself."""
-    if options.experiment and not method.traits.pools:
-        wrapper: dict[str, Spec] = {"kind": "pooled"}
-    elif options.design and not method.traits.forms_groups:
-        wrapper = {"kind": options.design}
-        if options.fraction:
-            wrapper["fraction"] = options.fraction
-    else:
-        return method
-    return build("estimator", {**wrapper, "of": method}, context)
-
-
-def for_experiments_at_hand(method: Estimator) -> Estimator:
-    """Turn a mean over all such experiments into one over those that were seen.
-
-    Any other method comes back as it is.
-    """
-    if method.traits.pools and dict(method).get("pooling") not in (None, "none", "complete"):
-        return method.model_copy(update={"pooling": "complete"})
-    return method

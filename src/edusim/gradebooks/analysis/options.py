@@ -27,7 +27,7 @@ class AnalyzeOptions(AllColumns):
         None, gt=0, lt=1, description="Share of the class in such a group. Default: 0.1."
     )
     reliability: Annotated[float | None, Flag("R")] = Field(
-        None, gt=0, le=1, description="The reliability of one prior grade, for ancova-reliability."
+        None, gt=0, le=1, description="The reliability of a prior grade. Adds ancova-reliability."
     )
     remnant: Annotated[Source, Flag("FILE")] = Field(
         None, description="In a trial: outside students, to fit a model of the outcome to."
@@ -41,7 +41,7 @@ class AnalyzeOptions(AllColumns):
     )
     alpha: Alpha = 0.05
     replications: Annotated[int | None, Flag("N", "reps")] = Field(
-        None, ge=0, le=100_000, description="Replicates of the page's quick audit; 0 skips it."
+        None, ge=0, le=100_000, description="Test the methods on so many regroupings of the class."
     )
     seed: Seed = 0
     set: Set = Field({})

@@ -12,8 +12,8 @@ from edusim.core.errors import InputError, listing
 from edusim.core.wording import option
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimator import Estimator, Traits
-from edusim.effects.estimators.base import require_two_groups, without_gaps
 from edusim.effects.estimators.designs import highest, preference_groups
+from edusim.effects.numerics.groups import require_two_groups, without_gaps
 from edusim.effects.numerics.overlap import require_overlap
 from edusim.effects.numerics.robust import independent_columns
 from edusim.effects.numerics.scales import on_one_scale
@@ -21,7 +21,7 @@ from edusim.gradebooks.analysis.options import AnalyzeOptions
 from edusim.gradebooks.reading.gradebook import Reading
 from edusim.gradebooks.reading.remnant import read_remnant
 from edusim.gradebooks.reading.sections import with_sections
-from edusim.gradebooks.trial_checks import notes_on_arms
+from edusim.gradebooks.reading.trials import notes_on_arms
 
 _USUAL_FRACTION = 0.1
 
@@ -159,6 +159,6 @@ def _pairs(reading: Reading) -> list[Cohort]:
 def _may_need_overlap(method: Estimator) -> bool:
     traits = method.innermost().traits
     if traits.pools:
-        return False  # it judges each term by itself
+        return False  # it judges the overlap itself
     declares_nothing = traits == Traits()
     return traits.needs_overlap or declares_nothing

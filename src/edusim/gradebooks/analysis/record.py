@@ -1,51 +1,36 @@
-"""Everything that an analysis of real data produced."""
+"""What an analysis of real data found, as numbers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from html import escape
 
 import numpy as np
 import pandas as pd
 
-from edusim.commands.paged import PagedResult
-from edusim.commands.printed import Printed
 from edusim.core.arrays import Flags
-from edusim.core.errors import InputError, printable
+from edusim.core.errors import InputError
 from edusim.core.streams import method_stream
 from edusim.core.threads import single_threaded
-from edusim.core.wording import encodable, option
+from edusim.core.wording import option
 from edusim.effects.estimator import Estimator
+from edusim.gradebooks.analysis.balance import Gap, widest_gap
 from edusim.gradebooks.analysis.explanation import Explanation
-from edusim.gradebooks.analysis.findings import Finding, apply_methods, of_whole_cohort
-from edusim.gradebooks.analysis.methods import chosen_methods
+from edusim.gradebooks.analysis.findings import Finding, apply_methods, of_whole_cohort, paired
+from edusim.gradebooks.analysis.methods import chosen_methods, for_cohort
 from edusim.gradebooks.analysis.options import AnalyzeOptions
 from edusim.gradebooks.analysis.preparation import prepare
 from edusim.gradebooks.analysis.subgroups import SubgroupTest, subgroup_tests
 from edusim.gradebooks.analysis.zeros import BothWays
-from edusim.gradebooks.audit.of_answer import QuickAudit, Trial
-from edusim.gradebooks.pairs import paired
 from edusim.gradebooks.reading.gradebook import Reading, Sections, cohort_in
-from edusim.gradebooks.steadiness import steadied
-from edusim.gradebooks.trial_checks import notes_on_precision
-from edusim.gradebooks.wording import legend, plain_words
-from edusim.gradebooks.wording.assumptions import adjusted_cohort, assumptions, caveats
-from edusim.gradebooks.wording.box import Box
-from edusim.gradebooks.wording.short_names import ShortNames
-from edusim.gradebooks.worlds.course import RealCourse
-from edusim.gradebooks.yardstick import yardstick
 from edusim.predictors.predictor import Predictor
 from edusim.predictors.symbolic.predictor import Symbolic
-from edusim.reports.text import aligned
 
 _COLUMNS = ["method", "estimate", "se", "low", "high", "p", "n"]
 _EVERYONE = "all"
-_OF_ROWS = ("who", "rows")
-"""The kinds of note that count who was used, and who was not."""
 
 
 @dataclass(repr=False, kw_only=True)
-class Analysis(PagedResult):
-    """A `table` with a row for each method, `notes`, each student's `added_values`, the `model`."""
+class Record:
+    """The estimates, and checks on them that are made when they are first asked for."""
 
     options: AnalyzeOptions
     reading: Reading
@@ -59,6 +44,8 @@ class Analysis(PagedResult):
     """What the methods said of their own answers."""
     absentees: Flags
     """The students who seem never to have sat the exam."""
+    audit: pd.DataFrame
+    """How the methods did on regroupings of this class. It is empty without `replications`."""
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -70,21 +57,6 @@ class Analysis(PagedResult):
         if self.reading.arm_names:
             table.insert(1, "arm", [each.arm for each in self.findings])
         return table
-
-    @property
-    def notes(self) -> list[str]:
-        """What was done to the data, and what the answers assume."""
-        notes = [*self.reading.notes, *self.reading.private, *self.remarks, *self.assumptions]
-        notes += [test.note for test in self.subgroup_tests]
-        if self.zeros:
-            notes.append(self.zeros.note)
-        return notes
-
-    def files(self) -> dict[str, str]:
-        """The page and its figures, by their paths in a folder."""
-        from edusim.gradebooks.page import analysis_report
-
-        return analysis_report(self)
 
     @property
     def headline(self) -> list[Finding]:
@@ -135,8 +107,8 @@ class Analysis(PagedResult):
         try:
             everyone = cohort_in(self.reading.table.unnoted(), options, keep_gaps=True)
             with single_threaded():
-                reading = prepare(replace(everyone, subgroup_names=[]), options, []).reading
-            method = steadied(chosen_methods(options)[label], reading.cohort)
+                reading = prepare(everyone, options, []).reading
+            method = for_cohort(chosen_methods(options), reading.cohort, options)[label]
             again, _ = apply_methods(reading, {label: method}, options.fixed_seed)
         except InputError:
             return []
@@ -144,58 +116,10 @@ class Analysis(PagedResult):
         return [each for each in again if each.title in titles]
 
     @cached_property
-    def assumptions(self) -> list[str]:
-        """The methods' caveats, and what they assume or, in a trial, how precise they are."""
-        findings = of_whole_cohort(self.findings)
-        if self.options.is_randomised:
-            return [*caveats(findings), *notes_on_precision(findings)]
-        return [*caveats(findings), *assumptions(findings)]
-
-    @cached_property
-    def short(self) -> ShortNames:
-        """Rewrites a text with the columns' short names."""
-        return ShortNames(self.reading.table.header)
-
-    @cached_property
-    def box(self) -> Box:
-        """What the page and the terminal open with."""
-        return Box.of(self)
-
-    @property
-    def answer(self) -> list[str]:
-        """The headline in plain words, with whatever undermines it, and what it is about."""
-        return self.box.sentences
-
-    def printed(self) -> Printed:
-        """The answer, the table, and who was used. The other notes are on the page."""
-        who = [note for note in self.reading.notes if getattr(note, "kind", "") in _OF_ROWS]
-        notes = [legend.columns(self.options.alpha), *map(self.short, who), *self.reading.private]
-        lines = [*map(printable, self.answer), "", *aligned(self.short.within(self.table))]
-        return Printed(self.table, ["", *notes], "\n".join(lines), self.answer)
-
-    def __repr__(self) -> str:
-        printed = self.printed()
-        return encodable("\n".join([printed.text or "", *map(printable, printed.notes)]))
-
-    def _repr_html_(self) -> str:
-        opening = "".join(f"<p>{escape(sentence)}</p>" for sentence in self.answer)
-        return opening + super()._repr_html_()
-
-    @property
-    def questions(self) -> dict[str, str]:
-        """What a reader should ask of the headline, with the answers."""
-        first = self.headline[0]
-        asked = {}
-        if first.cohort is not None:
-            asked["Did the groups differ beforehand?"] = plain_words.beforehand(first.cohort)
-        if not self.options.is_randomised:
-            asked["What hidden selection would erase this?"] = plain_words.hidden_selection(first)
-            adjusted = adjusted_cohort(first)
-            if adjusted is not None and (told := yardstick(adjusted)):
-                asked["How much bias has it left in real trials?"] = told
-        smallest = plain_words.detectable(first, self.reading.cohort)
-        asked["How small an effect could this class have shown?"] = smallest
-        return {question: self.short(sentence) for question, sentence in asked.items()}
+    def gap(self) -> Gap | None:
+        """The prior in which the headline's groups differed most."""
+        cohort = self.headline[0].cohort
+        return None if cohort is None else widest_gap(cohort)
 
     @cached_property
     def zeros(self) -> BothWays | None:
@@ -203,50 +127,29 @@ class Analysis(PagedResult):
         if not self.absentees.any():
             return None
         present = self.reading.revised(self.reading.cohort.take(~self.absentees))
-        seed = self.options.fixed_seed
-        again, _ = apply_methods(present, self.methods, seed, optional=self.methods)
+        again, _ = apply_methods(present, self.methods, self.options.fixed_seed, self.methods)
         pairs = paired(of_whole_cohort(self.findings), again)
         if not pairs:
             return None
         return BothWays(
-            count=int(self.absentees.sum()),
+            students=int(self.absentees.sum()),
             pairs=pairs,
-            alpha=self.options.alpha / self.comparisons,
-            headline=self.findings[0].label,
+            deciding=self.deciding(again),
+            has_headline=bool(paired(self.headline, again)),
         )
 
-    @cached_property
-    def _quick_audit(self) -> QuickAudit | None:
-        """Of the comparison in the table's first row."""
+    def deciding(self, others: list[Finding]) -> list[Finding]:
+        """Those of some `others`, on other students, that differ from the headline's answers."""
+        alpha = self.options.alpha / self.comparisons
+        pairs = paired(self.headline, others)
+        return [other for shown, other in pairs if shown.differs(other, alpha)]
+
+    @property
+    def is_about_added_value(self) -> bool:
+        """Whether Added Value gave the headline, or one of the paper's designs was used."""
         first = self.headline[0]
-        cohort = first.cohort if first.estimate.experiment is None else self.reading.cohort
-        # An audit assigns the groups anew, which neither activities nor uptake can follow.
-        if cohort is None or cohort.activities or cohort.received is not None:
-            return None
-        if self.options.replications == 0:
-            return None
-        try:
-            with single_threaded():
-                return QuickAudit(RealCourse.of(cohort), self.options)
-        except InputError:
-            return None  # the course is too small to be regrouped
-
-    @cached_property
-    def headline_trial(self) -> Trial | None:
-        """How the headline's method does on this course, with a known effect and with none."""
-        if self._quick_audit is None:
-            return None
-        label = self.findings[0].label
-        return self._quick_audit.trial(label, self.methods[label], is_headline=True)
-
-    @cached_property
-    def audit(self) -> pd.DataFrame:
-        """How often each method's interval holds a known effect, and the first's false alarms."""
-        if self._quick_audit is None:
-            return pd.DataFrame()
-        _, *others = self.methods.items()
-        trials = [self._quick_audit.trial(*each, is_headline=False) for each in others]
-        return pd.DataFrame([self.headline_trial, *trials])
+        was_chosen = first.estimate.chosen == "added-value-corrected"
+        return bool(self.options.design or first.traits.added_values or was_chosen)
 
     @cached_property
     def model(self) -> Explanation:
@@ -264,7 +167,7 @@ class Analysis(PagedResult):
         for fit in ("in sample", "out of fold"):
             for finding in self.findings:
                 if finding.traits.added_values == fit:
-                    return finding.label, dict(finding.estimator).get("predictor", Symbolic())
+                    return finding.label, getattr(finding.estimator, "predictor", Symbolic())
         return "added-value", Symbolic()
 
     @cached_property

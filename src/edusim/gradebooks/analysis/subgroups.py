@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, fdtrc, stdtrit
+from scipy.special import chdtrc, fdtrc
 
 from edusim.gradebooks.analysis.findings import Finding
 
@@ -41,10 +41,10 @@ def _welch(findings: list[Finding], alpha: float) -> float:
     """
     values = np.array([each.value for each in findings])
     df = np.array([each.estimate.df for each in findings])
-    widths = np.array([each.inference.high - each.inference.low for each in findings])
-    if not widths.all():
+    errors = np.array([each.estimate.implied_error(alpha) for each in findings])
+    if not errors.all():
         return math.nan
-    weights = (2 * stdtrit(df, 1 - alpha / 2) / widths) ** 2
+    weights = errors**-2
     shares = weights / weights.sum()
     statistic = weights @ (values - shares @ values) ** 2
     count = len(findings)

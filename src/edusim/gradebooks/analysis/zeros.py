@@ -1,15 +1,12 @@
 """A pile of zeros, as of students who never sat the exam: the answer with them and without."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from edusim.core.arrays import Flags, Floats
 from edusim.effects.cohort import Cohort
 from edusim.gradebooks.analysis.findings import Finding
-from edusim.gradebooks.pairs import Pair
-from edusim.reports.numbers import number
 
 _FEWEST_DISTINCT = 5
 """Besides zero. On a coarser scale, zero is a mark like any other."""
@@ -50,50 +47,14 @@ def _has_pile(outcome: Floats) -> bool:
     return bool(np.sum(outcome == 0) >= fewest)
 
 
-@dataclass(frozen=True, kw_only=True)
-class BothWays:
-    """The answers with the students who scored zero, and without them."""
+class BothWays(NamedTuple):
+    """The answers with some students, and without them."""
 
-    count: int
-    pairs: list[Pair]
-    alpha: float
-    headline: str
-    """The label of the first method."""
-
-    @property
-    def deciding(self) -> list[Pair]:
-        """The answers of the headline method that the zeros change."""
-        own = [pair for pair in self.pairs if pair.shown.label == self.headline]
-        return [pair for pair in own if pair.differs(self.alpha)]
-
-    @property
-    def sentence(self) -> str:
-        """How many zeros there are, and whether they matter."""
-        students = "1 student" if self.count == 1 else f"{self.count} students"
-        verdict = "change the headline little"
-        if all(pair.shown.label != self.headline for pair in self.pairs):
-            verdict = "cannot be left out: the rest give no headline"
-        if self.deciding:
-            verdict = "decide the answer: find out whether they sat it"
-        return (
-            f"{students} scored 0 on the exam or an earlier test, far below the rest, as if "
-            f"they never sat it. These zeros {verdict}."
-        )
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """Each method's two answers, side by side."""
-        rows = [(first.title, _text(first), _text(second)) for first, second in self.pairs]
-        return pd.DataFrame(rows, columns=["method", "with the zeros", "without"])
-
-    @property
-    def note(self) -> str:
-        """The same in one note."""
-        without = "; ".join(f"{pair.other.title} {_text(pair.other)}" for pair in self.pairs)
-        return f"{self.sentence} Without them: {without}."
-
-
-def _text(finding: Finding) -> str:
-    value, _, low, high, _ = finding.inference
-    width = high - low
-    return f"{number(value, width)} ({number(low, width)} to {number(high, width)})"
+    students: int
+    """How many students make the difference."""
+    pairs: list[tuple[Finding, Finding]]
+    """Each answer as it is shown, and the other way."""
+    deciding: list[Finding]
+    """The headline's answers the other way, where they differ."""
+    has_headline: bool
+    """Whether the headline's method answered the other way."""

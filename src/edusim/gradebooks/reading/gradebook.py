@@ -13,6 +13,7 @@ from edusim.core.errors import InputError, listing
 from edusim.core.sources import Source
 from edusim.core.wording import Note
 from edusim.effects.cohort import Cohort
+from edusim.effects.estimate import Part
 from edusim.gradebooks.reading.columns import AllColumns, Columns
 from edusim.gradebooks.reading.groups import Groups, read_groups, require_every_row
 from edusim.gradebooks.reading.priors import Column, Labels, covariates, gaps_in, read_priors
@@ -65,6 +66,15 @@ class Reading:
     """Which of the table's rows the cohort has."""
     grouped: Flags
     """Which of the table's rows are enrolled."""
+
+    def name_of(self, by: Part, number: int | None) -> str | None:
+        """What the file calls the arm, subgroup or experiment of some `number`."""
+        names = {
+            "arm": self.arm_names,
+            "subgroup": self.subgroup_names,
+            "experiment": self.experiment_names,
+        }
+        return None if number is None else names[by][number]
 
     def revised(self, cohort: Cohort, *notes: str) -> Self:
         """A copy with another `cohort`, and with further `notes` that say what was done."""

@@ -1,22 +1,26 @@
 """What the answers rest on, in sentences that are made from the methods' traits."""
 
-import math
-
 from edusim.core.errors import listing
-from edusim.effects.cohort import Cohort
-from edusim.effects.numerics.sensitivity import Sensitivity
-from edusim.gradebooks.analysis.findings import Finding
+from edusim.gradebooks.analysis.findings import Finding, of_whole_cohort
+from edusim.gradebooks.analysis.record import Record
 
 _MOST_LISTED = 50
 
 
-def caveats(findings: list[Finding]) -> list[str]:
+def assumptions(analysis: Record) -> list[str]:
+    """The methods' caveats, and what they assume or, in a trial, how precise they are."""
+    findings = of_whole_cohort(analysis.findings)
+    premises = _precision if analysis.options.is_randomised else _assumed
+    return [*_caveats(findings), *premises(findings)]
+
+
+def _caveats(findings: list[Finding]) -> list[str]:
     """State each method's known weakness, once."""
     sentences = [f"{each.label} {each.traits.caveat}." for each in findings if each.traits.caveat]
     return list(dict.fromkeys(sentences))
 
 
-def assumptions(findings: list[Finding]) -> list[str]:
+def _assumed(findings: list[Finding]) -> list[str]:
     """State each assumption with the answers that need it, and what would erase each of them."""
     titles_by_assumption: dict[str, list[str]] = {}
     has_brackets = False
@@ -24,8 +28,8 @@ def assumptions(findings: list[Finding]) -> list[str]:
         if not finding.traits.assumes:
             continue
         title = finding.title
-        if cohort := adjusted_cohort(finding):
-            title += f" ({erasing_strength(cohort, finding.value):.0%})"
+        if finding.erasing_strength is not None:
+            title += f" ({finding.erasing_strength:.0%})"
             has_brackets = True
         titles_by_assumption.setdefault(finding.traits.assumes, []).append(title)
     sentences = [
@@ -40,40 +44,39 @@ def assumptions(findings: list[Finding]) -> list[str]:
     return [*sentences, *_rivals(findings)]
 
 
-def adjusted_cohort(finding: Finding) -> Cohort | None:
-    """The students and priors behind an adjusted comparison of two groups. Others give None."""
-    if finding.cohort is None or not finding.traits.adjusts:
-        return None
-    cohort = finding.estimator.chosen(finding.cohort)
-    return cohort if cohort.prior_names else None
-
-
-def erasing_strength(cohort: Cohort, effect: float) -> float:
-    """How much of the group and of the outcome a hidden factor must explain to erase an effect."""
-    return Sensitivity(cohort).erasing_strength(effect)
-
-
-def strongest_prior(cohort: Cohort) -> tuple[str, float]:
-    """The prior that predicts best, and the most bias that a hidden one as strong could cause."""
-    sensitivity = Sensitivity(cohort)
-    column = sensitivity.best_predictor()
-    return cohort.prior_names[column], sensitivity.bias_like(column)
-
-
 def _rivals(findings: list[Finding]) -> list[str]:
     """The range between the answer for selection on grades and that for selection on ability."""
     on_grades = next((each for each in findings if each.traits.selection_on == "grades"), None)
     on_ability = next((each for each in findings if each.traits.selection_on == "ability"), None)
     if on_grades is None or on_ability is None:
         return []
-    cohort = adjusted_cohort(on_grades)
-    if cohort is None:
-        return []
     low, high = sorted([on_grades.value, on_ability.value])
-    name, bias = strongest_prior(cohort)
-    widened = f"{low - bias:.3g} to {high + bias:.3g}" if math.isfinite(bias) else "any value"
     return [
         f"{on_grades.title} and {on_ability.title} answer under rival assumptions, which the data "
-        f"cannot tell apart: the effect is {low:.3g} to {high:.3g} if the truth lies between them, "
-        f"or {widened} with a hidden factor as strong as {name}. Sampling error comes on top."
+        f"cannot tell apart: the effect is {low:.3g} to {high:.3g} if the truth lies between them. "
+        "Sampling error comes on top."
     ]
+
+
+def _precision(findings: list[Finding]) -> list[str]:
+    """Say what each standard error is worth in students, beside the raw difference's."""
+    baselines = {each.arm: each for each in findings if each.traits.is_baseline}
+    worth = {}
+    for each in findings:
+        raw = baselines.get(each.arm)
+        if raw is None or each.label == raw.label or each.estimate.target == "compliers":
+            continue
+        if each.students == raw.students and _error(each) > 0 and _error(raw) > 0:
+            title = each.in_its_part(each.label)
+            worth[title] = each.students * ((_error(raw) / _error(each)) ** 2 - 1)
+    if not worth:
+        return []
+    listed = ", ".join(f"{title} {extra:+z.0f}" for title, extra in worth.items())
+    return [f"Precision over raw, in equivalent extra students: {listed}."]
+
+
+def _error(finding: Finding) -> float:
+    """For these students. That of a mean over all such terms also holds how terms differ."""
+    estimate = finding.estimate
+    at_hand = estimate.unpooled if estimate.overall else estimate
+    return (at_hand and at_hand.se) or 0.0

@@ -1,14 +1,13 @@
 """The few sentences that open both the page and the terminal's output."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from edusim.gradebooks.analysis.findings import Finding
+from edusim.gradebooks.analysis.record import Record
 from edusim.gradebooks.wording import plain_words
 from edusim.gradebooks.wording.cautions import Caution, cautions
-
-if TYPE_CHECKING:
-    from edusim.gradebooks.analysis.record import Analysis
+from edusim.gradebooks.wording.short_names import ShortNames
 
 
 class Row(NamedTuple):
@@ -29,10 +28,10 @@ class Box:
     rows: list[Row]
 
     @classmethod
-    def of(cls, analysis: "Analysis") -> Self:
-        """Put an `analysis` into words. That runs the audit of its headline."""
+    def of(cls, analysis: Record) -> Self:
+        """Put an `analysis` into words."""
         doubts = cautions(analysis)
-        short = analysis.short
+        short = ShortNames(analysis.reading.table.header)
         is_randomised = analysis.options.is_randomised
         return cls(
             effects=[short(each) for each in _effects(analysis, is_in_doubt=bool(doubts))],
@@ -47,7 +46,7 @@ class Box:
         return [*self.effects, *self.warnings, self.scope]
 
 
-def _effects(analysis: "Analysis", is_in_doubt: bool) -> list[str]:
+def _effects(analysis: Record, is_in_doubt: bool) -> list[str]:
     cohort = analysis.reading.cohort
     comparisons = analysis.comparisons
     sentences = [
@@ -70,7 +69,7 @@ def _effects(analysis: "Analysis", is_in_doubt: bool) -> list[str]:
     return sentences
 
 
-def _sides(analysis: "Analysis", finding: Finding) -> plain_words.Sides:
+def _sides(analysis: Record, finding: Finding) -> plain_words.Sides:
     activities = analysis.reading.cohort.activities
     if finding.name is not None and finding.name in activities:
         is_dose = finding.cohort is None
@@ -82,7 +81,7 @@ def _sides(analysis: "Analysis", finding: Finding) -> plain_words.Sides:
     return plain_words.Sides(names[arm - 1], "" if analysis.options.design else names[-1])
 
 
-def _rows(analysis: "Analysis", doubts: list[Caution]) -> list[Row]:
+def _rows(analysis: Record, doubts: list[Caution]) -> list[Row]:
     """Each headline, then its subgroups, then the answers that stand against it."""
     rows = []
     for each in analysis.headline:

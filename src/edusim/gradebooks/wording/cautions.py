@@ -1,15 +1,14 @@
 """Whatever undermines a headline, for the first box."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from edusim.core.wording import option
 from edusim.gradebooks.analysis.findings import Finding
+from edusim.gradebooks.analysis.record import Record
+from edusim.gradebooks.analysis.zeros import BothWays
 from edusim.gradebooks.audit.of_answer import FALLS_SHORT
-from edusim.gradebooks.pairs import paired
 from edusim.gradebooks.wording import plain_words
-
-if TYPE_CHECKING:
-    from edusim.gradebooks.analysis.record import Analysis
+from edusim.reports.numbers import number
 
 _SLIGHT_LOSS = 0.1
 """As a share of the students."""
@@ -24,13 +23,13 @@ class Caution(NamedTuple):
     other_name: str = ""
 
 
-def cautions(analysis: "Analysis") -> list[Caution]:
+def cautions(analysis: Record) -> list[Caution]:
     """Every such reason that an analysis has."""
     checks = (_no_prior, _zeros, _lost_students, _failed_audit)
     return [caution for check in checks if (caution := check(analysis))]
 
 
-def _no_prior(analysis: "Analysis") -> Caution | None:
+def _no_prior(analysis: Record) -> Caution | None:
     if analysis.options.is_randomised or plain_words.allowed_for(analysis.headline[0]):
         return None
     advice = f"Add an earlier grade with {option('prior')}."
@@ -45,23 +44,48 @@ def _no_prior(analysis: "Analysis") -> Caution | None:
     )
 
 
-def _zeros(analysis: "Analysis") -> Caution | None:
+def _zeros(analysis: Record) -> Caution | None:
     zeros = analysis.zeros
     if not zeros or not zeros.deciding:
         return None
-    other = zeros.deciding[0].other
-    sentence = f"{zeros.sentence} Without them, {_other_answer(analysis, other)}"
+    other = zeros.deciding[0]
+    sentence = f"{of_zeros(zeros)} Without them, {_other_answer(analysis, other)}"
     return Caution(sentence, other, "without the zeros")
 
 
-def _lost_students(analysis: "Analysis") -> Caution | None:
-    alpha = analysis.options.alpha / analysis.comparisons
+def of_zeros(zeros: BothWays) -> str:
+    """How many `zeros` there are, and whether they matter."""
+    students = "1 student" if zeros.students == 1 else f"{zeros.students} students"
+    verdict = "change the headline little"
+    if not zeros.has_headline:
+        verdict = "cannot be left out: the rest give no headline"
+    if zeros.deciding:
+        verdict = "decide the answer: find out whether they sat it"
+    return (
+        f"{students} scored 0 on the exam or an earlier test, far below the rest, as if "
+        f"they never sat it. These zeros {verdict}."
+    )
+
+
+def note_on_zeros(zeros: BothWays) -> str:
+    """The same, with each method's answer without the `zeros`."""
+    without = "; ".join(f"{other.title} {in_figures(other)}" for _, other in zeros.pairs)
+    return f"{of_zeros(zeros)} Without them: {without}."
+
+
+def in_figures(finding: Finding) -> str:
+    """An estimate and its interval."""
+    value, _, low, high, _ = finding.inference
+    width = high - low
+    return f"{number(value, width)} ({number(low, width)} to {number(high, width)})"
+
+
+def _lost_students(analysis: Record) -> Caution | None:
     lost = analysis.reading.lacking_priors
     everyone = lost + len(analysis.reading.cohort)
     if lost <= _SLIGHT_LOSS * everyone:
         return None
-    pairs = paired(analysis.headline, analysis.with_missing_kept)
-    other = next((pair.other for pair in pairs if pair.differs(alpha)), None)
+    other = next(iter(analysis.deciding(analysis.with_missing_kept)), None)
     if other is None:
         return None
     sentence = (
@@ -72,14 +96,16 @@ def _lost_students(analysis: "Analysis") -> Caution | None:
     return Caution(sentence, other, "with those left out")
 
 
-def _other_answer(analysis: "Analysis", other: Finding) -> str:
+def _other_answer(analysis: Record, other: Finding) -> str:
     whose = f" of {name}" if (name := other.arm or other.name) else ""
     return f"the effect{whose} is {plain_words.in_brief(other, analysis.reading.cohort)}."
 
 
-def _failed_audit(analysis: "Analysis") -> Caution | None:
-    trial = analysis.headline_trial
-    if trial is None or trial.verdict != FALLS_SHORT:
+def _failed_audit(analysis: Record) -> Caution | None:
+    titles = [each.title for each in analysis.headline]
+    rows = (row for _, row in analysis.audit.iterrows() if row.method in titles)
+    trial = next((row for row in rows if row.verdict == FALLS_SHORT), None)
+    if trial is None:
         return None
     return Caution(
         "This method failed a test on your own students, regrouped. It found an effect that was "

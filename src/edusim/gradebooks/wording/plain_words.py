@@ -7,13 +7,16 @@ from scipy.special import stdtrit
 
 from edusim.core.errors import listing
 from edusim.effects.cohort import Cohort
-from edusim.effects.estimators.base import compared
+from edusim.gradebooks.analysis.balance import Gap
 from edusim.gradebooks.analysis.findings import Finding
+from edusim.gradebooks.analysis.record import Record
 from edusim.gradebooks.analysis.subgroups import SubgroupTest
 from edusim.gradebooks.reading.gradebook import Reading
-from edusim.gradebooks.wording.assumptions import adjusted_cohort, erasing_strength, strongest_prior
-from edusim.reports.numbers import number
+from edusim.gradebooks.wording.short_names import ShortNames
+from edusim.reports.numbers import decimals, number
 
+BIAS_IN_REAL_TRIALS = 0.3
+"""In SDs: ANCOVA on the people who chose their training in Keller and others (2025)."""
 _POWER = 0.8
 _MOST_NAMED = 6
 _SLIGHT_GAP = 0.1
@@ -208,37 +211,39 @@ def beyond(finding: Finding, cohort: Cohort) -> str:
     )
 
 
-def beforehand(cohort: Cohort) -> str:
+def questions(analysis: Record) -> dict[str, str]:
+    """What a reader should ask of the headline, with the answers."""
+    first = analysis.headline[0]
+    cohort = analysis.reading.cohort
+    asked = {}
+    if first.cohort is not None:
+        asked["Did the groups differ beforehand?"] = _beforehand(analysis.gap, cohort)
+    if not analysis.options.is_randomised:
+        asked["What hidden selection would erase this?"] = hidden_selection(first)
+        if first.erasing_strength is not None and len(np.unique(cohort.outcome)) > 2:
+            asked["How much bias has it left in real trials?"] = _yardstick(cohort)
+    asked["How small an effect could this class have shown?"] = detectable(first, cohort)
+    short = ShortNames(analysis.reading.table.header)
+    return {question: short(sentence) for question, sentence in asked.items()}
+
+
+def _yardstick(cohort: Cohort) -> str:
+    points = BIAS_IN_REAL_TRIALS * cohort.outcome.std(ddof=1)
+    return (
+        "In real trials, differences that nobody recorded moved answers like this by up to "
+        f"{points:.{decimals(points, digits=2)}f} points."
+    )
+
+
+def _beforehand(gap: Gap | None, cohort: Cohort) -> str:
     """Say whether the groups differed in their priors, and where most."""
-    cohort = compared(cohort)
-    if not cohort.prior_names:
+    if gap is None:
         return "No earlier grade was given, so there is no telling whether the groups were alike."
-    prior = _comparable_priors(cohort)
-    treated = prior[cohort.treated]
-    control = prior[~cohort.treated]
-    spreads = np.ma.sqrt((treated.var(axis=0) + control.var(axis=0)) / 2)
-    gaps = np.abs((treated.mean(axis=0) - control.mean(axis=0)) / spreads).filled(0)
-    widest = int(gaps.argmax())
-    size = f"{gaps[widest]:.2f} SD"
+    size = f"{gap.size:.2f} SD within terms"
     if cohort.experiment is None:
-        scale = 3 * spreads.filled(1)[widest]
-        treated_mean = number(treated[:, widest].mean(), scale)
-        control_mean = number(control[:, widest].mean(), scale)
-        gap = f"{treated_mean} against {control_mean}, or {size}"
-    else:
-        gap = f"{size} within terms"
-    return f"{_how_much(gaps[widest])}. The widest gap was in {cohort.prior_names[widest]}: {gap}."
-
-
-def _comparable_priors(cohort: Cohort) -> np.ma.MaskedArray:
-    """The priors with gaps masked, standardised within terms, whose tests may differ in scale."""
-    prior = np.ma.masked_invalid(cohort.prior)
-    if cohort.experiment is None:
-        return prior
-    for term in np.unique(cohort.experiment):
-        rows = cohort.experiment == term
-        prior[rows] = (prior[rows] - prior[rows].mean(axis=0)) / prior[rows].std(axis=0)
-    return prior
+        treated, control = (number(mean, 3 * gap.spread) for mean in (gap.treated, gap.control))
+        size = f"{treated} against {control}, or {gap.size:.2f} SD"
+    return f"{_how_much(gap.size)}. The widest gap was in {gap.prior}: {size}."
 
 
 def _how_much(gap: float) -> str:
@@ -253,13 +258,11 @@ def hidden_selection(finding: Finding) -> str:
     """Say what an answer assumes, and how strong a hidden factor would have to be to erase it."""
     traits = finding.traits
     premise = f"The answer assumes that {traits.assumes or _USUAL_ASSUMPTION}."
-    if cohort := adjusted_cohort(finding):
-        name, bias = strongest_prior(cohort)
-        would_do = "could be enough" if bias >= abs(finding.value) else "would not be enough"
+    if finding.erasing_strength is not None:
         return (
             f"{premise} Something unrecorded, such as motivation, would erase it if it explained "
-            f"{erasing_strength(cohort, finding.value):.0%} of what the priors leave unexplained "
-            f"in both the group and the score. Something as influential as {name} {would_do}."
+            f"{finding.erasing_strength:.0%} of what the priors leave unexplained in both the "
+            "group and the score."
         )
     if traits.assumes:
         return f"{premise} Anything unrecorded that breaks this could account for it."

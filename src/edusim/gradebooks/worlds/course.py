@@ -12,8 +12,8 @@ from scipy.special import expit, logit
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.errors import listing
 from edusim.effects.cohort import Cohort
-from edusim.effects.estimators.base import require_two_groups, without_gaps
 from edusim.effects.numerics.blocks import block_means, within_blocks
+from edusim.effects.numerics.groups import require_two_groups, without_gaps
 from edusim.effects.numerics.propensity import fitted_chance
 from edusim.effects.numerics.robust import regress
 from edusim.gradebooks.worlds.chain import Chain

@@ -14,8 +14,8 @@ from edusim.core.errors import InputError
 from edusim.core.sources import AnySource
 from edusim.core.specs import Context
 from edusim.effects.cohort import Cohort
-from edusim.effects.estimators.base import require_two_groups
 from edusim.effects.numerics.blocks import in_mixed_blocks
+from edusim.effects.numerics.groups import require_two_groups
 from edusim.effects.numerics.robust import regress
 from edusim.effects.truth import Truth
 from edusim.gradebooks.reading.columns import Columns

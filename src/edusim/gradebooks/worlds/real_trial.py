@@ -9,8 +9,8 @@ from scipy.special import expit
 
 from edusim.core.arrays import Codes, Floats
 from edusim.effects.cohort import Cohort
-from edusim.effects.estimators.base import without_gaps
 from edusim.effects.numerics.blocks import block_means, within_blocks
+from edusim.effects.numerics.groups import without_gaps
 from edusim.effects.numerics.robust import regress
 
 _SPARE_SDS = 3

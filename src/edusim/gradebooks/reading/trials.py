@@ -8,7 +8,6 @@ from scipy.special import bdtr, bdtrc, chdtrc
 from edusim.core.arrays import Flags
 from edusim.effects.cohort import Cohort
 from edusim.effects.numerics.robust import compare_means
-from edusim.gradebooks.analysis.findings import Finding
 
 _COMPLETION = re.compile("complet|finish|master", re.I)
 _UNLIKELY_TAIL = 0.0005
@@ -65,27 +64,3 @@ def _attrition(completed: Flags, enrolled: Cohort, alpha: float) -> str:
     if p < alpha:
         sentence += " The arms differ, which can bias any outcome that needs completion."
     return sentence
-
-
-def notes_on_precision(findings: list[Finding]) -> list[str]:
-    """Say what each standard error is worth in students, beside the raw difference's."""
-    baselines = {each.arm: each for each in findings if each.traits.is_baseline}
-    worth = {}
-    for each in findings:
-        raw = baselines.get(each.arm)
-        if raw is None or each.label == raw.label or each.estimate.target == "compliers":
-            continue
-        if each.students == raw.students and _error(each) > 0 and _error(raw) > 0:
-            title = each.label if each.arm is None else f"{each.label} ({each.arm})"
-            worth[title] = each.students * ((_error(raw) / _error(each)) ** 2 - 1)
-    if not worth:
-        return []
-    listed = ", ".join(f"{title} {extra:+z.0f}" for title, extra in worth.items())
-    return [f"Precision over raw, in equivalent extra students: {listed}."]
-
-
-def _error(finding: Finding) -> float:
-    """For these students. That of a mean over all such terms also holds how terms differ."""
-    if not finding.estimate.overall:
-        return finding.inference.se
-    return (finding.at_hand and finding.at_hand.se) or 0.0
