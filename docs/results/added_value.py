@@ -1,11 +1,8 @@
 """The tables and pictures of added-value.md."""
 
-import math
-
 import pandas as pd
 
 import edusim
-from edusim.gradebooks.wording.assumptions import strongest_prior
 from edusim.reports.numbers import with_error
 from edusim.reports.text import side_by_side
 from results import _runs
@@ -104,7 +101,6 @@ def real_choosers():
             columns[f"{subject}, {name}"] = {
                 "the experiment": _estimates(trial)["ancova"],
                 **_estimates(chosen),
-                **_ranges(chosen),
             }
     table = pd.DataFrame(columns).rename_axis("method").reset_index()
     table.attrs["caption"] = "Estimates are in points, with standard errors in brackets."
@@ -122,14 +118,6 @@ def _choosers_methods(pretest):
 
 def _estimates(analysis):
     return {row.method: f"{row.estimate:.2f} ({row.se:.2f})" for row in analysis.table.itertuples()}
-
-
-def _ranges(analysis):
-    estimates = analysis.table.set_index("method")["estimate"]
-    low, high = sorted(estimates[["ancova", "ancova-reliability"]])
-    _, bias = strongest_prior(analysis.reading.cohort)
-    widened = f"{low - bias:.2f} to {high + bias:.2f}" if math.isfinite(bias) else "any value"
-    return {"the page's bound": widened.replace("-", "−")}
 
 
 _CLASSES = [

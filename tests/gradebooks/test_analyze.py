@@ -90,7 +90,11 @@ def test_recommended_leads_and_each_answer_states_its_assumption():
     assert list(table.index[:2]) == ["recommended", "added-value-corrected"]
     assert all(f"{method} (" in notes for method in table.index.drop("raw"))
     assert "added-value shrinks" in notes
-    assert "rival assumptions" in notes
+    assert "ancova-reliability" not in table.index
+    asked = edusim.analyze(
+        course, outcome="exam", group="treated", prior="prior_1", reliability=0.6
+    )
+    assert "ancova and ancova-reliability answer under rival" in " ".join(asked.notes)
     means = analysis.added_values.groupby("group")["added_value"].mean()
     assert means["treated = 1"] - means["treated = 0"] == pytest.approx(
         table["estimate"]["added-value"]

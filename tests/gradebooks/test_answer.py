@@ -26,11 +26,11 @@ def test_the_page_answers_in_plain_words_and_names_nobody():
     page = analysis.files()["report.html"]
     assert f"scored {analysis.table['estimate'][0]:.1f} points higher" in page
     assert analysis.questions["Did the groups differ beforehand?"].startswith("Yes")
-    assert list(analysis.audit["verdict"]) == ["holds", "falls short"]
+    assert analysis.audit.empty
+    assert not any(part in page for part in ("regrouped", "Pareto", "furthest"))
     assert "Pupil-" not in page
-    assert (
-        "Pupil-" in edusim.analyze(rows, **ROLES, id="name", replications=0).files()["report.html"]
-    )
+    of_added_value = edusim.analyze(rows, **ROLES | {"methods": ["added-value"]}, id="name")
+    assert all(part in of_added_value.files()["report.html"] for part in ("Pupil-", "Pareto"))
 
 
 def test_the_smallest_detectable_effect_is_the_t_tests():

@@ -10,7 +10,6 @@ import pytest
 from helpers import rng, shared
 
 import edusim
-from edusim.gradebooks.audit.of_answer import verdict
 from edusim.gradebooks.wording.short_names import ShortNames
 
 ROLES = {"outcome": "exam", "group": "workshop", "prior": ["pretest"]}
@@ -95,21 +94,6 @@ def test_false_alarms_fail_the_audit_even_where_a_known_effect_is_held():
     assert "not there in 100% of 20 tries" in analysis.box.warnings[0]
 
 
-@pytest.mark.parametrize(
-    ("rates", "used", "alpha", "expected"),
-    [
-        ([0.05, 0.05], 400, 0.05, "holds"),
-        ([0.05, 0.05], 399, 0.05, "too few"),
-        ([0.01], 420, 0.01, "too few"),
-        ([0.05, 0.09], 400, 0.05, "falls short"),
-        ([0.077], 400, 0.05, "unclear"),
-        ([np.nan], 0, 0.05, "gave no answer"),
-    ],
-)
-def test_a_verdict_needs_enough_replicates(rates, used, alpha, expected):
-    assert verdict(rates, used, alpha).startswith(expected)
-
-
 def test_the_audit_keeps_the_real_sections():
     @edusim.Traits(adjusts=True)
     def blind(cohort, rng):
@@ -120,9 +104,9 @@ def test_the_audit_keeps_the_real_sections():
     rows = course().assign(section=np.repeat([0, 1], 60))
     rows["workshop"] = (np.arange(120) % 5 == 0) ^ (rows["section"] == 1)
     rows["exam"] += 12 * rows["section"]
-    audit = edusim.analyze(rows, **ROLES, methods=["recommended", blind]).audit
-    assert list(audit["verdict"]) == ["holds", "falls short"]
-    assert audit["used"][0] >= 400
+    audit = edusim.analyze(rows, **ROLES, methods=["recommended", blind], replications=100).audit
+    assert list(audit["verdict"]) == ["no fault found", "falls short"]
+    assert audit["used"][0] == 100
 
 
 def test_the_words_allow_for_the_number_of_arms():

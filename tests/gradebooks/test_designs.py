@@ -184,7 +184,7 @@ def test_subgroups_get_rows_and_a_test_of_their_difference():
     analysis = edusim.analyze(rows, **QUICK, by="year")
     table = analysis.table.query("method == 'recommended'").set_index("subgroup")
     assert list(table.index) == ["all", "first", "later"]
-    assert "(guest) gave no estimate" in " ".join(analysis.notes)
+    assert "guest is left out" in " ".join(analysis.notes)
     assert list(table.loc["later", ["estimate", "se"]]) == least_squares(
         rows.query("year=='later'")
     )

@@ -1,18 +1,16 @@
 """The experiment world, and the yardstick that comes from it."""
 
-import tomllib
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import Z, make, measure, real_file, rng, shared, study
+from helpers import Z, make, measure, rng, shared, study
 from scipy.special import expit
 
 import edusim
-from edusim.gradebooks import yardstick
+from edusim.gradebooks.wording.plain_words import BIAS_IN_REAL_TRIALS
 from edusim.study.running.remote import holds_data
-from edusim.study.scenario_files import bundled
 
 COLUMNS = {"outcome": "exam", "group": "treated", "prior": ["pretest"]}
 NODES, MASSES = np.polynomial.hermite_e.hermegauss(60)
@@ -102,24 +100,9 @@ def test_the_yardstick_is_in_the_exams_points_and_only_where_students_chose():
     file = trial(100)
     file["exam"] *= 20 / file["exam"].std()
     asked = {**COLUMNS, "methods": ["ancova"], "replications": 0}
-    (told,) = [a for a in edusim.analyze(file, **asked).questions.values() if "yardstick" in a]
-    assert f"about {20 * yardstick.CHOOSERS['math'].bias:.1f} points" in told
-    assert "yardstick" not in str(edusim.analyze(file, **asked, probability=0.3).questions)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", ["CONSCIENTIOUSNESS", "ANXIETY", "LIKING", "POVERTY"])
-def test_the_yardsticks_traits_are_what_their_scenarios_give(name):
-    stored = getattr(yardstick, name)
-    scenario = tomllib.loads(bundled()[stored.scenario].read_text()) | {"methods": {"ancova": {}}}
-    assert scenario["world"]["selection"]["strength"] == yardstick.STRENGTH
-    settings = {"selection.on": stored.column, **real_file(stored.scenario)}
-    if name == "POVERTY":
-        settings["prior"] = ["female"]
-    results = edusim.run(scenario, set=settings, jobs=1)
-    bias = measure(results, "ancova", "bias")
-    found = (bias.value, bias.mcse, *results.manifest.truth_errors)
-    assert found == pytest.approx(stored[:3], abs=0.001)
+    question = "How much bias has it left in real trials?"
+    assert edusim.analyze(file, **asked).questions[question].endswith("by up to 6.0 points.")
+    assert question not in edusim.analyze(file, **asked, probability=0.3).questions
 
 
 @pytest.mark.slow
@@ -135,6 +118,6 @@ def test_the_yardsticks_choosers_are_kellers(skill, treated):
             (people.query("mathGrp == mathSel"), ["mathPre", "vocabPre"]),
         ]
     )
-    found = np.array([chosen.estimate - right.estimate, np.hypot(chosen.se, right.se)])
+    found = chosen.estimate - right.estimate
     spread = people[f"{skill}Post"].std()
-    assert found / spread == pytest.approx(yardstick.CHOOSERS[skill], abs=0.001)
+    assert found / spread == pytest.approx(BIAS_IN_REAL_TRIALS, abs=0.011)

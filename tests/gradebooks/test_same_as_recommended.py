@@ -9,7 +9,6 @@ from helpers import ROOT, make, rng
 
 import edusim
 from edusim.core.streams import method_stream
-from edusim.gradebooks.steadiness import steadied
 
 GAUNTLET = tomllib.loads((ROOT / "scenarios" / "gauntlet.toml").read_text())
 KINDS = {kind["name"]: kind for kind in GAUNTLET["vary"]["world"]}
@@ -47,10 +46,11 @@ def test_a_drawn_class_gives_the_same_numbers_through_a_file(name):
     quick = {"methods.added-value-corrected.splits": 1, "methods.aipw.splits": 1}
     options = saved(cohort)
     is_trial = cohort.prediction is not None or cohort.received is not None
-    table = edusim.analyze(
-        "class.csv", **options, set=quick if cohort.prior_names and not is_trial else {}
-    ).table
-    method = steadied(make("estimator", "recommended"), cohort)
+    settings = {"methods.recommended.splits": 2}
+    if cohort.prior_names and not is_trial:
+        settings |= quick
+    table = edusim.analyze("class.csv", **options, set=settings).table
+    method = make("estimator", "recommended", splits=2)
     arms = 1 if cohort.arm is None else cohort.arm.max()
     for place in range(arms):
         estimate = method(cohort.contrast(place + 1), method_stream(0, 0, "recommended"))

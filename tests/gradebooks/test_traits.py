@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 
 import edusim
@@ -91,11 +90,3 @@ def test_the_pages_audit_is_one_cell_of_the_command(course):
     coverage = summary[summary["measure"] == "coverage"]
     on_page = edusim.analyze(course, **asked).audit
     assert np.array_equal(on_page[["coverage", "mcse"]], coverage[["value", "mcse"]])
-
-
-def test_the_pages_audit_takes_plug_ins_and_skips_slow_predictors(course):
-    methods = {"mine": declared(), "slow": {"kind": "added-value", "predictor": "tree"}}
-    audit = edusim.analyze(course, **ROLES | {"replications": None}, methods=methods).audit
-    assert list(audit["used"]) == [420, 0]
-    assert pd.isna(audit["coverage"][1])
-    assert audit["verdict"][1].startswith("too slow")

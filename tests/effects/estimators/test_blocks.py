@@ -208,7 +208,7 @@ def test_star_with_schools_as_blocks_and_teachers_as_clusters():
         cluster=rows["teacher"].factorize()[0],
     )
     found = make("estimator", "each-arm", of="ancova")(cohort, rng())
-    assert [each.value for (each,) in found.values()] == pytest.approx([9.014, 0.510], abs=5e-4)
+    assert [each.value for each in found] == pytest.approx([9.014, 0.510], abs=5e-4)
 
 
 def test_each_arm_and_subgroup_is_scored_against_its_own_truth():

@@ -42,9 +42,8 @@ def test_the_papers_way_counts_the_top_students_twice():
     inner = make("estimator", "added-value", predictor="linear", test="rank")
     paper = make("estimator", "top", of=inner, against="class", adjust=False)(cohort, rng())
     added = inner.added(cohort, rng()).outcome
-    assert paper["leader"].p == pytest.approx(
-        stats.mannwhitneyu(added[cohort.treated], added).pvalue
-    )
+    (leader,) = [each for each in paper if each.name == "leader"]
+    assert leader.p == pytest.approx(stats.mannwhitneyu(added[cohort.treated], added).pvalue)
 
 
 def test_adjusting_keeps_the_best_of_three_honest():

@@ -159,9 +159,9 @@ def test_a_fault_in_one_experiment_keeps_its_number_and_the_option_that_it_needs
     cohort = edusim.Cohort(np.arange(8.0), np.arange(8) % 2, experiment=np.repeat([3, 5], 4))
     with pytest.raises(edusim.InputError, match="experiment 3: this method needs") as caught:
         make("estimator", "pooled", of="ancova")(cohort, rng())
-    assert caught.value.kind == "in experiment"
+    assert caught.value.kind == "in part"
     assert caught.value.fields == {
-        "number": 3,
+        "parts": [("experiment", 3)],
         "cause": "this method needs at least one prior grade.",
         "option": "prior",
     }

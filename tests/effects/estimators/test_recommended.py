@@ -70,7 +70,7 @@ def test_a_plain_class_gets_ancova_whatever_the_effect():
         cohort = replace(cohort, outcome=cohort.outcome + effect * cohort.treated)
         found, plain = recommended(cohort), make("estimator", "ancova")(cohort, rng())
         assert (found.value, found.se) == pytest.approx((plain.value, plain.se))
-        assert [each["method"] for each in notes(found, "chosen")] == ["ancova"]
+        assert found.chosen == "ancova"
 
 
 @pytest.mark.parametrize(
@@ -84,15 +84,24 @@ def test_a_plain_class_gets_ancova_whatever_the_effect():
     ],
 )
 def test_the_method_follows_the_shape_of_the_data(changes, method):
-    (chosen,) = notes(recommended(replace(course(), **changes)), "chosen")
-    assert chosen["method"] == method
+    assert recommended(replace(course(), **changes)).chosen == method
 
 
 def test_a_thin_term_is_left_out_by_number():
     cohort = course(experiment=np.repeat([0, 1, 2], [60, 58, 2]))
     found = recommended(cohort)
-    assert [each["number"] for each in notes(found, "left out")] == [2]
+    assert [each.number for each in found.left_out] == [2]
     assert found.value == pytest.approx(recommended(cohort.take(np.arange(118))).value)
+
+
+def test_uneven_terms_count_by_their_students_in_value_error_and_df():
+    cohort = course(experiment=np.repeat([0, 1], [100, 20]))
+    large, small = (recommended(cohort.take(cohort.experiment == term)) for term in (0, 1))
+    parts = np.array([5 / 6 * large.se, 1 / 6 * small.se]) ** 2
+    found = recommended(cohort)
+    assert found.value == pytest.approx(5 / 6 * large.value + 1 / 6 * small.value)
+    assert found.se == pytest.approx(parts.sum() ** 0.5)
+    assert found.df == pytest.approx(parts.sum() ** 2 / (parts**2 / [large.df, small.df]).sum())
 
 
 def test_a_term_that_everyone_passed_still_counts():

@@ -52,14 +52,6 @@ def test_the_seed_hardly_moves_the_headline_of_a_real_export():
     assert np.ptp([row.estimate for row in rows]) < rows[0].se / 10
 
 
-def test_the_headlines_cross_fitting_is_not_repeated_below_it():
-    table = course(20, grades=12)
-    columns = {"outcome": "exam", "group": "group", "prior": list(table)[:-2], "treated": "x"}
-    methods = {"recommended": {"splits": 2}, "added-value-corrected": {"splits": 2}}
-    first, second = edusim.analyze(table, **columns, methods=methods).table["estimate"]
-    assert first == second  # each label has its own stream, so a second fit would differ
-
-
 def test_splits_that_the_user_sets_are_kept():
     columns = {"outcome": "exam", "group": "group", "prior": ["a", "b"], "treated": "x"}
     analysis = edusim.analyze(course(400), set={"methods.aipw.splits": 1}, **columns)
