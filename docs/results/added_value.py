@@ -3,7 +3,7 @@
 import pandas as pd
 
 import edusim
-from edusim.reports.numbers import with_error
+from edusim.core.mcse import with_error
 from edusim.reports.text import side_by_side
 from results import _runs
 from results._runs import real_file, replications, run
@@ -225,7 +225,7 @@ def worst_case():
         rows.append(
             {
                 "method": method,
-                "worst coverage": f"{answer['value']:.3f} ± {answer['mcse']:.3f}",
+                "worst coverage": with_error(answer["value"], answer["mcse"]),
                 **{key.removeprefix("selection."): answer[key] for key in PLAUSIBLE_CLASSES},
                 "failed (replicates)": found.failed,
             }

@@ -1,6 +1,6 @@
 """The tables of drills.md."""
 
-from edusim.reports.numbers import with_error
+from edusim.core.mcse import with_error
 from results._runs import run, table
 
 _POLICY = {"method": "policy"}

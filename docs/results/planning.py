@@ -5,6 +5,7 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import GroupKFold, cross_val_score
 
+from edusim.core.mcse import with_error
 from edusim.core.specs import Context, build
 from results._runs import real_file, replications, run
 
@@ -26,7 +27,7 @@ def drawn_forest():
             {
                 "course": name,
                 "students": len(real),
-                "AUC, drawn": f"{np.mean(scores):.2f} ± {error:.2f}",
+                "AUC, drawn": with_error(np.mean(scores), error, 2),
                 "AUC, columns shuffled": f"{_auc(real, rng.permuted(real, axis=0), rng):.2f}",
             }
         )
@@ -53,7 +54,7 @@ def drawn_methods():
             row = {"course": f"{name}, {half}", "method": method}
             for each in own[own["measure"].isin(["coverage", "power"])].itertuples():
                 heading = f"{each.measure}, {'drawn' if each.drawn else 'real'}"
-                row[heading] = f"{each.value:.3f} ± {each.mcse:.3f}"
+                row[heading] = with_error(each.value, each.mcse)
             rows.append(row | {"failed": own.groupby("drawn")["failed"].max().sum()})
     table = pd.DataFrame(rows)
     figures = [f"{what}, {who}" for what in ("coverage", "power") for who in ("real", "drawn")]

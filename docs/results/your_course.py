@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 import edusim
+from edusim.core.mcse import with_error
 from edusim.core.specs import Context
 from edusim.gradebooks.page import _picture_of_answer
 from edusim.study.plan import make_cells
@@ -51,7 +52,7 @@ def _largest(values):
 
 def _worst(rows, choose, factor, decimals):
     row = rows[rows["value"] == choose(rows["value"].dropna())].iloc[0]
-    text = f"{factor * row['value']:.{decimals}f} ± {factor * row['mcse']:.{decimals}f}"
+    text = with_error(factor * row["value"], factor * row["mcse"], decimals)
     return text.replace("-", "−")
 
 

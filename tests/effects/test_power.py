@@ -10,7 +10,7 @@ from statsmodels.stats.power import TTestIndPower
 
 import edusim
 from edusim.core.errors import InputError
-from edusim.effects.power.search import NoValue, OutOfReach, Point, Search
+from edusim.effects.power.search import NoValue, OutOfReach, Point, PowerSearch
 
 
 def plan(solve="students", methods=("raw",), replications=400, jobs=1, seed=0, **world):
@@ -25,7 +25,7 @@ def search_on(curve, random, allows=lambda value: value > 0, whole=True, budget=
         power = random.binomial(count, curve(value)) / count
         return Point(value=value, power=power, replications=count, failed=0, signal=curve(value))
 
-    return Search(run=run, allows=allows, is_whole=whole, target=0.8, budget=budget)
+    return PowerSearch(run=run, allows=allows, is_whole=whole, target=0.8, budget=budget)
 
 
 @pytest.mark.parametrize("budget", [400, 8000])

@@ -9,7 +9,7 @@ from helpers import measure, study
 from scipy import stats
 
 from edusim.reports.text import with_error
-from edusim.study.ranking import ranked_on, ranking
+from edusim.study.verdicts import ranked_on, ranking
 
 
 def test_the_report_is_offline_and_keeps_users_text_as_text():

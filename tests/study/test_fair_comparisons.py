@@ -7,7 +7,7 @@ from helpers import Z, assert_near, make, measure, rng, study
 
 import edusim
 from edusim.core.errors import ContractError
-from edusim.study.ranking import ranked_on, ranking
+from edusim.study.verdicts import ranked_on, ranking
 
 
 def test_a_method_cannot_change_what_the_next_one_sees():

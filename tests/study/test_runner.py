@@ -188,7 +188,7 @@ def test_resume_extends_and_refuses_changes(files, monkeypatch):
         edusim.resume("out")
     with pytest.raises(edusim.InputError, match="cannot take any away"):
         edusim.resume("out", replications=8, **options)
-    monkeypatch.setattr("edusim.study.folders.fingerprint.VERSION", "9.9")
+    monkeypatch.setattr("edusim.study.dumping.VERSION", "9.9")
     with pytest.raises(edusim.InputError, match="version has changed"):
         edusim.resume("out", **options)
 

@@ -7,14 +7,9 @@ from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 from edusim.app.background import Latest
 from edusim.app.controls import problem
 from edusim.app.playground import playable
-from edusim.app.quick_runs import filling
+from edusim.app.quick_runs import in_stages
 from edusim.commands.options import open_scenario
-from edusim.commands.results import Results
 from edusim.core.errors import InputError
-from edusim.study.exhibits import exhibits
-from edusim.study.folders.manifest import Manifest
-from edusim.study.plan import make_plan
-from edusim.study.running.ledger import Ledger
 
 _pages: dict[str, str] = {}
 """The pages made so far. They are the same for every visitor."""
@@ -29,14 +24,10 @@ def titles() -> dict[str, str]:
 def making(name: str) -> Iterator[str | None]:
     """The job of running a lesson. It ends with the page."""
     if name not in _pages:
-        plan = make_plan(*open_scenario(name))
-        manifest = Manifest.of(plan, exhibits(plan))
-        ledger = Ledger()
-        for cell in plan.cells:
-            yield from filling(ledger, cell, range(plan.scenario.replications))
-        run = Results(scenario=plan.scenario, manifest=manifest, task=plan.task, ledger=ledger)
-        assert plan.scenario.lesson, "only lessons are offered"
-        _pages[name] = plan.scenario.lesson.page(run)
+        for run in in_stages(*open_scenario(name), early=[]):
+            if run is not None and run.scenario.lesson:
+                _pages[name] = run.scenario.lesson.page(run)
+            yield None
     yield _pages[name]
 
 

@@ -15,21 +15,20 @@ from edusim.commands.options import open_scenario
 from edusim.commands.results import Results
 from edusim.core.components import Settings
 from edusim.core.errors import InputError
-from edusim.core.keys import value_at
+from edusim.core.specs import Context, value_at
 from edusim.core.streams import world_stream
 from edusim.reports.evidence import Evidence
 from edusim.reports.study_report import study_report
-from edusim.study.exhibits import exhibits
-from edusim.study.folders.manifest import Manifest
+from edusim.study.evaluation import Evaluations, Workshop
+from edusim.study.folders.manifest import Manifest, exhibits
 from edusim.study.plan import Cell, make_cells, make_plan
-from edusim.study.running.ledger import Ledger, run_here
+from edusim.study.running.ledger import run_here
 from edusim.study.scenario import Scenario
 
 _STAGES = (25, 5)
 """Results are shown early, at the number of replicates divided by each of these."""
 _FEWEST_SHOWN = 4
-_TRIAL_DRAWS = 3
-_STEP_SECONDS = 0.1
+_PROBING_DRAWS = 3
 
 
 class Setting(NamedTuple):
@@ -108,20 +107,9 @@ class Playground:
         if not setting.methods:
             raise InputError("tick at least one method.")
         scenario = self._changed(setting.cell, setting.changes, setting.methods)
-        plan = make_plan(scenario.changed(replications=setting.replications), self._context)
-        manifest = Manifest.of(plan, {})
         early = [setting.replications // divisor for divisor in _STAGES]
-        ledger = Ledger()
-        reached = 0
-        for count in [*(each for each in early if each >= _FEWEST_SHOWN), setting.replications]:
-            yield from filling(ledger, plan.cells[0], range(reached, count))
-            reached = count
-            yield Results(
-                scenario=plan.scenario.changed(replications=count),
-                manifest=manifest,
-                task=plan.task,
-                ledger=deepcopy(ledger),
-            )
+        scenario = scenario.changed(replications=setting.replications)
+        yield from in_stages(scenario, self._context, [n for n in early if n >= _FEWEST_SHOWN])
 
     def command(self, setting: Setting, replications: int) -> str:
         """The command that gives the same numbers. What --set cannot say needs the download."""
@@ -149,13 +137,20 @@ class Playground:
         return make_cells(self._changed(cell, changes, methods or []), self._context)[0]
 
 
-def filling(ledger: Ledger, cell: Cell, replicates: range) -> Iterator[None]:
-    """Run some replicates into a ledger, with a pause after each short step."""
-    while replicates:
-        piece = run_here(cell, replicates, patience=_STEP_SECONDS)
-        ledger.add(piece)
-        replicates = range(piece.replicates.stop, replicates.stop)
-        yield None
+def in_stages(scenario: Scenario, context: Context, early: list[int]) -> Iterator[Results | None]:
+    """Results at some `early` numbers of replicates and at the last, with None at each pause."""
+    plan = make_plan(scenario, context)
+    manifest = Manifest.of(plan, exhibits(plan) if scenario.lesson else {})
+    evaluations = Evaluations(scenario, [], Workshop(context=context))
+    evaluations.add({})
+    for count in [*early, scenario.replications]:
+        yield from evaluations.in_steps(count)
+        yield Results(
+            scenario=plan.scenario.changed(replications=count),
+            manifest=manifest,
+            task=plan.task,
+            ledger=deepcopy(evaluations.ledger),
+        )
 
 
 def _signs(cell: Cell) -> Iterator[str | None]:
@@ -165,7 +160,7 @@ def _signs(cell: Cell) -> Iterator[str | None]:
             rows = run_here(replace(cell, methods={label: method}), range(1)).rows
             yield str(rows.to_pylist())
     else:
-        for replicate in range(_TRIAL_DRAWS):
+        for replicate in range(_PROBING_DRAWS):
             try:
                 yield joblib.hash(cell.task.draw(cell.world, world_stream(cell.seed, replicate)))
             except Exception as error:  # the run counts and shows this replicate's failure

@@ -31,7 +31,7 @@ class Slider(NamedTuple):
         return self.low, self.high
 
 
-class Choice(NamedTuple):
+class Menu(NamedTuple):
     """One of a few words, or a switch."""
 
     key: str
@@ -41,7 +41,7 @@ class Choice(NamedTuple):
     options: tuple[str | bool, ...]
 
 
-Control = Slider | Choice
+Control = Slider | Menu
 
 
 def controls_of(table: Parameters, prefix: str = "", is_main: bool = True) -> Iterator[Control]:
@@ -60,7 +60,7 @@ def controls_of(table: Parameters, prefix: str = "", is_main: bool = True) -> It
         elif isinstance(value, bool) or get_origin(field.annotation) is Literal:
             options = (False, True) if isinstance(value, bool) else get_args(field.annotation)
             meaning = field.description or ""
-            yield Choice(key=key, meaning=meaning, is_main=main, value=value, options=options)
+            yield Menu(key=key, meaning=meaning, is_main=main, value=value, options=options)
         elif isinstance(value, int | float):
             yield _slider(key, value, field, main)
 

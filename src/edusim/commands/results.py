@@ -19,8 +19,7 @@ from edusim.reports.markup import to_latex, to_markdown
 from edusim.reports.methods_text import methods_text
 from edusim.reports.text import side_by_side, to_csv
 from edusim.study.folders.folder import Folder
-from edusim.study.record import RunRecord
-from edusim.study.remarks import remarks
+from edusim.study.record import RunRecord, remarks
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

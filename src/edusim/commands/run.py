@@ -1,6 +1,7 @@
 """Run a study, or carry one on."""
 
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -16,10 +17,9 @@ from edusim.core.errors import InputError
 from edusim.core.options import Flag, Out, command
 from edusim.core.specs import Context
 from edusim.core.wording import command_on
-from edusim.study.exhibits import exhibits
-from edusim.study.folders.fingerprint import require_unchanged
+from edusim.study.dumping import require_unchanged
 from edusim.study.folders.folder import Folder
-from edusim.study.folders.manifest import Manifest
+from edusim.study.folders.manifest import Manifest, exhibits
 from edusim.study.plan import Plan, make_plan
 from edusim.study.running.ledger import Ledger, Piece, run_here
 from edusim.study.running.remote import connected
@@ -106,13 +106,7 @@ def resume(options: ResumeOptions) -> Results:
             _require_same_numbers(plan, saved)
             folder.write_own_values({}, saved.manifest)
             folder.write_scenario(plan.scenario, saved.manifest)
-            results = Results(
-                scenario=plan.scenario,
-                manifest=saved.manifest,
-                task=plan.task,
-                ledger=saved.ledger,
-                folder=folder.path,
-            )
+            results = replace(saved, scenario=plan.scenario, task=plan.task, saved_values={})
             return _complete(plan, results, workers, update)
 
 

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from numpy.random import Generator
 from numpy.typing import ArrayLike
@@ -13,17 +13,20 @@ from edusim.core.components import Component, Settings, Spec, World
 from edusim.core.errors import InputError, require_known
 from edusim.core.measure import Measure
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from edusim.reports.evidence import Evidence
-    from edusim.reports.page import Picture, Section
-    from edusim.study.record import RunRecord
-
 Draw = Any
 """What a world draws. Only its task knows the shape."""
 Method = Any
 """A component in the role that the task asks for. Only its task knows how to call it."""
+
+# The hooks for a report are called from the layers above, whose types are not known here.
+Run = Any
+"""The `Results` of a study."""
+Summary = Any
+"""Some rows of its summary, as a DataFrame."""
+Evidence = Any
+"""Its figures, tested against their ideals and against each other."""
+Shown = Any
+"""A section, picture or table for a report."""
 
 
 class Row(NamedTuple):
@@ -104,31 +107,31 @@ class Task(Component):
         """An estimand, as a paper would name it."""
         return estimand
 
-    def held_to_ideal(self, rows: "pd.DataFrame") -> "pd.DataFrame":
+    def held_to_ideal(self, rows: Summary) -> Summary:
         """Those `rows` of the summary to which their measure's ideal applies."""
         return rows
 
-    def findings(self, evidence: "Evidence") -> list[str]:
+    def findings(self, evidence: Evidence) -> list[str]:
         """What a run shows, in sentences. By default, from each measure's ideal and better side."""
         return evidence.in_general()
 
-    def notes(self, run: "RunRecord") -> list[str]:
+    def notes(self, run: Run) -> list[str]:
         """What else a reader should know of a run."""
         return []
 
-    def glance(self, run: "RunRecord") -> list[str]:
+    def glance(self, run: Run) -> list[str]:
         """Lines for the terminal, under the main table."""
         return []
 
-    def sections(self, run: "RunRecord") -> list["Section"]:
+    def sections(self, run: Run) -> list[Shown]:
         """Parts of the report that are this task's own."""
         return []
 
-    def figures(self, run: "RunRecord", cells: list[int]) -> list["Picture"]:
+    def figures(self, run: Run, cells: list[int]) -> list[Shown]:
         """Figures of some cells, beside those of the measures."""
         return []
 
-    def robustness(self, run: "RunRecord", measure: str) -> Any:
+    def robustness(self, run: Run, measure: str) -> Shown:
         """How far each method falls short of the best, where the cells are rival worlds."""
         raise InputError("this study's task has no baseline from which to measure regret.")
 

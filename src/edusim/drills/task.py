@@ -1,14 +1,12 @@
 """The drill task: policies meet the same learners, with the same luck."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from edusim.core.arrays import Columns
 from edusim.core.components import Spec, World
-from edusim.core.task import Row, Task, Trial
+from edusim.core.task import Evidence, Row, Run, Shown, Task, Trial
 from edusim.drills.measures import COLUMNS, MEASURES
 from edusim.drills.policies.policy import Policy
 from edusim.drills.policies.simple import Uniform
@@ -16,12 +14,6 @@ from edusim.drills.session.loop import play
 from edusim.drills.session.record import as_exhibit, as_log
 from edusim.drills.session.scoring import columns_of
 from edusim.drills.world import Drill, EnrolledClass
-
-if TYPE_CHECKING:
-    from edusim.drills.report.robustness import Robustness
-    from edusim.reports.evidence import Evidence
-    from edusim.reports.page import Section
-    from edusim.study.record import RunRecord
 
 _MOST_EXHIBITED_LEARNERS = 2000
 _SMALL_DRILL = {
@@ -66,25 +58,25 @@ class DrillTask(Task):
         """A drill has one estimand."""
         return "what the learners of a class truly knew and did, by the end of the drill"
 
-    def findings(self, evidence: "Evidence") -> list[str]:
+    def findings(self, evidence: Evidence) -> list[str]:
         """Which policy did best, under which model."""
         from edusim.drills.report.sections import findings
 
         return findings(evidence)
 
-    def glance(self, run: "RunRecord") -> list[str]:
+    def glance(self, run: Run) -> list[str]:
         """Each policy's worst regret, where the cells are rival worlds."""
         from edusim.drills.report.sections import glance
 
         return glance(run)
 
-    def sections(self, run: "RunRecord") -> list["Section"]:
+    def sections(self, run: Run) -> list[Shown]:
         """The table of regrets, and pictures of one class."""
         from edusim.drills.report.sections import sections
 
         return sections(run)
 
-    def robustness(self, run: "RunRecord", measure: str) -> "Robustness":
+    def robustness(self, run: Run, measure: str) -> Shown:
         """Each policy's regret in each cell, and where the ranking flips."""
         from edusim.drills.report.robustness import robustness
 

@@ -7,13 +7,12 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from edusim.core.arrays import Flags
+from edusim.core.mcse import ROUNDING, decimals, with_error
 from edusim.core.wording import Note
 from edusim.effects.estimands import TARGETS
 from edusim.reports.evidence import MOST_DETAILS, Evidence, named, worst_of_each
-from edusim.reports.numbers import decimals, with_error
-from edusim.study.ranking import ranked_on
 from edusim.study.record import RunRecord
-from edusim.study.verdicts import ROUNDING
+from edusim.study.verdicts import ranked_on
 
 _RIVAL_TRUTHS = Note(
     "The methods aim at different truths, so a difference in bias or RMSE need not be one of "

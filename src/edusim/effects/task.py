@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 from numpy.random import Generator
@@ -12,7 +12,7 @@ from pydantic import model_validator
 from edusim.core.arrays import Columns
 from edusim.core.components import Settings, Spec, World
 from edusim.core.errors import ContractError, require_known
-from edusim.core.task import Row, Task, Trial
+from edusim.core.task import Evidence, Row, Run, Shown, Summary, Task, Trial
 from edusim.effects import checks
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimands import TARGETS, estimand_of, true_value
@@ -21,13 +21,6 @@ from edusim.effects.estimator import Estimator
 from edusim.effects.estimators.splitting import EachArm
 from edusim.effects.measures import MEASURES
 from edusim.effects.truth import Truth
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from edusim.reports.evidence import Evidence
-    from edusim.reports.page import Picture
-    from edusim.study.record import RunRecord
 
 Draw = tuple[Cohort, Truth]
 _TARGETS_IN_WORDS = {
@@ -95,22 +88,22 @@ class EffectTask(Task):
     def estimand_in_words(self, estimand: str) -> str:
         return _TARGETS_IN_WORDS.get(estimand, f"the true value of {estimand}")
 
-    def held_to_ideal(self, rows: "pd.DataFrame") -> "pd.DataFrame":
+    def held_to_ideal(self, rows: Summary) -> Summary:
         from edusim.effects.findings import held_to_ideal
 
         return held_to_ideal(rows)
 
-    def findings(self, evidence: "Evidence") -> list[str]:
+    def findings(self, evidence: Evidence) -> list[str]:
         from edusim.effects.findings import findings
 
         return findings(evidence)
 
-    def notes(self, run: "RunRecord") -> list[str]:
+    def notes(self, run: Run) -> list[str]:
         from edusim.effects.findings import notes
 
         return notes(run)
 
-    def figures(self, run: "RunRecord", cells: list[int]) -> list["Picture"]:
+    def figures(self, run: Run, cells: list[int]) -> list[Shown]:
         from edusim.effects.zip_plot import zip_picture
 
         return [zip_picture(run, cells)]

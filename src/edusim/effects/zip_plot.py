@@ -5,14 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from edusim.core.errors import printable
 from edusim.reports.page import Picture
 from edusim.reports.style import GREY, RED, SKY, house_style, panels
 from edusim.study.record import RunRecord
 from edusim.study.scenario import settings_text
-from edusim.study.summary import Answers
+from edusim.study.summary import MethodRows
 
 MOST_CELLS = 4
 _MOST_METHODS = 8
@@ -25,11 +24,6 @@ _CAPTION = (
 
 
 def zip_picture(run: RunRecord, cells: Sequence[int]) -> Picture:
-    """The plot, with its caption."""
-    return Picture("Zip plot", plot_zip(run, cells), _CAPTION, name="zip")
-
-
-def plot_zip(run: RunRecord, cells: Sequence[int]) -> Figure:
     """A row of panels for each of a few cells, spread over the grid, and a column a method."""
     places = np.unique(np.linspace(0, len(cells) - 1, MOST_CELLS).round().astype(int))
     methods = list(run.scenario.methods)[:_MOST_METHODS]
@@ -48,10 +42,10 @@ def plot_zip(run: RunRecord, cells: Sequence[int]) -> Figure:
             own_axes[0].set_ylabel(textwrap.fill(settings, 26), fontsize=8)
         figure.supxlabel("interval less the truth (orange ones miss it)", fontsize=9)
         figure.supylabel("centile of distance from the truth", fontsize=9)
-    return figure
+    return Picture("Zip plot", figure, _CAPTION, name="zip")
 
 
-def _draw(panel: Axes, answers: list[Answers]) -> None:
+def _draw(panel: Axes, answers: list[MethodRows]) -> None:
     low = np.concatenate([each.column("low") - each.column("truth") for each in answers])
     high = np.concatenate([each.column("high") - each.column("truth") for each in answers])
     by_distance = np.argsort(np.abs(low + high) / np.maximum(high - low, 1e-200))

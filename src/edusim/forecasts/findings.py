@@ -1,7 +1,7 @@
 """What a study of predictors shows, in sentences."""
 
 from edusim.reports.evidence import Evidence
-from edusim.study.ranking import ranked_on
+from edusim.study.verdicts import ranked_on
 
 
 def findings(evidence: Evidence) -> list[str]:

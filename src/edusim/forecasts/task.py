@@ -1,25 +1,18 @@
 """The forecast task: predictors learn from past students, and are scored three ways."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.random import Generator
 
-from edusim.core.arrays import Columns, Floats
+from edusim.core.arrays import Columns, Floats, lend
 from edusim.core.components import World
 from edusim.core.errors import ContractError
-from edusim.core.lending import lend
-from edusim.core.task import Row, Task
+from edusim.core.task import Evidence, Row, Summary, Task
 from edusim.forecasts.bands import LETTERS, band_of
 from edusim.forecasts.measures import MEASURES
 from edusim.forecasts.years import Records, Years, without_level
 from edusim.predictors.predictor import Fitted, Predictor
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from edusim.reports.evidence import Evidence
 
 _TRAINING_SHARE = 0.7
 _ESTIMANDS_IN_WORDS = {
@@ -104,11 +97,11 @@ class ForecastTask(Task):
         """The students on whom an `estimand` scores a forecast."""
         return _ESTIMANDS_IN_WORDS.get(estimand, f"a new class {estimand}")
 
-    def held_to_ideal(self, rows: "pd.DataFrame") -> "pd.DataFrame":
+    def held_to_ideal(self, rows: Summary) -> Summary:
         """Only the `rows` of new students, since only there a forecast is meant to hold."""
         return rows[rows["estimand"] == "new"]
 
-    def findings(self, evidence: "Evidence") -> list[str]:
+    def findings(self, evidence: Evidence) -> list[str]:
         """What the `evidence` shows of forecasts for new students."""
         from edusim.forecasts.findings import findings
 

@@ -6,6 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from scipy.special import ndtri
 
+from edusim.core.mcse import with_error
 from edusim.gradebooks import plots
 from edusim.gradebooks.analysis.explanation import Explanation
 from edusim.gradebooks.analysis.record import Record
@@ -15,7 +16,6 @@ from edusim.gradebooks.wording.assumptions import assumptions
 from edusim.gradebooks.wording.box import Box
 from edusim.gradebooks.wording.cautions import in_figures, of_zeros
 from edusim.gradebooks.wording.short_names import ShortNames
-from edusim.reports.numbers import with_error
 from edusim.reports.page import render
 from edusim.reports.style import to_svg
 

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from edusim.lessons.lesson import View
+from edusim.lessons.text import View
 from edusim.reports.style import BLUE, ORANGE, house_style, short
 
 WIDTH_INCHES = 4.0

@@ -5,22 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from edusim.core.arrays import lend
 from edusim.core.components import Settings
 from edusim.core.errors import InputError, describe, require_known, unknown
-from edusim.core.keys import value_at
-from edusim.core.lending import lend
+from edusim.core.specs import value_at
 from edusim.core.streams import method_stream, world_stream
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimands import estimand_of
 from edusim.effects.estimate import Estimate, Inference, listed
 from edusim.effects.truth import Truth
-from edusim.lessons import placeholders
-from edusim.lessons.lesson import Lesson
-from edusim.lessons.placeholders import Placeholder
+from edusim.lessons.text import OF_CLASS, OF_WORLD, LessonText, Placeholder
 from edusim.study.plan import Cell, Plan
-from edusim.study.presentation import Exhibits
 from edusim.study.running.plug_ins import WORLD, method_title, plug_in_call, world_title
 from edusim.study.running.remote import holds_data
+from edusim.study.scenario import Exhibits
 
 _MOST_STUDENTS = 400
 _MOST_TRIES = 500
@@ -42,7 +40,7 @@ class _DrawnClass:
     true_value: float
 
 
-def exhibits(plan: Plan, lesson: Lesson) -> Exhibits:
+def exhibits(plan: Plan, lesson: LessonText) -> Exhibits:
     """A lesson's class, and the world's values that it quotes."""
     return {
         "class": _class_exhibit(plan.cells[0], lesson),
@@ -50,14 +48,14 @@ def exhibits(plan: Plan, lesson: Lesson) -> Exhibits:
     }
 
 
-def _quoted_parameters(plan: Plan, lesson: Lesson) -> Settings:
+def _quoted_parameters(plan: Plan, lesson: LessonText) -> Settings:
     """The world's values that a lesson quotes. This checks every placeholder before the run."""
     quoted: Settings = {}
 
     def check(holder: Placeholder) -> str:
         if not 0 <= holder.cell < len(plan.cells):
             raise InputError(f"the last cell is @{len(plan.cells)}. Was a varied key pinned?")
-        if holder.owner == placeholders.WORLD:
+        if holder.owner == OF_WORLD:
             quoted[holder.key] = _parameter(plan.cells[holder.cell], holder.name)
         else:
             _require_figure(plan.cells[0], holder)
@@ -76,7 +74,7 @@ def _parameter(cell: Cell, key: str) -> float | str:
 
 def _require_figure(cell: Cell, holder: Placeholder) -> None:
     """Refuse a placeholder for a figure that the run will not give."""
-    if holder.owner != placeholders.CLASS:
+    if holder.owner != OF_CLASS:
         require_known("method", [holder.owner], cell.methods)
         require_known("measure", [holder.name], cell.task.all_measures)
     elif holder.cell:
@@ -85,7 +83,7 @@ def _require_figure(cell: Cell, holder: Placeholder) -> None:
         require_known("measure", [holder.name], _FIGURES_OF_THE_CLASS)
 
 
-def _class_exhibit(cell: Cell, lesson: Lesson) -> dict[str, object]:
+def _class_exhibit(cell: Cell, lesson: LessonText) -> dict[str, object]:
     if cell.world.task != "effect" or holds_data(cell.world):
         raise InputError(
             "lesson: its page shows a class, so it needs a simulated world of effects."
@@ -147,7 +145,7 @@ def _plain_numbers(values: ArrayLike) -> list[float | None]:
     return [None if np.isnan(value) else value for value in rounded.tolist()]
 
 
-def _class_to_show(cell: Cell, lesson: Lesson) -> _DrawnClass:
+def _class_to_show(cell: Cell, lesson: LessonText) -> _DrawnClass:
     """The first significant one if the lesson asks, or else that with the median error of a few."""
     wanted = 1 if lesson.significant else _CANDIDATES
     candidates = []

@@ -5,12 +5,11 @@ import math
 import numpy as np
 import pandas as pd
 
+from edusim.core.mcse import ROUNDING, number, with_error
 from edusim.lessons.class_plots import CAPTIONS, plot_class
-from edusim.lessons.lesson import Lesson, View
-from edusim.lessons.placeholders import CLASS, WORLD, Placeholder
 from edusim.lessons.run_plots import comparison_picture
+from edusim.lessons.text import OF_CLASS, OF_WORLD, LessonText, Placeholder, View
 from edusim.reports.diagram import plot_diagram
-from edusim.reports.numbers import decimals, number
 from edusim.reports.page import Picture, render
 from edusim.reports.text import side_by_side
 from edusim.study.record import RunRecord
@@ -19,15 +18,13 @@ from edusim.study.scenario import settings_text
 _STUDENTS_LISTED = 4
 """How many of each group are in the table of potential outcomes."""
 _SMALLEST_P = 0.001
-_MOST_DECIMALS = 4
-_NO_ERROR = 1e-9
 _SPAN = 3
 """Numbers are rounded to a scale of this many SDs, or this many times their size."""
 
 TitledTable = tuple[str, pd.DataFrame]
 
 
-def lesson_page(run: RunRecord, lesson: Lesson) -> str:
+def lesson_page(run: RunRecord, lesson: LessonText) -> str:
     """The HTML of a lesson, with a run's figures in its texts."""
     shown = run.manifest.exhibits["class"]
     students = pd.DataFrame(shown["students"], dtype=float)
@@ -54,7 +51,7 @@ def lesson_page(run: RunRecord, lesson: Lesson) -> str:
 
 
 def _class_pictures(
-    title: str, run: RunRecord, lesson: Lesson, views: tuple[View, ...]
+    title: str, run: RunRecord, lesson: LessonText, views: tuple[View, ...]
 ) -> list[Picture]:
     """One picture with all the views, or none if there are none."""
     if not views:
@@ -80,10 +77,10 @@ def _value_text(run: RunRecord, holder: Placeholder) -> str:
     """What takes a placeholder's place."""
     factor = 100 if holder.percent else 1
     unit = "%" if holder.percent else ""
-    if holder.owner == WORLD:
+    if holder.owner == OF_WORLD:
         given = run.manifest.exhibits["world"][holder.key]
         return given if isinstance(given, str) else f"{factor * given:g}{unit}"
-    if holder.owner != CLASS:
+    if holder.owner != OF_CLASS:
         return _measure_text(run, holder, factor, unit)
     value = factor * run.manifest.exhibits["class"][holder.name]
     if holder.name == "p":
@@ -102,12 +99,12 @@ def _measure_text(run: RunRecord, holder: Placeholder, factor: int, unit: str) -
     mcse = factor * first["mcse"]
     if math.isnan(value) or math.isnan(mcse):
         return "–"
-    places = min(decimals(mcse), _MOST_DECIMALS) if mcse > _NO_ERROR else 1
-    text = f"{value:z.{places}f}{unit} (± {mcse:.{places}f})".replace("-", "−")
+    figure, error = with_error(value, mcse, 0 if mcse > ROUNDING else 1).split(" ± ")
+    text = f"{figure}{unit} (± {error})".replace("-", "−")
     return f"{text} for {first['estimand']}" if len(rows) > 1 else text
 
 
-def _potential_outcomes(students: pd.DataFrame, lesson: Lesson) -> list[TitledTable]:
+def _potential_outcomes(students: pd.DataFrame, lesson: LessonText) -> list[TitledTable]:
     """For each group, what was seen of a few students, beside both their possible scores."""
     scale = _SPAN * students["untreated"].std()
     titles = {"score": "seen", "untreated": "without", "treated": "with"}

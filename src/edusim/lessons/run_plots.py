@@ -5,8 +5,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from edusim.core.arrays import Floats
+from edusim.core.mcse import with_error
 from edusim.lessons.class_plots import WIDTH_INCHES
-from edusim.lessons.lesson import Comparison
+from edusim.lessons.text import Comparison
 from edusim.reports.page import Picture
 from edusim.reports.style import BLUE, GREY, house_style, series_style, short
 from edusim.study.record import RunRecord
@@ -46,7 +47,7 @@ def _plot_alarms(run: RunRecord) -> Figure:
         names = [short(name, 14) for name in rows["method"]]
         panel.barh(names, shares, height=0.6, color=BLUE)
         for place, (share, error) in enumerate(zip(shares, errors, strict=True)):
-            text = f"{share:.1f} ± {error:.1f}"
+            text = with_error(share, error, 1)
             panel.text(max(share, promised) + 2, place, text, va="center")
         panel.axvline(promised, color="black", linestyle="--", linewidth=1)
         panel.set(xlim=(0, 100), xlabel="classes with a significant result (%)")

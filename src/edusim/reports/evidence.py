@@ -7,10 +7,9 @@ from typing import Any
 import pandas as pd
 
 from edusim.core.errors import printable
+from edusim.core.mcse import ROUNDING, with_error
 from edusim.core.measure import Measure
-from edusim.reports.numbers import with_error
 from edusim.study import verdicts
-from edusim.study.ranking import ranked_on
 from edusim.study.record import RunRecord
 
 Figure = Any
@@ -71,7 +70,7 @@ class Evidence:
     def in_general(self, measures: Iterable[str] | None = None) -> list[str]:
         """Who does best, and who misses the ideals of some `measures`. By default, of all."""
         first = self.run.headline[0]
-        ranked = ranked_on(self.run)
+        ranked = verdicts.ranked_on(self.run)
         on_best = self.on_best(ranked) if ranked else []
         is_told = (on_best and ranked and ranked.name == first) or len(self.tests_of(first))
         found = on_best if is_told else [*self.on_range(self.of(first)), *on_best]
@@ -107,7 +106,7 @@ class Evidence:
         subject = subject or f"The measure {rows['measure'].iloc[0]}"
         in_order = list(rows.sort_values("value", kind="stable").itertuples())
         low, high = in_order[0], in_order[-1]
-        if high.value - low.value < verdicts.ROUNDING:
+        if high.value - low.value < ROUNDING:
             return [f"{subject} is {with_error(low.value, low.mcse)}."]
         ends = [
             f"{with_error(row.value, row.mcse)} (`{row.method}`{self.place(row, rows)})"
@@ -143,7 +142,7 @@ class Evidence:
         return found + self._on_open_leads(leads, best)
 
     def _on_open_leads(self, leads: pd.DataFrame, best: str) -> list[str]:
-        is_tie = (leads["value"].abs() < verdicts.ROUNDING) & ~(leads["mcse"] > verdicts.ROUNDING)
+        is_tie = (leads["value"].abs() < ROUNDING) & ~(leads["mcse"] > ROUNDING)
         undecided = leads[~leads["clear"] & ~is_tie]
         found = []
         if len(undecided):

@@ -1,11 +1,13 @@
 """A paragraph for a paper, in the ADEMP order of Morris, White and Crowther (2019)."""
 
 from collections.abc import Mapping
+from inspect import getdoc
+from pkgutil import resolve_name
 from typing import Any
 
 from edusim.core.components import as_table
+from edusim.core.names import BUILT_IN
 from edusim.reports.evidence import listed
-from edusim.reports.glossary import described
 from edusim.reports.markup import markdown_text
 from edusim.study.record import RunRecord
 
@@ -123,3 +125,9 @@ def _measures(run: RunRecord) -> str:
 def _software(run: RunRecord) -> str:
     versions = listed(f"{name} {version}" for name, version in run.manifest.versions.items())
     return f"We used {versions}. The file scenario.toml holds every setting."
+
+
+def described(role: str, kind: str) -> str:
+    """The first line of a built-in's description. A folder holds no code, so a plug-in has none."""
+    path = BUILT_IN.get(role, {}).get(kind)
+    return (getdoc(resolve_name(path)) or "").partition("\n")[0] if path else ""

@@ -4,17 +4,16 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from edusim.core.mcse import ROUNDING, with_error
 from edusim.reports.diagram import diagram_picture
 from edusim.reports.evidence import Evidence
 from edusim.reports.glance import cell_heading, cells_by_heading
 from edusim.reports.measure_plots import plot_measures
-from edusim.reports.numbers import with_error
 from edusim.reports.page import Picture, Section, figure_files, render
 from edusim.reports.text import side_by_side
-from edusim.study.ranking import ranked_on, ranking
 from edusim.study.record import RunRecord
 from edusim.study.scenario_files import scenario_text
-from edusim.study.verdicts import ROUNDING
+from edusim.study.verdicts import ranked_on, ranking
 
 _MOST_CELLS = 60
 _LARGE = 24

@@ -1,16 +1,18 @@
 """Measure a scenario at some settings, without a result folder."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from edusim.core.components import Settings
 from edusim.core.measure import Measure
 from edusim.core.specs import Context
 from edusim.study.plan import Cell, make_cells
-from edusim.study.running.ledger import Ledger, Piece
+from edusim.study.running.ledger import Ledger, Piece, run_here
 from edusim.study.running.runner import run_missing
 from edusim.study.scenario import Scenario
 from edusim.study.summary import Performance, failures, performance
+
+_STEP_SECONDS = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,46 +28,28 @@ class Workshop:
 def evaluate(
     scenario: Scenario,
     settings: Settings,
-    measure: str | Measure,
+    measure: str | Measure | list[str | Measure],
     replications: int,
     seed: int,
     workshop: Workshop | None = None,
 ) -> list[Performance]:
-    """A measure with its MCSE: one value for each cell, method and estimand, in that order.
-
-    A scenario with one cell and one method, which gives one estimate, has a single value.
-    """
-    return evaluate_all(scenario, settings, [measure], replications, seed, workshop)[0]
-
-
-def evaluate_all(
-    scenario: Scenario,
-    settings: Settings,
-    measures: list[str | Measure],
-    replications: int,
-    seed: int,
-    workshop: Workshop | None = None,
-) -> list[list[Performance]]:
-    """The same for several measures, all on the same draws."""
-    workshop = workshop or Workshop()
+    """A value with its MCSE for each cell, method, estimand and measure, in that order."""
     scenario = scenario.pinned(settings).changed(replications=replications, seed=seed)
-    named = [each for each in measures if isinstance(each, str)]
-    cells = make_cells(scenario, workshop.context, named)
-    task = cells[0].task
-    wanted = [task.measure(each) if isinstance(each, str) else each for each in measures]
-    ledger = Ledger()
-    run_missing(cells, lambda _: replications, ledger, workshop.workers, workshop.on_piece)
-    found = [each for cell in cells for each in performance(task, ledger.rows(cell.index), wanted)]
-    return [found[place :: len(wanted)] for place in range(len(wanted))]
+    measures = measure if isinstance(measure, list) else [measure]
+    evaluations = Evaluations(scenario, measures, workshop or Workshop())
+    (cells,) = evaluations.measured([evaluations.add({})], replications)
+    return [each for cell in cells for each in cell]
 
 
 class Evaluations:
     """A scenario at many settings, which share their draws and keep their replicates."""
 
-    def __init__(self, scenario: Scenario, measure: str, workshop: Workshop) -> None:
+    def __init__(
+        self, scenario: Scenario, measures: list[str | Measure], workshop: Workshop
+    ) -> None:
         self._scenario = scenario
-        self._measure = measure
-        self._ledger = Ledger()
+        self._measures = measures
+        self.ledger = Ledger()
         self._groups: list[list[Cell]] = []
         self.workshop = workshop
         self.cells: list[Cell] = []
@@ -73,7 +57,8 @@ class Evaluations:
 
     def add(self, settings: Settings) -> int:
         """Build the cells at some settings, and give their number. Nothing is run yet."""
-        built = make_cells(self._scenario.pinned(settings), self.workshop.context, [self._measure])
+        named = [each for each in self._measures if isinstance(each, str)]
+        built = make_cells(self._scenario.pinned(settings), self.workshop.context, named)
         group = [replace(cell, index=len(self.cells) + cell.index) for cell in built]
         self.cells += group
         self._groups.append(group)
@@ -84,16 +69,25 @@ class Evaluations:
         groups = [self._groups[number] for number in numbers]
         wanted = {cell.index: replications for group in groups for cell in group}
         workers, on_piece = self.workshop.workers, self.workshop.on_piece
-        run_missing(self.cells, lambda cell: wanted.get(cell, 0), self._ledger, workers, on_piece)
+        run_missing(self.cells, lambda cell: wanted.get(cell, 0), self.ledger, workers, on_piece)
         return [[self._performance(cell) for cell in group] for group in groups]
+
+    def in_steps(self, replications: int) -> Iterator[None]:
+        """Run what all settings lack in this process, with a pause after each short step."""
+        for cell in self.cells:
+            while gaps := self.ledger.missing(cell.index, replications):
+                self.ledger.add(run_here(cell, gaps[0], patience=_STEP_SECONDS))
+                yield None
 
     def first_error(self, number: int) -> str:
         """The message of the first failure at some settings, if there was one."""
         for cell in self._groups[number]:
-            for failure in failures(cell.task, self._ledger.rows(cell.index)):
+            for failure in failures(cell.task, self.ledger.rows(cell.index)):
                 return failure.error
         return ""
 
     def _performance(self, cell: Cell) -> list[Performance]:
-        measures = [cell.task.measure(self._measure)]
-        return list(performance(cell.task, self._ledger.rows(cell.index), measures))
+        measures = [
+            cell.task.measure(each) if isinstance(each, str) else each for each in self._measures
+        ]
+        return list(performance(cell.task, self.ledger.rows(cell.index), measures))

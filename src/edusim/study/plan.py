@@ -8,12 +8,10 @@ import numpy as np
 from edusim.core import limits
 from edusim.core.components import Parameters, Settings, Spec, World, as_table
 from edusim.core.errors import InputError, unknown
-from edusim.core.keys import value_at, with_value
 from edusim.core.measure import Measure, Rows
-from edusim.core.specs import Context, build
+from edusim.core.specs import Context, build, value_at, with_value
 from edusim.core.task import Method, Task
-from edusim.study.folders.dumping import Dumper
-from edusim.study.folders.fingerprint import Fingerprint, fingerprint
+from edusim.study.dumping import Dumper, Fingerprint, fingerprint
 from edusim.study.scenario import Scenario, path_of, with_setting
 
 

@@ -1,4 +1,4 @@
-"""Everything that a run produced, as tables."""
+"""Everything that a run produced, as tables, and what a reader should know of it."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -11,15 +11,13 @@ import pyarrow as pa
 
 from edusim.core.components import Settings, is_plug_in
 from edusim.core.task import Task
+from edusim.core.wording import Note, option
 from edusim.study import summary
-from edusim.study.folders.manifest import Manifest
+from edusim.study.folders.manifest import Manifest, OwnValues
 from edusim.study.running.ledger import Ledger
 from edusim.study.running.stopping import Goals
 from edusim.study.scenario import Scenario, shown
-from edusim.study.summary import Answers, Difference, Failure, Performance
-
-OwnValues = dict[str, list[list[Any]]]
-"""By table, the records of the user's own measures. Each starts with its cell."""
+from edusim.study.summary import Difference, Failure, MethodRows, Performance
 
 
 @dataclass(repr=False, kw_only=True)
@@ -96,7 +94,7 @@ class RunRecord:
             rows[name] = rows[name].cat.reorder_categories(sorted(rows[name].cat.categories))
         return rows
 
-    def answers(self, cell: int) -> list[Answers]:
+    def answers(self, cell: int) -> list[MethodRows]:
         """One cell's rows, by method and estimand."""
         return list(summary.answers(self.task, self.ledger.rows(cell)))
 
@@ -156,3 +154,46 @@ class RunRecord:
         cells = [row[0] for row in rows]
         table = pd.DataFrame([row[1:] for row in rows], cells, list(columns))
         return pd.concat([self.cells.loc[cells], table], axis=1)
+
+
+def remarks(run: RunRecord) -> list[str]:
+    """Notes on the run, and then its worlds' own."""
+    if run.missing:
+        text = f"This run is unfinished: {run.missing:,} replicates are missing."
+        return [Note(text, "unfinished", missing=run.missing), *run.manifest.notes]
+    return [*_unmet_goals(run), *_lacking_measures(run), *_idle_keys(run), *run.manifest.notes]
+
+
+def _unmet_goals(run: RunRecord) -> Iterator[Note]:
+    cells = run.cells.index if run.scenario.precision else ()
+    if capped := sum(not run.goals.is_met(cell, run.goals.wanted(cell)) for cell in cells):
+        text = (
+            f"Cells that reached the cap short of the precision: {capped}. Try resume with a "
+            f"larger {option('replications')}."
+        )
+        yield Note(text, "capped", cells=capped)
+
+
+def _lacking_measures(run: RunRecord) -> Iterator[Note]:
+    aimed_at = run.measured["measure"].isin(list(run.scenario.precision or ()))
+    lacking = run.measured[aimed_at & run.measured["value"].isna()]
+    for (method, measure), rows in lacking.groupby(["method", "measure"], sort=False):
+        text = (
+            f"{method} has no {measure} in {rows.index.nunique()} of {len(run.cells)} cells, so "
+            "the precision goal does not apply to it there."
+        )
+        yield Note(text, "lacks measure", method=method, measure=measure)
+
+
+def _idle_keys(run: RunRecord) -> Iterator[Note]:
+    """A key can be switched off by another, as `strength` is by selection at random."""
+    if not (run.measured["used"] > 1).all():
+        return
+    numbers = run.measured.groupby(level=0)["value"].agg(lambda each: each.to_numpy().tobytes())
+    for key in run.cells:
+        others = run.cells.drop(columns=key).astype(str)
+        alike = pd.Series(["\t".join(row) for row in others.to_numpy()], run.cells.index)
+        groups = numbers.groupby(alike)
+        if groups.size().max() > 1 and groups.nunique().max() == 1:
+            text = f"Varying {key} changed no number. Another setting may switch it off."
+            yield Note(text, "idle key", key=key)

@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+from abc import abstractmethod
 from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import Annotated, Any, Self
@@ -13,13 +14,29 @@ from pydantic import BeforeValidator, Field, InstanceOf, PositiveFloat, model_va
 from edusim.core import limits
 from edusim.core.components import Parameters, Settings, Spec
 from edusim.core.errors import InputError, require_known, unknown
-from edusim.core.keys import FROM_PYTHON, flattened, laid_over, value_at, with_value
 from edusim.core.names import LESSON
-from edusim.core.specs import validated
+from edusim.core.specs import FROM_PYTHON, flattened, laid_over, validated, value_at, with_value
 from edusim.core.wording import option
-from edusim.study.presentation import Presentation
 
 _TOP_LEVEL = ("replications", "seed", "alpha", "target")
+Exhibits = dict[str, dict[str, Any]]
+"""What a report shows of single draws. It is plain numbers, as a result folder holds no code."""
+
+
+class Presentation(Parameters):
+    """Texts that give a run a page of its own, as a lesson does. Plans and runs lie above this."""
+
+    @abstractmethod
+    def after_changing(self, settings: str) -> Self:
+        """For a run with other settings than those that the texts were written for."""
+
+    @abstractmethod
+    def exhibits(self, plan: Any) -> Exhibits:
+        """What its page will show of single draws. This also checks its texts before the run."""
+
+    @abstractmethod
+    def page(self, run: Any) -> str:
+        """The HTML that takes the place of the study's report."""
 
 
 def _with_dotted_keys(vary: object) -> object:

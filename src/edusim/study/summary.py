@@ -51,7 +51,7 @@ class Failure(NamedTuple):
 
 
 @dataclass(kw_only=True)
-class Answers:
+class MethodRows:
     """One method's rows for one estimand. They are copied out only while they are in use."""
 
     task: Task
@@ -75,7 +75,7 @@ class Answers:
         columns = {name: self.column(name)[within] for name in self.task.columns}
         return Rows(columns, self.replicates[within], self.task.alpha)
 
-    def beside(self, other: "Answers") -> tuple[dict[str, Measured], int]:
+    def beside(self, other: "MethodRows") -> tuple[dict[str, Measured], int]:
         """The paired measures on the replicates where both methods answered, and their number."""
         if np.array_equal(self.replicates, other.replicates):
             return self._paired_on_all
@@ -90,7 +90,7 @@ class Answers:
         return measured, rows.replications
 
 
-def answers(task: Task, table: pa.Table) -> Iterator[Answers]:
+def answers(task: Task, table: pa.Table) -> Iterator[MethodRows]:
     """A cell's rows, by method and estimand. A method that always failed has one empty set."""
     answered = pc.equal(table["error"], "")
     estimands = _masks(table["estimand"])
@@ -100,7 +100,7 @@ def answers(task: Task, table: pa.Table) -> Iterator[Answers]:
         masks = {name: pc.and_(good, mask) for name, mask in estimands.items()}
         found = {name: mask for name, mask in masks.items() if pc.any(mask).as_py()}
         for estimand, chosen in (found or {"": good}).items():
-            yield Answers(
+            yield MethodRows(
                 task=task,
                 method=method,
                 estimand=estimand,

@@ -7,15 +7,16 @@ import math
 
 import numpy as np
 import pandas as pd
-from scipy.special import betainc, ndtri, stdtr
+from scipy.special import ndtri
 
 from edusim.core.arrays import Floats
+from edusim.core.mcse import ROUNDING
 from edusim.core.measure import Measure
+from edusim.study.chance import beyond_chance, p_above, p_as_often
 from edusim.study.record import RunRecord
 
-ROUNDING = 1e-9
 _FALSE_MISSES = 0.04
-_FALSE_LEADS = 0.01
+"""With the usual risk for leads, this makes 5%."""
 _NEAR_THE_LEVEL = 5
 """A p-value within this factor of the level is no miss, but is worth more replicates."""
 _ALWAYS_NAMED = 5
@@ -29,12 +30,8 @@ def ordinary_rows(run: RunRecord) -> pd.DataFrame:
     """The defined figures outside the what-ifs, indexed by their places in `run.summary`."""
     rows = run.measured.drop(columns=list(run.cells)).reset_index(names="cell")
     rows["truth_error"] = rows["cell"].map(dict(enumerate(run.manifest.truth_errors))).fillna(0.0)
-    rows["unit"] = [_unit(run, cell) for cell in rows["cell"]]
+    rows["unit"] = [run.manifest.units[cell] if run.manifest.units else "" for cell in rows["cell"]]
     return rows[~rows["cell"].isin(run.what_ifs()) & rows["value"].notna()]
-
-
-def _unit(run: RunRecord, cell: int) -> str:
-    return run.manifest.units[cell] if run.manifest.units else ""
 
 
 def with_ideals(run: RunRecord, rows: pd.DataFrame) -> pd.DataFrame:
@@ -64,25 +61,17 @@ def judge(rows: pd.DataFrame) -> pd.DataFrame:
     with np.errstate(all="ignore"):
         # This is Satterthwaite's rule, where the truth's error is known exactly.
         df = (used - 1) * np.where(truth_error > 0, (error / mcse) ** 4, 1)
-        of_mean = 2 * _chance_above(np.abs(gap), error, df)
+        of_mean = 2 * p_above(np.abs(gap), error, df)
         p = np.where(is_share, _share_p(value, mcse, used, ideal, of_mean), of_mean)
 
     better = rows["better"].to_numpy()
     beats_ideal = np.where(gap > 0, better == "higher", better == "lower")
     is_off = (np.abs(gap) > ROUNDING) & ~beats_ideal
-    level = _FALSE_MISSES / max(len(rows), 1)
-    misses = is_off & (p < level)
+    misses = is_off & beyond_chance(p, len(rows), _FALSE_MISSES)
     is_far = ~is_share & (np.abs(gap) >= _ALWAYS_NAMED * error - ROUNDING)
-    doubtful = is_off & ~misses & (is_far | (p < _NEAR_THE_LEVEL * level))
+    is_near = beyond_chance(p / _NEAR_THE_LEVEL, len(rows), _FALSE_MISSES)
+    doubtful = is_off & ~misses & (is_far | is_near)
     return rows.assign(gap=gap, error=error, df=df, misses=misses, doubtful=doubtful)
-
-
-def _chance_above(gap: Floats, error: Floats, df: Floats) -> Floats:
-    """One tail of t. Replicates that all agree may do so by luck, so they get the sign test."""
-    with np.errstate(all="ignore"):
-        of_t = stdtr(df, -gap / error)
-    of_signs = np.where(gap > ROUNDING, 0.5 ** (df + 1), 1.0)
-    return np.nan_to_num(np.where(error < ROUNDING, of_signs, of_t), nan=1.0)
 
 
 def _share_p(share: Floats, mcse: Floats, used: Floats, ideal: Floats, of_mean: Floats) -> Floats:
@@ -91,12 +80,9 @@ def _share_p(share: Floats, mcse: Floats, used: Floats, ideal: Floats, of_mean: 
     Replicates with several rows count as so many independent ones as would give the same MCSE.
     That number is only an estimate, so there the t test must agree.
     """
-    trials = np.where(mcse > ROUNDING, share * (1 - share) / mcse**2, used)
-    hits = share * trials
-    at_most = np.where(share < 1, betainc(trials - hits, hits + 1, 1 - ideal), 1.0)
-    at_least = np.where(share > 0, betainc(hits, trials - hits + 1, ideal), 1.0)
-    exact = 2 * np.minimum(at_most, at_least)
-    return np.where(trials > used + 0.5, np.maximum(exact, of_mean), exact)
+    count = np.where(mcse > ROUNDING, share * (1 - share) / mcse**2, used)
+    exact = 2 * np.minimum(p_as_often(share, count, ideal), p_as_often(1 - share, count, 1 - ideal))
+    return np.where(count > used + 0.5, np.maximum(exact, of_mean), exact)
 
 
 def replicates_wanted(tests: int) -> int:
@@ -118,10 +104,61 @@ def leads(run: RunRecord, measure: Measure) -> pd.DataFrame:
     if measure.better == "lower":
         both["value"] = -both["value"]
     lead, mcse, used = (both[name].to_numpy(float) for name in ("value", "mcse", "used"))
-    both["p"] = _chance_above(lead, mcse, used - 1)
+    both["p"] = p_above(lead, mcse, used - 1)
 
     contender = ["cell", "estimand", "method"]
     both["p"] = both.groupby(contender)["p"].transform("max")
     narrowest = both.sort_values("value", kind="stable").drop_duplicates(contender)
     best = narrowest.drop_duplicates(["cell", "estimand"], keep="last").sort_values("cell")
-    return best.assign(clear=best["p"] < _FALSE_LEADS / max(len(narrowest), 1))
+    return best.assign(clear=beyond_chance(best["p"], len(narrowest)))
+
+
+def ranked_on(run: RunRecord) -> Measure | None:
+    """The first of the scenario's own measures that has a better side, or else the task's."""
+    measures = run.task.all_measures
+    names = [*(run.scenario.measures or ()), run.task.ranked_on, *measures]
+    candidates = (measures[name] for name in names if name in measures)
+    return next((each for each in candidates if each.better and each.paired), None)
+
+
+def ranking(run: RunRecord, measure: Measure, cells: list[int]) -> pd.DataFrame:
+    """Each method's mean over the cells, and its paired difference from the best method's.
+
+    Only cells in which every ranked method answered count, or one that failed in the hard cells
+    would lead. Cells share their draws, so each MCSE is the mean of the cells' own: an upper bound.
+    """
+    summary = run.measured.loc[cells]
+    once_each = summary.reset_index(names="cell").drop_duplicates(["cell", "method"])
+    failures = once_each.groupby("method")["failed"].sum()
+    rows = summary[summary["measure"] == measure.name].dropna(subset="value")
+    pairs = run.paired[run.paired["measure"] == measure.name]
+    tables = []
+    for topic, own in rows.groupby(rows["estimand"].map(run.task.topic), sort=False):
+        answering = own.groupby(level=0)["method"].transform("nunique")
+        complete = own[answering == own["method"].nunique()]
+        if complete.empty:
+            continue
+        table = _by_merit(complete, measure)
+        rivals = pairs[(pairs["estimand"] == topic) & pairs.index.isin(complete.index)]
+        table[["behind", "behind_mcse"]] = _gaps_from(table.index[0], rivals)
+        tables.append(table.assign(failed=failures, estimand=topic).reset_index())
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
+
+def _by_merit(rows: pd.DataFrame, measure: Measure) -> pd.DataFrame:
+    merit = rows["value"] if measure.better == "higher" else -rows["value"]
+    wins = merit == merit.groupby(level=0).transform("max")
+    by_method = rows.assign(best_in=wins).groupby("method")
+    table = by_method.agg({"value": "mean", "mcse": "mean", "best_in": "sum"})
+    table["cells"] = rows.index.nunique()
+    return table.sort_values("value", ascending=measure.better == "lower")
+
+
+def _gaps_from(best: str, pairs: pd.DataFrame) -> pd.DataFrame:
+    """Each method less the best one, averaged over the cells."""
+    later = pairs[pairs["versus"] == best]
+    earlier = pairs[pairs["method"] == best]
+    turned = earlier.assign(method=earlier["versus"], value=-earlier["value"])
+    gaps = pd.concat([later, turned]).groupby("method")[["value", "mcse"]].mean()
+    gaps.loc[best] = 0.0
+    return gaps

@@ -121,7 +121,7 @@ def search(options: SearchOptions) -> Search:
     limits.require_within(cost, limits.RESULT_ROWS, "replicates")
     space = with_whole_numbers(options.over, scenario, context)
     workshop = Workshop(context=context, on_piece=lambda p: update(advance=len(p.replicates)))
-    evaluations = Evaluations(scenario, measure, workshop)
+    evaluations = Evaluations(scenario, [measure], workshop)
     halving = Halving(space, evaluations, sign, budget, scenario.seed)
     first = next(each for each in halving.candidates if each.number is not None)
     plan = make_plan(scenario.pinned(first.settings), context, [measure])
@@ -134,7 +134,7 @@ def search(options: SearchOptions) -> Search:
         fresh_seed = int(np.random.default_rng([scenario.seed, 1]).integers(2**31))
         found = scenario.pinned(winner.settings).changed(seed=fresh_seed)
         update(total=cost, completed=cost - budget * len(found.grid()))
-        fresh = Evaluations(found, measure, workshop)
+        fresh = Evaluations(found, [measure], workshop)
         cells = require_one_estimand(fresh.measured([fresh.add({})], budget)[0])
     if plan.task.added:
         found = found.changed(measures=tuple(dict.fromkeys([*(found.measures or ()), measure])))

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from edusim.core.mcse import with_error
 from edusim.drills.report.robustness import Robustness, default_robustness, world_keys
 from edusim.reports.evidence import Evidence, listed
-from edusim.reports.glossary import described
-from edusim.reports.numbers import with_error
+from edusim.reports.methods_text import described
 from edusim.reports.text import aligned
 from edusim.study.record import RunRecord
 from edusim.study.scenario import settings_text

@@ -12,7 +12,7 @@ from edusim.commands.progress import progress_bar
 from edusim.core import limits
 from edusim.core.errors import InputError
 from edusim.core.options import Flag, Out, command
-from edusim.effects.power.planner import NULL_SHARE, Question, Solution
+from edusim.effects.power.planner import NULL_SHARE, PowerQuestion, Solution
 from edusim.effects.power.search import USUAL_COST
 from edusim.study.evaluation import Workshop
 from edusim.study.plan import make_plan
@@ -93,7 +93,7 @@ def power(options: PowerOptions) -> Power:
             workers=workers,
             on_piece=lambda piece: update(advance=len(piece.replicates)),
         )
-        question = Question(
+        question = PowerQuestion(
             scenario=scenario, key=key, target=options.target, budget=budget, workshop=workshop
         )
         solutions = list(question.solutions())

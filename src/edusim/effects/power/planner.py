@@ -11,13 +11,14 @@ from scipy.special import ndtri
 
 from edusim.core.components import Parameters, Settings, World
 from edusim.core.errors import InputError
-from edusim.core.keys import value_at
+from edusim.core.mcse import with_error
 from edusim.core.measure import Measure
+from edusim.core.specs import value_at
 from edusim.core.streams import world_stream
 from edusim.core.wording import option
-from edusim.effects.power.search import Interval, OutOfReach, Point, Search, TooFlat
-from edusim.reports.numbers import with_error
-from edusim.study.evaluation import Workshop, evaluate_all
+from edusim.effects.power.search import Crossing, OutOfReach, Point, PowerSearch, TooFlat
+from edusim.study.chance import beyond_chance, p_as_often
+from edusim.study.evaluation import Workshop, evaluate
 from edusim.study.plan import Cell, make_cells
 from edusim.study.running.ledger import run_here
 from edusim.study.scenario import Scenario
@@ -26,9 +27,11 @@ NULL_SHARE = 1 / 3
 """A run with no effect takes this share of the confirming run's replicates."""
 _TOLERATED_EXCESS = 0.3
 """A valid test errs in at most alpha, and this share of alpha more."""
+_MOST_NULL_RUNS = 4
+"""Two worlds without an effect, at each of two values."""
 _PILOT_REPLICATES = 20
 _SEED_STRIDE = 2**40
-_NO_VALUE = Interval(math.nan, math.nan, math.nan)
+_NO_VALUE = Crossing(math.nan, math.nan, math.nan)
 
 _REJECTS = Measure("rejects", "Share of p-values below alpha.", lambda rows: rows.p < rows.alpha)
 _MISSES = Measure(
@@ -48,7 +51,7 @@ class Solution:
     """What the search found for one method and estimand."""
 
     title: str
-    answer: Interval
+    answer: Crossing
     """NaN throughout where there is none."""
     note: str
     points: list[Point]
@@ -64,7 +67,7 @@ class _Null(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Question:
+class PowerQuestion:
     """At which value of a `key` does each method of a one-cell scenario reach a `target` power?"""
 
     scenario: Scenario
@@ -150,7 +153,7 @@ class Question:
 class _Solver:
     """Answers a question for one estimand of a scenario's only method."""
 
-    def __init__(self, question: Question, scenario: Scenario, estimand: str) -> None:
+    def __init__(self, question: PowerQuestion, scenario: Scenario, estimand: str) -> None:
         self._question = question
         self._scenario = scenario
         self._estimand = estimand
@@ -158,7 +161,7 @@ class _Solver:
 
     def solution(self, title: str, start: float) -> Solution:
         """Search from `start`, and keep the answer only if the test is valid there."""
-        search = Search(
+        search = PowerSearch(
             run=lambda value, replications: self._run(value, replications, _REJECTS, {}),
             allows=self._question.allows,
             is_whole=isinstance(start, int),
@@ -168,7 +171,7 @@ class _Solver:
         answer, note = self._answer(search, start)
         return Solution(title=title, answer=answer, note=note, points=search.points)
 
-    def _answer(self, search: Search, start: float) -> tuple[Interval, str]:
+    def _answer(self, search: PowerSearch, start: float) -> tuple[Crossing, str]:
         try:
             answer = search.solve(start)
         except TooFlat as stop:
@@ -186,7 +189,7 @@ class _Solver:
         note = f"on fresh seeds, power was {self._words(confirming)}."
         return self._if_valid(answer, note, [confirming.value])
 
-    def _if_valid(self, answer: Interval, note: str, values: list[float]) -> tuple[Interval, str]:
+    def _if_valid(self, answer: Crossing, note: str, values: list[float]) -> tuple[Crossing, str]:
         """The answer and its note, unless the test errs too often at one of some values."""
         replications = max(int(self._question.budget * NULL_SHARE), 1)
         verdict = "The world has no no_effect(), so the test is unchecked."
@@ -214,12 +217,12 @@ class _Solver:
 
     def _is_too_often(self, errors: Point) -> bool:
         alpha = self._scenario.alpha
-        mcse = math.sqrt(alpha * (1 - alpha) / errors.replications)
-        return errors.power > alpha + max(_TOLERATED_EXCESS * alpha, 3 * mcse)
+        p = p_as_often(errors.power, errors.replications, alpha)
+        return errors.power > alpha * (1 + _TOLERATED_EXCESS) and beyond_chance(p, _MOST_NULL_RUNS)
 
     def _run(self, value: float, replications: int, event: Measure, settings: Settings) -> Point:
         """The share of all replicates, failed ones too, that have an event. Seeds are fresh."""
-        shares, signals = evaluate_all(
+        found = evaluate(
             self._scenario,
             {self._question.key: value, **settings},
             [event, _SIGNAL],
@@ -227,7 +230,7 @@ class _Solver:
             next(self._seeds),
             self._question.workshop,
         )
-        for share, signal in zip(shares, signals, strict=True):
+        for share, signal in zip(found[::2], found[1::2], strict=True):
             if share.estimand == self._estimand and share.used:
                 return Point(
                     value=value,

@@ -67,7 +67,7 @@ class Point:
         return (self.power * self.replications + 0.5) / (self.replications + 1)
 
 
-class Interval(NamedTuple):
+class Crossing(NamedTuple):
     """A value, with its 95% Monte Carlo interval."""
 
     value: float
@@ -100,7 +100,7 @@ class _Line(NamedTuple):
 
 
 @dataclass(kw_only=True)
-class Search:
+class PowerSearch:
     """One search, which keeps all of its runs in `points`."""
 
     run: Callable[[float, int], Point]
@@ -114,7 +114,7 @@ class Search:
     """The replicates of the confirming run."""
     points: list[Point] = field(default_factory=list)
 
-    def solve(self, start: float) -> Interval:
+    def solve(self, start: float) -> Crossing:
         """Search from `start`. The last of `points` is then the confirming run."""
         weak, strong = self._narrowed(*self._climb(start))
         centre, reach = self._window(weak, strong)
@@ -211,7 +211,7 @@ class Search:
 
     # The answer
 
-    def _crossing(self, confirming: Point, line: _Line) -> Interval:
+    def _crossing(self, confirming: Point, line: _Line) -> Crossing:
         """Where a line of this slope through the confirming run meets the target.
 
         The step there is a ratio of two uncertain numbers, so its interval is Fieller's.
@@ -221,17 +221,17 @@ class Search:
         middle = confirming.value + miss * line.slope / sure_slope
         variance = (miss * line.slope_se) ** 2 + sure_slope * confirming.probit_se**2
         margin = _Z_95 * math.sqrt(variance) / sure_slope
-        return Interval(confirming.value + miss / line.slope, middle - margin, middle + margin)
+        return Crossing(confirming.value + miss / line.slope, middle - margin, middle + margin)
 
-    def _in_the_world(self, found: Interval, confirming: Point, rises: bool) -> Interval:
+    def _in_the_world(self, found: Crossing, confirming: Point, rises: bool) -> Crossing:
         """The answer in values that the world takes. Whole ones go to the side of more power."""
         if self.is_whole:
-            found = Interval(*(math.ceil(each) if rises else math.floor(each) for each in found))
+            found = Crossing(*(math.ceil(each) if rises else math.floor(each) for each in found))
         value = self._nearest_allowed(found.value, confirming.value)
         if value != self._rounded(found.value) and not self._meets(confirming):
             raise OutOfReach(confirming)
         low = self._nearest_allowed(found.low, value)
-        return Interval(value, min(low, value), max(found.high, value))
+        return Crossing(value, min(low, value), max(found.high, value))
 
     # Runs and values
 

@@ -1,6 +1,5 @@
 """The very estimators of an analysis, on its own students, with no effect and with a known one."""
 
-import math
 from typing import NamedTuple
 
 import pandas as pd
@@ -16,12 +15,12 @@ from edusim.gradebooks.analysis.options import AnalyzeOptions
 from edusim.gradebooks.audit.command import USUAL_EFFECT, cell
 from edusim.gradebooks.worlds.course import RealCourse
 from edusim.gradebooks.worlds.gradebook import CourseAtHand
+from edusim.study.chance import beyond_chance, p_as_often
 from edusim.study.evaluation import evaluate
 from edusim.study.scenario import Scenario
 from edusim.study.summary import Performance
 
 FALLS_SHORT = "falls short"
-_ERRORS_BEYOND_LUCK = 2.6
 
 
 class Tested(NamedTuple):
@@ -71,8 +70,8 @@ def _tested(finding: Finding, alarms: Performance, coverage: Performance, alpha:
     used = min(alarms.used, coverage.used)
     verdict = "gave no answer"
     if used:
-        limit = alpha + _ERRORS_BEYOND_LUCK * math.sqrt(alpha * (1 - alpha) / used)
-        errs_too_often = max(alarms.value, 1 - coverage.value) > limit
+        p = p_as_often(max(alarms.value, 1 - coverage.value), used, alpha)
+        errs_too_often = beyond_chance(p, tests=2)
         verdict = FALLS_SHORT if errs_too_often else "no fault found"
     return Tested(
         method=finding.title,

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
+from edusim.core.mcse import number
 from edusim.core.wording import option
 from edusim.gradebooks.analysis.findings import Finding
 from edusim.gradebooks.analysis.record import Record
 from edusim.gradebooks.analysis.zeros import BothWays
 from edusim.gradebooks.audit.of_answer import FALLS_SHORT
 from edusim.gradebooks.wording import plain_words
-from edusim.reports.numbers import number
 
 _SLIGHT_LOSS = 0.1
 """As a share of the students."""

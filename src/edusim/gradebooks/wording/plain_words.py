@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from edusim.core.errors import listing
+from edusim.core.mcse import decimals, number
 from edusim.effects.cohort import Cohort
 from edusim.gradebooks.analysis.balance import Gap
 from edusim.gradebooks.analysis.findings import Finding
@@ -13,7 +14,6 @@ from edusim.gradebooks.analysis.record import Record
 from edusim.gradebooks.analysis.subgroups import SubgroupTest
 from edusim.gradebooks.reading.gradebook import Reading
 from edusim.gradebooks.wording.short_names import ShortNames
-from edusim.reports.numbers import decimals, number
 
 BIAS_IN_REAL_TRIALS = 0.3
 """In SDs: ANCOVA on the people who chose their training in Keller and others (2025)."""

@@ -11,7 +11,7 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise, permutations
 from pathlib import Path
 from typing import BinaryIO
 
@@ -22,12 +22,10 @@ import pyarrow.parquet as pq
 from edusim.core.disk import SEAL, whole_file
 from edusim.core.errors import InputError
 from edusim.core.specs import validated
-from edusim.study.folders.manifest import FORMAT, Manifest
-from edusim.study.folders.migration import in_order_of_the_run
+from edusim.study.folders.manifest import FORMAT, Manifest, OwnValues
 from edusim.study.plan import stored_columns
-from edusim.study.record import OwnValues
 from edusim.study.running.ledger import Ledger, Piece
-from edusim.study.scenario import Scenario
+from edusim.study.scenario import Scenario, shown
 from edusim.study.scenario_files import read_scenario, scenario_text
 
 _BLANK_SEAL = SEAL + "0" * 64
@@ -198,3 +196,30 @@ def _pieces(rows: pa.Table) -> Iterator[Piece]:
     for start, stop in pairwise([0, *cuts.tolist(), len(rows)]):
         replicates = range(replicate[start], replicate[stop - 1] + 1)
         yield Piece(int(cell[start]), replicates, rows.slice(start, stop - start))
+
+
+_MOST_ORDERS = 720
+
+
+def in_order_of_the_run(scenario: Scenario, rows: Path) -> Scenario:
+    """The scenario, with its varied keys in the order by which its cells were numbered.
+
+    Format 1 stored a list of long tables after the other keys. The rows' own labels tell the order.
+    """
+    has_tables = any(isinstance(values[0], Mapping) for values in scenario.vary.values())
+    if not (has_tables and len(scenario.vary) > 1 and rows.is_file()):
+        return scenario
+    names = pq.read_schema(rows).names
+    keys = [key for key in scenario.shown_grid()[0] if key in names]
+    stored = pq.read_table(rows, columns=["cell", *keys]).to_pandas()
+    labels = stored.drop_duplicates("cell").to_dict("records")
+    for order in islice(permutations(scenario.vary.items()), _MOST_ORDERS):
+        candidate = scenario.model_copy(update={"vary": dict(order)})
+        grid = candidate.shown_grid()
+        if all(
+            row[key] in (shown(grid[row["cell"]][key]), str(shown(grid[row["cell"]][key])))
+            for row in labels
+            for key in keys
+        ):
+            return candidate
+    return scenario

@@ -1,24 +1,29 @@
-"""What a result folder says of its run, besides the scenario and the rows."""
+"""What a result folder says of its run besides the scenario and the rows, single draws included."""
 
 import math
 import platform
+from contextlib import suppress
 from importlib.metadata import version
 from numbers import Real
 from pkgutil import resolve_name
 from typing import Any, Self
 
+import numpy as np
 from pydantic import Field
 
 from edusim.core.components import Diagram, Overview, Parameters, World, is_plug_in
 from edusim.core.errors import ContractError
 from edusim.core.measure import Measure
-from edusim.core.names import BUILT_IN
+from edusim.core.names import BUILT_IN, VERSION
+from edusim.core.streams import method_stream, world_stream
 from edusim.core.task import Task
-from edusim.core.version import VERSION
+from edusim.core.threads import single_threaded
 from edusim.study.plan import Plan
-from edusim.study.presentation import Exhibits
-from edusim.study.scenario import Scenario
+from edusim.study.running.plug_ins import method_title, plug_in_call, world_title
+from edusim.study.scenario import Exhibits, Scenario
 
+OwnValues = dict[str, list[list[Any]]]
+"""By table, the records of the user's own measures. Each starts with its cell."""
 FORMAT = 2
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "joblib", "pyarrow")
 
@@ -105,3 +110,25 @@ def _truth_error(world: World) -> float:
 def _described(measure: Measure, alpha: float) -> dict[str, Any]:
     plain = {key: value for key, value in vars(measure).items() if key != "compute"}
     return plain | {"ideal": measure.ideal_at(alpha)}
+
+
+_MOST_METHODS = 8
+
+
+@single_threaded()
+def exhibits(plan: Plan) -> Exhibits:
+    """A lesson's own, or else for each method what its task shows of the first replicate."""
+    if plan.scenario.lesson:
+        return plan.scenario.lesson.exhibits(plan)
+    cell = plan.cells[0]
+    found = {}
+    for label, method in list(cell.methods.items())[:_MOST_METHODS]:
+        title = method_title(label, method) or world_title(cell.world)
+        streams = world_stream(cell.seed, 0), method_stream(cell.seed, 0, label)
+        # A method that fails here fails in the run too, where it is counted and shown.
+        with suppress(Exception, SystemExit), plug_in_call(title, cell.seed, 0, label):
+            if arrays := cell.task.exhibit(cell.world, method, streams):
+                found[label] = {
+                    name: np.asarray(each).round(3).tolist() for name, each in arrays.items()
+                }
+    return found

@@ -20,7 +20,7 @@ _PATIENCE_SECONDS = 2.0
 _CHUNK_SECONDS = 0.5
 _FIRST_CHUNK = 32
 _WORKERS_START_SECONDS = 1.0
-_TRIAL_SECONDS = 0.05
+_PROBE_SECONDS = 0.05
 _Gaps = list[tuple[Cell, range]]
 """The replicates that are missing, each range with its cell."""
 
@@ -80,7 +80,7 @@ class _HeadStart:
         left = sum(len(gap) for _, gap in gaps)
         for cell, gap in gaps:
             while gap:
-                chunk = run_chunk(cell, gap, _TRIAL_SECONDS)
+                chunk = run_chunk(cell, gap, _PROBE_SECONDS)
                 done = len(chunk.replicates)
                 left -= done
                 gap = gap[done:]
