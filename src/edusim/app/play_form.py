@@ -101,7 +101,7 @@ class Form:
 
 
 def opening(name: str, cell: int) -> Iterator[Form | None]:
-    """The job of making a form. Its ranges are found by trial, which takes a moment."""
+    """The job of making a form. Its ranges are found by probing, which takes a moment."""
     ground = Playground(name)
     controls = []
     for control in ground.controls(cell):

@@ -208,7 +208,7 @@ class Evidence:
     # What limits the findings
 
     def _on_failures(self) -> list[str]:
-        measured = self.run.measured.drop(columns=list(self.run.cells)).reset_index(names="cell")
+        measured = verdicts.by_cell(self.run, self.run.measured)
         counts = measured.groupby(["method", "cell"], sort=False)[["used", "failed"]].max()
         totals = counts.groupby("method", sort=False).sum()
         failing = totals[totals["failed"] > 0].sort_values("failed", ascending=False, kind="stable")

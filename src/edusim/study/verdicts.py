@@ -26,9 +26,14 @@ _SMALL_MISS = 0.2
 _POWER = 0.8
 
 
+def by_cell(run: RunRecord, table: pd.DataFrame) -> pd.DataFrame:
+    """One of a run's tables, with each cell's number in place of its varied values."""
+    return table.drop(columns=list(run.cells)).reset_index(names="cell")
+
+
 def ordinary_rows(run: RunRecord) -> pd.DataFrame:
     """The defined figures outside the what-ifs, indexed by their places in `run.summary`."""
-    rows = run.measured.drop(columns=list(run.cells)).reset_index(names="cell")
+    rows = by_cell(run, run.measured)
     rows["truth_error"] = rows["cell"].map(dict(enumerate(run.manifest.truth_errors))).fillna(0.0)
     rows["unit"] = [run.manifest.units[cell] if run.manifest.units else "" for cell in rows["cell"]]
     return rows[~rows["cell"].isin(run.what_ifs()) & rows["value"].notna()]
@@ -91,16 +96,21 @@ def replicates_wanted(tests: int) -> int:
     return 100 * math.ceil((errors / _SMALL_MISS) ** 2 / 100)
 
 
+def _both_ways(run: RunRecord, measure: Measure) -> pd.DataFrame:
+    """Each paired difference in a measure twice, so that every method stands first in its own."""
+    pairs = by_cell(run, run.paired).dropna(subset="value")
+    pairs = pairs[pairs["measure"] == measure.name]
+    turned = pairs.assign(method=pairs["versus"], versus=pairs["method"], value=-pairs["value"])
+    return pd.concat([pairs, turned], ignore_index=True)
+
+
 def leads(run: RunRecord, measure: Measure) -> pd.DataFrame:
     """For each ordinary cell and topic: the best `method`, and its lead over the next, `versus`.
 
     A lead is `clear` when the method beats every rival, on the draws that both answered.
     """
-    pairs = run.paired.drop(columns=list(run.cells)).reset_index(names="cell")
-    pairs = pairs[(pairs["measure"] == measure.name) & ~pairs["cell"].isin(run.what_ifs())]
-    pairs = pairs.dropna(subset="value")
-    turned = pairs.assign(method=pairs["versus"], versus=pairs["method"], value=-pairs["value"])
-    both = pd.concat([pairs, turned], ignore_index=True)
+    both = _both_ways(run, measure)
+    both = both[~both["cell"].isin(run.what_ifs())].copy()
     if measure.better == "lower":
         both["value"] = -both["value"]
     lead, mcse, used = (both[name].to_numpy(float) for name in ("value", "mcse", "used"))
@@ -131,7 +141,7 @@ def ranking(run: RunRecord, measure: Measure, cells: list[int]) -> pd.DataFrame:
     once_each = summary.reset_index(names="cell").drop_duplicates(["cell", "method"])
     failures = once_each.groupby("method")["failed"].sum()
     rows = summary[summary["measure"] == measure.name].dropna(subset="value")
-    pairs = run.paired[run.paired["measure"] == measure.name]
+    pairs = _both_ways(run, measure)
     tables = []
     for topic, own in rows.groupby(rows["estimand"].map(run.task.topic), sort=False):
         answering = own.groupby(level=0)["method"].transform("nunique")
@@ -139,8 +149,11 @@ def ranking(run: RunRecord, measure: Measure, cells: list[int]) -> pd.DataFrame:
         if complete.empty:
             continue
         table = _by_merit(complete, measure)
-        rivals = pairs[(pairs["estimand"] == topic) & pairs.index.isin(complete.index)]
-        table[["behind", "behind_mcse"]] = _gaps_from(table.index[0], rivals)
+        rivals = pairs[(pairs["estimand"] == topic) & pairs["cell"].isin(complete.index)]
+        best = table.index[0]
+        gaps = rivals[rivals["versus"] == best].groupby("method")[["value", "mcse"]].mean()
+        gaps.loc[best] = 0.0
+        table[["behind", "behind_mcse"]] = gaps
         tables.append(table.assign(failed=failures, estimand=topic).reset_index())
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
@@ -152,13 +165,3 @@ def _by_merit(rows: pd.DataFrame, measure: Measure) -> pd.DataFrame:
     table = by_method.agg({"value": "mean", "mcse": "mean", "best_in": "sum"})
     table["cells"] = rows.index.nunique()
     return table.sort_values("value", ascending=measure.better == "lower")
-
-
-def _gaps_from(best: str, pairs: pd.DataFrame) -> pd.DataFrame:
-    """Each method less the best one, averaged over the cells."""
-    later = pairs[pairs["versus"] == best]
-    earlier = pairs[pairs["method"] == best]
-    turned = earlier.assign(method=earlier["versus"], value=-earlier["value"])
-    gaps = pd.concat([later, turned]).groupby("method")[["value", "mcse"]].mean()
-    gaps.loc[best] = 0.0
-    return gaps

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING
 
 import pandas as pd
-from pydantic import Field
 
 from edusim.commands.paged import PagedResult
-from edusim.core.options import Alpha, Flag, Out, command
+from edusim.core.options import command
 from edusim.core.specs import validated
 from edusim.effects.estimate import Estimate
 from edusim.effects.pooling.model import Pool, Pooling
-from edusim.effects.pooling.studies import Studies, StudyColumns, read_studies
-from edusim.tables.options import FileOptions, MainFile, MaybeName
+from edusim.effects.pooling.studies import PoolOptions, Studies, read_studies
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -44,28 +42,6 @@ class PooledStudies(PagedResult):
         return answer_page(title, self.notes, {"After pooling": self.table}, figures)
 
 
-class PoolOptions(FileOptions):
-    """The options of `pool`."""
-
-    positional = ("file",)
-
-    file: MainFile
-    method: Annotated[Literal["bayes", "reml", "dl", "complete"] | None, Flag("NAME")] = Field(
-        None, description="How to pool: bayes, reml, dl or complete. Default: bayes."
-    )
-    estimate: MaybeName = Field(None, description="Column of estimates. Default: estimate or yi.")
-    se: MaybeName = Field(None, description="Column of standard errors. Default: se or sei.")
-    variance: MaybeName = Field(
-        None, description="Column of variances, in place of standard errors. Default: vi."
-    )
-    study: MaybeName = Field(None, description="Column of the studies' names. Default: study.")
-    tau_scale: Annotated[float | None, Flag("S")] = Field(
-        None, gt=0, description="Scale of a half-normal prior on τ."
-    )
-    alpha: Alpha = 0.05
-    out: Out = None
-
-
 @command
 def pool(options: PoolOptions) -> PooledStudies:
     """Pool a table with one row an effect. The mean is the study "overall".
@@ -74,10 +50,7 @@ def pool(options: PoolOptions) -> PooledStudies:
     """
     chosen = {"pooling": options.method or "bayes", "tau_scale": options.tau_scale}
     pooling = validated(Pooling, chosen)
-    columns = StudyColumns(
-        estimate=options.estimate, se=options.se, variance=options.variance, study=options.study
-    )
-    studies = read_studies(options.file, columns, options)
+    studies = read_studies(options)
     found = pooling.pool(studies.estimates, studies.errors, options.alpha)
     how = f"Pooled by {pooling.pooling}."
     if studies.has_repeats and not (options.method or options.tau_scale):

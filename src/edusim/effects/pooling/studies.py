@@ -1,18 +1,21 @@
 """From a table with one row an effect to each study's estimate and standard error."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from edusim.core import limits
 from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import InputError, listing
+from edusim.core.options import Alpha, Flag, Out
 from edusim.core.wording import option
 from edusim.effects.pooling.totals import Effects, summary_rows
 from edusim.tables.doubts.codes import require_clear_codes
 from edusim.tables.doubts.rows import TOO_LARGE, refuse_rows
-from edusim.tables.options import FileOptions
+from edusim.tables.options import FileOptions, MainFile, MaybeName
 from edusim.tables.reading import read_table
 from edusim.tables.table import Table
 
@@ -26,14 +29,26 @@ _CODE_DISTANCE = 5
 """A value such as −99 is a code if it is over so many times the size of the other rows."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class StudyColumns:
-    """The titles that the user gives. Each is the option of `pool` that has its name."""
+class PoolOptions(FileOptions):
+    """The options of `pool`."""
 
-    estimate: str | None
-    se: str | None
-    variance: str | None
-    study: str | None
+    positional = ("file",)
+
+    file: MainFile
+    method: Annotated[Literal["bayes", "reml", "dl", "complete"] | None, Flag("NAME")] = Field(
+        None, description="How to pool: bayes, reml, dl or complete. Default: bayes."
+    )
+    estimate: MaybeName = Field(None, description="Column of estimates. Default: estimate or yi.")
+    se: MaybeName = Field(None, description="Column of standard errors. Default: se or sei.")
+    variance: MaybeName = Field(
+        None, description="Column of variances, in place of standard errors. Default: vi."
+    )
+    study: MaybeName = Field(None, description="Column of the studies' names. Default: study.")
+    tau_scale: Annotated[float | None, Flag("S")] = Field(
+        None, gt=0, description="Scale of a half-normal prior on τ."
+    )
+    alpha: Alpha = 0.05
+    out: Out = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,19 +63,20 @@ class Studies:
     notes: list[str]
 
 
-def read_studies(source: object, columns: StudyColumns, options: FileOptions) -> Studies:
-    """Read some `columns` of a file or DataFrame, the `source`, with the `options` for files.
+def read_studies(options: PoolOptions) -> Studies:
+    """Read the file or DataFrame that the `options` name.
 
     A column that is not named is looked for under its usual titles, metafor's among them.
     """
-    if columns.se and columns.variance:
+    if options.se and options.variance:
         raise InputError("give the standard errors or the variances, not both.")
-    wanted = [*filter(None, astuple(columns)), *_ESTIMATES, *_ERRORS, *_VARIANCES, *_NAMES]
-    table = read_table(source, wanted, options)
+    named = [options.estimate, options.se, options.variance, options.study]
+    wanted = [*filter(None, named), *_ESTIMATES, *_ERRORS, *_VARIANCES, *_NAMES]
+    table = read_table(options.file, wanted, options)
     limits.require_within(len(table.rows), limits.STUDIES, f"studies in {table.source}")
-    estimate = columns.estimate or _first_of(table, _ESTIMATES) or "estimate"
-    study = columns.study or _first_of(table, _NAMES)
-    spread, is_variance = _spread_column(table, columns)
+    estimate = options.estimate or _first_of(table, _ESTIMATES) or "estimate"
+    study = options.study or _first_of(table, _NAMES)
+    spread, is_variance = _spread_column(table, options)
     require_clear_codes([table], [estimate, spread])
     effects = _effects(table, estimate, spread, is_variance)
 
@@ -95,11 +111,11 @@ def _first_of(table: Table, titles: tuple[str, ...]) -> str | None:
     return next(filter(table.has, titles), None)
 
 
-def _spread_column(table: Table, columns: StudyColumns) -> tuple[str, bool]:
+def _spread_column(table: Table, options: PoolOptions) -> tuple[str, bool]:
     """The title of the standard errors or variances, and whether they are variances."""
-    if columns.variance:
-        return columns.variance, True
-    if se := columns.se or _first_of(table, _ERRORS):
+    if options.variance:
+        return options.variance, True
+    if se := options.se or _first_of(table, _ERRORS):
         return se, False
     if variance := _first_of(table, _VARIANCES):
         return variance, True

@@ -1,35 +1,15 @@
 """Score results that were simulated elsewhere."""
 
 from collections.abc import Iterator
-from typing import Annotated, NamedTuple
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 from scipy.special import stdtr, stdtrit
 
 from edusim.core.measure import Rows
-from edusim.core.options import Alpha, Flag, command
-from edusim.effects.summaries.replicates import ReplicateColumns, read_replicates
+from edusim.core.options import command
+from edusim.effects.summaries.replicates import SummarizeOptions, read_replicates
 from edusim.effects.task import EffectTask
-from edusim.tables.options import FileOptions, MainFile, MaybeName, Name, Names
-
-
-class SummarizeOptions(FileOptions):
-    """The options of `summarize`."""
-
-    positional = ("file", "truth")
-
-    file: MainFile
-    truth: Annotated[float | str, Flag("X")] = Field(
-        union_mode="left_to_right", description="The true value, or a column of them."
-    )
-    estimate: Name = Field("estimate", description="Column of estimates.")
-    se: Name = Field("se", description="Column of their standard errors.")
-    method: MaybeName = Field(None, description="Column of the methods' names. Default: method.")
-    by: Names = Field((), description="Columns that tell cells or estimands apart.")
-    ignore: Names = Field((), description="Columns that only seem to tell cells apart.")
-    alpha: Alpha = 0.05
 
 
 @command
@@ -40,15 +20,7 @@ def summarize(options: SummarizeOptions) -> pd.DataFrame:
     distribution. A row with no estimate, or with neither limits nor a positive standard error,
     counts as failed.
     """
-    columns = ReplicateColumns(
-        truth=options.truth,
-        estimate=options.estimate,
-        se=options.se,
-        method=options.method,
-        by=options.by,
-        ignore=options.ignore,
-    )
-    found = read_replicates(options.file, columns, options)
+    found = read_replicates(options)
     numbers = _with_inference(found.numbers, options.alpha)
     groups = found.groups
     # A column that is the same in all of a method's rows tells nothing apart.
@@ -59,7 +31,7 @@ def summarize(options: SummarizeOptions) -> pd.DataFrame:
     for labels, members in groups.groupby(titles, sort=False):
         for measured in _measured(numbers.loc[members.index], options.alpha):
             records.append([*labels, *measured])
-    summary = pd.DataFrame(records, columns=[*titles, *_SummaryLine._fields])
+    summary = pd.DataFrame(records, columns=[*titles, "measure", "value", "mcse", "used", "failed"])
     notes = list(found.notes)
     if keys and not isinstance(options.truth, str):
         notes.append(
@@ -69,31 +41,16 @@ def summarize(options: SummarizeOptions) -> pd.DataFrame:
     return summary
 
 
-class _SummaryLine(NamedTuple):
-    """One measure of one group of rows."""
-
-    measure: str
-    value: float
-    mcse: float
-    used: int
-    failed: int
-
-
-def _measured(numbers: pd.DataFrame, alpha: float) -> Iterator[_SummaryLine]:
+def _measured(numbers: pd.DataFrame, alpha: float) -> Iterator[list[object]]:
     """Every measure of the effect task, on the rows of one method in one cell."""
     answered = numbers.dropna(subset=["estimate", "low", "high"])
     answered = answered.sort_values("replicate", kind="stable")
     columns = {name: answered[name].to_numpy() for name in EffectTask.columns}
     rows = Rows(columns, answered["replicate"].to_numpy(), alpha)
+    failed = numbers["replicate"].nunique() - rows.replications
     for measure in EffectTask.measures:
         found = measure.of(rows)
-        yield _SummaryLine(
-            measure=measure.name,
-            value=found.value,
-            mcse=found.mcse,
-            used=rows.replications,
-            failed=numbers["replicate"].nunique() - rows.replications,
-        )
+        yield [measure.name, found.value, found.mcse, rows.replications, failed]
 
 
 def _with_inference(numbers: pd.DataFrame, alpha: float) -> pd.DataFrame:

@@ -1,19 +1,21 @@
 """From a table of results that were simulated elsewhere to groups of comparable rows."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from edusim.core.arrays import Floats
 from edusim.core.errors import listing
 from edusim.core.limits import MAGNITUDE
+from edusim.core.options import Alpha, Flag
 from edusim.effects.summaries.inference import FAILED, by_titles, limits_by_values
 from edusim.effects.summaries.settings import refuse_mixed
 from edusim.tables.doubts.codes import require_clear_codes
 from edusim.tables.doubts.rows import TOO_LARGE, refuse_lacking, refuse_rows
-from edusim.tables.options import FileOptions
+from edusim.tables.options import FileOptions, MainFile, MaybeName, Name, Names
 from edusim.tables.reading import read_table
 from edusim.tables.table import Table
 
@@ -21,16 +23,21 @@ _OWN_EXPORT = ("cell", "replicate", "method", "estimand", "unit")
 """A table with all of these columns holds the rows of one of our own runs."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class ReplicateColumns:
-    """The columns that the user names. Each is the option of `summarize` that has its name."""
+class SummarizeOptions(FileOptions):
+    """The options of `summarize`."""
 
-    truth: float | str
-    estimate: str
-    se: str
-    method: str | None
-    by: Sequence[str]
-    ignore: Sequence[str]
+    positional = ("file", "truth")
+
+    file: MainFile
+    truth: Annotated[float | str, Flag("X")] = Field(
+        union_mode="left_to_right", description="The true value, or a column of them."
+    )
+    estimate: Name = Field("estimate", description="Column of estimates.")
+    se: Name = Field("se", description="Column of their standard errors.")
+    method: MaybeName = Field(None, description="Column of the methods' names. Default: method.")
+    by: Names = Field((), description="Columns that tell cells or estimands apart.")
+    ignore: Names = Field((), description="Columns that only seem to tell cells apart.")
+    alpha: Alpha = 0.05
 
 
 @dataclass(frozen=True)
@@ -44,25 +51,25 @@ class Simulated:
     notes: list[str]
 
 
-def read_replicates(source: object, columns: ReplicateColumns, options: FileOptions) -> Simulated:
-    """Read some `columns` of a file or DataFrame, the `source`, with the `options` for files."""
-    wanted = [columns.estimate, columns.se, columns.method or "method", *columns.by]
-    table = read_table(source, wanted, options)
+def read_replicates(options: SummarizeOptions) -> Simulated:
+    """Read the file or DataFrame that the `options` name."""
+    wanted = [options.estimate, options.se, options.method or "method", *options.by]
+    table = read_table(options.file, wanted, options)
     require_clear_codes([table], wanted)
     is_own = all(map(table.has, _OWN_EXPORT))
-    truths = _truths(table, columns)
-    groups = _groups(table, columns, is_own)
+    truths = _truths(table, options)
+    groups = _groups(table, options, is_own)
     group = groups.groupby(list(groups), sort=False).ngroup()
 
-    cleared = set(table.header) if is_own else set(map(table.title, columns.ignore))
-    taken = {columns.se, str(columns.truth), *groups.columns.drop("method")}
-    inference = by_titles(table, group, cleared, taken | {columns.estimate})
+    cleared = set(table.header) if is_own else set(map(table.title, options.ignore))
+    taken = {options.se, str(options.truth), *groups.columns.drop("method")}
+    inference = by_titles(table, group, cleared, taken | {options.estimate})
     if "low" not in inference:
-        inference |= limits_by_values(table, columns.estimate, cleared | taken | {columns.estimate})
-    titles = {"estimate": columns.estimate, **inference}
+        inference |= limits_by_values(table, options.estimate, cleared | taken | {options.estimate})
+    titles = {"estimate": options.estimate, **inference}
     # Where there are limits, the usual column of standard errors may be absent.
-    if table.has(columns.se) or columns.se != "se" or "low" not in inference:
-        titles["se"] = columns.se
+    if table.has(options.se) or options.se != "se" or "low" not in inference:
+        titles["se"] = options.se
     numbers = _numbers(table, titles).assign(truth=truths)
     sizes = numbers[["estimate", "se", "truth"]].abs().max(axis=1)
     refuse_rows(table, sizes > MAGNITUDE, TOO_LARGE)
@@ -81,27 +88,27 @@ def read_replicates(source: object, columns: ReplicateColumns, options: FileOpti
     return Simulated(groups, numbers, notes)
 
 
-def _truths(table: Table, columns: ReplicateColumns) -> Floats:
+def _truths(table: Table, options: SummarizeOptions) -> Floats:
     """Each row's true value, which only a failed row may lack."""
-    if isinstance(columns.truth, str):
-        truths = table.numbers(columns.truth)
+    if isinstance(options.truth, str):
+        truths = table.numbers(options.truth)
     else:
-        truths = np.full(len(table.rows), columns.truth, float)
-    has_estimate = ~np.isnan(table.numbers(columns.estimate, FAILED))
+        truths = np.full(len(table.rows), options.truth, float)
+    has_estimate = ~np.isnan(table.numbers(options.estimate, FAILED))
     refuse_lacking(table, has_estimate & ~np.isfinite(truths), "a truth")
     return truths
 
 
-def _groups(table: Table, columns: ReplicateColumns, is_own: bool) -> pd.DataFrame:
+def _groups(table: Table, options: SummarizeOptions, is_own: bool) -> pd.DataFrame:
     """Each row's labels in the columns that tell cells apart, and last its method."""
     method = None
     methods = pd.Series(["all"] * len(table.rows))
-    if columns.method or table.has("method"):
-        method = table.title(columns.method or "method")
+    if options.method or table.has("method"):
+        method = table.title(options.method or "method")
         methods = pd.Series(table.labels(method, missing=frozenset([""])))
     refuse_lacking(table, methods.isna(), "a method")
 
-    keys = [title for title in map(table.title, columns.by) if title != method]
+    keys = [title for title in map(table.title, options.by) if title != method]
     if is_own:
         varied = table.header[: table.header.index(table.title("cell"))]
         keys = [*filter(None, varied), "cell", "estimand", *keys]

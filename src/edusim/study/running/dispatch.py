@@ -15,9 +15,9 @@ from joblib import Parallel, delayed
 from joblib.externals.loky import ProcessPoolExecutor
 from joblib.parallel import LokyBackend, get_active_backend
 
-from edusim.core import watch
 from edusim.core.errors import InputError, describe
 from edusim.study.plan import Cell
+from edusim.study.running import watch
 from edusim.study.running.errands import Outcome, Parent, numerical_versions, run_for_parent
 from edusim.study.running.plug_ins import method_title, plug_in_titles
 from edusim.study.running.remote import dask_client, is_remote

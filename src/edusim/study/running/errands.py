@@ -10,9 +10,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
 
-from edusim.core import watch
 from edusim.core.errors import InputError
 from edusim.study.plan import Cell
+from edusim.study.running import watch
 
 _NUMERICAL = ("edusim", "numpy", "scipy", "sklearn", "gplearn")
 Outcome = TypeVar("Outcome")

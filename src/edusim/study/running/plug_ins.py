@@ -9,10 +9,10 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from edusim.core import watch
 from edusim.core.components import plug_ins
 from edusim.core.streams import global_seed
 from edusim.study.plan import Cell
+from edusim.study.running import watch
 
 WORLD = ""
 """Stands for the world where a method would have its label, which is never empty."""

@@ -17,8 +17,8 @@ from joblib.parallel import get_active_backend
 
 from edusim.core.components import parts
 from edusim.core.errors import InputError, describe
+from edusim.core.names import VERSION
 from edusim.core.sources import Content
-from edusim.core.version import VERSION
 from edusim.core.wording import option
 from edusim.study.plan import Plan
 from edusim.study.running.errands import numerical_versions, require_same_versions

@@ -10,14 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from edusim.core import watch
-from edusim.core.arrays import Floats
+from edusim.core.arrays import Floats, lend
 from edusim.core.errors import ContractError, describe
-from edusim.core.lending import lend
 from edusim.core.streams import method_stream, world_stream
 from edusim.core.task import Row
 from edusim.core.threads import single_threaded
 from edusim.study.plan import Cell
+from edusim.study.running import watch
 from edusim.study.running.plug_ins import (
     WORLD,
     method_title,
