@@ -13,7 +13,11 @@ def impute(x: Floats, known: Floats) -> Floats:
     gaps = np.isnan(x)
     if not gaps.any():
         return x
-    centre, scale, correlations = _moments(known)
+    centre, centred = centred_with_gaps(known)
+    scale = np.linalg.norm(centred, axis=0)
+    is_constant = scale <= 1e-9 * np.abs(centre)
+    scale[is_constant] = 1
+    correlations = (centred / scale).T @ (centred / scale)
     inverse = np.linalg.inv(correlations + _PENALTY * np.eye(len(scale)))
     # With P the inverse, normal columns have E[lost | seen] = −P[lost, lost]⁻¹ P[lost, seen] seen.
     from_seen = np.where(gaps, 0, (x - centre) / scale) @ inverse
@@ -25,12 +29,8 @@ def impute(x: Floats, known: Floats) -> Floats:
     return imputed
 
 
-def _moments(known: Floats) -> tuple[Floats, Floats, Floats]:
-    """The columns' means, centred lengths and correlations, with each gap at its column's mean."""
-    seen = ~np.isnan(known)
-    centre = np.where(seen, known, 0).sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
-    centred = np.where(seen, known - centre, 0)
-    scale = np.linalg.norm(centred, axis=0)
-    is_constant = scale <= 1e-9 * np.abs(centre)
-    scale[is_constant] = 1
-    return centre, scale, (centred / scale).T @ (centred / scale)
+def centred_with_gaps(x: Floats) -> tuple[Floats, Floats]:
+    """The means of the columns of `x`, and the distances from them, which are 0 in the gaps."""
+    seen = ~np.isnan(x)
+    centre = np.where(seen, x, 0).sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
+    return centre, np.where(seen, x - centre, 0)

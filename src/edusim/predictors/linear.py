@@ -155,3 +155,20 @@ def centre_and_scale(x: Floats) -> tuple[Floats, Floats]:
     centre = share @ x
     scale = np.sqrt(share @ np.square(x - centre))
     return centre, np.where(scale > 1e-11 * np.abs(centre), scale, 1.0)
+
+
+def standardised(x: Floats) -> Floats:
+    """The columns of `x`, each with a mean of 0 and, unless it is constant, an SD of 1."""
+    centre, scale = centre_and_scale(x)
+    return (x - centre) / scale
+
+
+def first_loadings(standard: Floats) -> Floats:
+    """The loadings of some `standard` columns on their first principal component."""
+    return np.linalg.eigh(standard.T @ standard)[1][:, -1]
+
+
+def first_component(x: Floats) -> Floats:
+    """What the columns of `x` have most in common, for each row. Its sign is arbitrary."""
+    standard = standardised(x)
+    return standard @ first_loadings(standard)

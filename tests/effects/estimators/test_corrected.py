@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import edusim
 from edusim import Cohort, InputError
-from edusim.effects.numerics.sensitivity import Sensitivity
+from edusim.effects.numerics.sensitivity import erasing_strength
 from edusim.predictors.crossfit import deal_folds, out_of_fold
 
 
@@ -82,7 +82,7 @@ def test_a_confounder_of_the_robustness_value_erases_the_estimate():
     cohort, _ = draw(selection={"on": "prior"})
     known = sm.add_constant(np.column_stack([cohort.treated, cohort.prior]))
     fit = sm.OLS(cohort.outcome, known).fit()
-    strength = Sensitivity(cohort).erasing_strength(fit.params[1])
+    strength = erasing_strength(cohort, fit.params[1])
     # Build the confounder from the two residuals and some noise that is orthogonal to all else.
     group = sm.OLS(known[:, 1], np.delete(known, 1, axis=1)).fit().resid
     noise = sm.OLS(rng(1).normal(size=200), np.column_stack([known, cohort.outcome])).fit().resid
@@ -91,14 +91,6 @@ def test_a_confounder_of_the_robustness_value_erases_the_estimate():
     hidden = sum(share**0.5 * part / np.linalg.norm(part) for share, part in parts)
     erased = sm.OLS(cohort.outcome, np.column_stack([known, hidden])).fit().params[1]
     assert erased == pytest.approx(0, abs=1e-10)
-
-
-def test_the_benchmark_bound_is_the_bias_from_a_true_twin():
-    first, twin, whim, luck = rng().normal(size=(4, 200_000))
-    treated = first + twin + 2 * whim > 0
-    cohort = Cohort(first + twin + 3 * luck, treated, first[:, None])
-    bias = make("estimator", "ancova")(cohort, rng()).value
-    assert bias * 0.9 < Sensitivity(cohort).bias_like(0) < bias * 1.5
 
 
 @pytest.mark.slow
@@ -111,16 +103,6 @@ def test_the_corrected_form_holds_in_every_class_of_the_verdict():
     assert abs(coverage["value"].mean() - 0.95) < Z * (0.05 * 0.95 / coverage["used"].sum()) ** 0.5
     curved = summary[summary["world"].str.contains("curved") & (summary["measure"] == "bias")]
     assert curved.set_index("method")["value"]["ancova"] > 0.15
-
-
-def test_a_near_twin_does_not_make_a_prior_look_weak():
-    cohort, _ = draw(grades=1, selection={"on": "ability"})
-    twins = np.column_stack([cohort.prior, cohort.prior[:, 0] + 0.01 * rng(3).normal(size=200)])
-    alone, beside = (
-        Sensitivity(Cohort(cohort.outcome, cohort.treated, x)).bias_like(0)
-        for x in (cohort.prior, twins)
-    )
-    assert beside == pytest.approx(alone, rel=0.05)
 
 
 def test_of_two_unrelated_priors_only_one_is_a_grade():

@@ -9,7 +9,7 @@ from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import InputError
 from edusim.drills.logs.features import History, Terms, count_earlier
 from edusim.drills.logs.learners import Learners, fit_learners
-from edusim.drills.logs.logistic import NO_ITEM, Answers, Logistic, fit_logistic
+from edusim.drills.logs.logistic import NO_ITEM, Logistic, LogRows, fit_logistic
 from edusim.drills.logs.reading import Log
 from edusim.drills.logs.tracing import Sequences, fit_tracing
 
@@ -78,16 +78,16 @@ def fit_log(
     )
 
 
-def _data_of(name: str, log: Log, history: History, training: Flags) -> Answers:
+def _data_of(name: str, log: Log, history: History, training: Flags) -> LogRows:
     if name == "tutor-web":
         answers = _answers(log, history.tutor_web_terms(training))
         return replace(answers, item=np.full(len(log.item), NO_ITEM))
     return _answers(log, history.count_terms() if name == "counts" else {})
 
 
-def _answers(log: Log, terms: Terms) -> Answers:
+def _answers(log: Log, terms: Terms) -> LogRows:
     features = np.array(list(terms.values())).reshape(len(terms), len(log.item)).T
-    return Answers(
+    return LogRows(
         learner=log.learner,
         item=log.item,
         correct=log.correct,

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.drills.logs.features import History
-from edusim.drills.logs.logistic import Answers, Logistic, fit_logistic
+from edusim.drills.logs.logistic import Logistic, LogRows, fit_logistic
 from edusim.drills.logs.reading import Log
 
 NEVER = 100_000.0
@@ -57,7 +57,7 @@ def fit_learners(log: Log, history: History, rows: Flags) -> Learners:
     memory = [unfaded * np.exp2(-since_seen / life) for life in half_lives]
 
     def fitted(skill: int, item: int) -> Logistic:
-        answers = Answers(
+        answers = LogRows(
             learner=log.learner[rows],
             item=log.item[rows],
             correct=log.correct[rows],

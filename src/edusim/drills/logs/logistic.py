@@ -41,7 +41,7 @@ _MOST_NODES = 201
 _NODES_PER_ROOT_ANSWER = 2.8
 
 
-class Grid(NamedTuple):
+class Abilities(NamedTuple):
     """The standard abilities over which a learner's own is integrated out."""
 
     nodes: Floats
@@ -59,7 +59,7 @@ class Batch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Answers:
+class LogRows:
     """Rows of a log, sorted by learner and then by time, with the features of one model."""
 
     learner: Codes
@@ -69,7 +69,7 @@ class Answers:
     """Rows × terms."""
     terms: tuple[str, ...]
 
-    def __getitem__(self, rows: Flags) -> "Answers":
+    def __getitem__(self, rows: Flags) -> "LogRows":
         return replace(
             self,
             learner=self.learner[rows],
@@ -78,12 +78,12 @@ class Answers:
             features=self.features[rows],
         )
 
-    def grid(self) -> Grid:
+    def grid(self) -> Abilities:
         """A grid that is fine enough. More answers pin an ability down more finely."""
         answers_each = len(self.learner) / len(np.unique(self.learner))
         count = np.clip(_NODES_PER_ROOT_ANSWER * answers_each**0.5, _FEWEST_NODES, _MOST_NODES)
         nodes = np.linspace(-4, 4, int(count))
-        return Grid(nodes, np.log(softmax(-(nodes**2) / 2)))
+        return Abilities(nodes, np.log(softmax(-(nodes**2) / 2)))
 
     def batches(self) -> Iterator[Batch]:
         """A few learners at a time, so that a matrix of rows by abilities stays in the cache."""
@@ -110,7 +110,7 @@ class Logistic:
     difficulty: Floats
     """Each item's, around 0. A further 0 at the end serves `NO_ITEM`."""
     ability_sd: float
-    grid: Grid
+    grid: Abilities
     fitted: Floats
     """The log-odds of each answer that it was fitted to, at the learner's likeliest ability."""
 
@@ -119,7 +119,7 @@ class Logistic:
         """Each item's difficulty with the intercept taken in, as a drill's b."""
         return self.difficulty[:-1] - self.intercept
 
-    def one_step_ahead(self, answers: Answers) -> Floats:
+    def one_step_ahead(self, answers: LogRows) -> Floats:
         """The chance of each answer, knowing only that learner's earlier ones."""
         predicted = np.empty(len(answers.learner))
         for rows, starts, learner in answers.batches():
@@ -132,14 +132,14 @@ class Logistic:
             predicted[rows] = (posterior * chances).sum(axis=1)
         return predicted
 
-    def _chances(self, answers: Answers, rows: slice) -> Floats:
+    def _chances(self, answers: LogRows, rows: slice) -> Floats:
         """The chance of a right answer, as rows × abilities."""
         line = self.intercept + answers.features[rows] @ self.slopes
         log_odds = line - self.difficulty[answers.item[rows]]
         return expit(log_odds[:, None] + self.ability_sd * self.grid.nodes)
 
 
-def fit_logistic(answers: Answers, items: int) -> Logistic:
+def fit_logistic(answers: LogRows, items: int) -> Logistic:
     """The most probable model of some answers, to a bank of so many items."""
     posterior = _Posterior(answers, items)
     found = minimize(
@@ -159,7 +159,7 @@ class _Posterior:
     and scaled so that all have a like curvature, which L-BFGS needs.
     """
 
-    def __init__(self, answers: Answers, items: int) -> None:
+    def __init__(self, answers: LogRows, items: int) -> None:
         self._terms = answers.terms
         self._grid = answers.grid()
         self._starts = np.flatnonzero(np.diff(answers.learner, prepend=-1))

@@ -24,7 +24,7 @@ from edusim.effects.numerics.groups import (
 from edusim.effects.numerics.ordering import is_reversed, standard_order, steady_folds
 from edusim.effects.numerics.robust import regress
 from edusim.predictors.crossfit import out_of_fold
-from edusim.predictors.linear import centre_and_scale
+from edusim.predictors.linear import first_component
 from edusim.predictors.predictor import AnyPredictor
 
 _LEAST_UNEXPLAINED = 0.01
@@ -157,11 +157,5 @@ class CorrectedAddedValue(CrossFitted):
                 f"the {cause} determine the group, so its effect cannot be told apart."
             )
         back = order.argsort()
-        level = _first_component(prior)
+        level = first_component(prior)
         return _Residuals(exam=residuals[0, back], doses=residuals[1:, back], level=level[back])
-
-
-def _first_component(prior: Floats) -> Floats:
-    centre, scale = centre_and_scale(prior)
-    components, _, _ = np.linalg.svd((prior - centre) / scale, full_matrices=False)
-    return components[:, 0]

@@ -1,14 +1,16 @@
-"""Designs that form groups, or doses, from scores on the course's activities."""
+"""Designs that put questions to another estimator: by activities' scores, or by outcomes."""
 
 import math
 from abc import abstractmethod
 from dataclasses import replace
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, model_validator
 
+from edusim.core.algebra import slope_weights
 from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import InputError, require_known
 from edusim.core.specs import named, slot
@@ -16,8 +18,10 @@ from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Answer, Estimate, only_estimate
 from edusim.effects.estimator import AnyEstimator, Estimator, Traits
 from edusim.effects.estimators.added_value import AddedValue, CorrectedAddedValue
-from edusim.effects.estimators.forking import best_of, bonferroni
 from edusim.effects.numerics.groups import without_gaps
+
+_PLACE = "place in the cohort"
+"""An activity that shows which students an estimator has kept."""
 
 
 def highest(fraction: float, *keys: Floats) -> Flags:
@@ -144,7 +148,7 @@ class Top(Design):
 def _against_the_rest(
     estimator: CorrectedAddedValue, cohort: Cohort, tops: list[Flags], rng: Generator
 ) -> list[Estimate]:
-    usable, groups = _usable_with_tops(estimator, cohort, tops)
+    usable, groups = _usable_with(estimator, cohort, tops)
     estimates = estimator.against_the_rest(usable, groups, rng)
     return [
         _as_contrast(replace(estimate, outcome=estimator.outcome), top, ~top)
@@ -155,7 +159,7 @@ def _against_the_rest(
 def _against_the_class(
     estimator: AddedValue, cohort: Cohort, tops: list[Flags], rng: Generator
 ) -> list[Estimate]:
-    usable, groups = _usable_with_tops(estimator, cohort, tops)
+    usable, groups = _usable_with(estimator, cohort, tops)
     added = estimator.added(usable, rng)
     everyone = np.ones(len(cohort), bool)
     estimates = []
@@ -168,21 +172,13 @@ def _against_the_class(
     return estimates
 
 
-def _usable_with_tops(
-    estimator: Estimator, cohort: Cohort, tops: list[Flags]
-) -> tuple[Cohort, Flags]:
-    """The students that an estimator uses, and which of them are in each top group."""
-    marks = {f"top group {number}": top.astype(float) for number, top in enumerate(tops)}
-    usable, groups = _usable_with(estimator, cohort, marks)
-    return usable, groups.astype(bool)
-
-
 def _usable_with(
-    estimator: Estimator, cohort: Cohort, columns: dict[str, Floats]
-) -> tuple[Cohort, Floats]:
+    estimator: Estimator, cohort: Cohort, columns: list[Flags] | list[Floats]
+) -> tuple[Cohort, NDArray[Any]]:
     """The students that an estimator uses, and a row of their values for each of some columns."""
-    usable = estimator.chosen(replace(cohort, activities={**cohort.activities, **columns}))
-    return usable, np.array([usable.activities[name] for name in columns])
+    places = {_PLACE: np.arange(len(cohort), dtype=float)}
+    usable = estimator.chosen(replace(cohort, activities={**cohort.activities, **places}))
+    return usable, np.array(columns)[:, usable.activities[_PLACE].astype(np.intp)]
 
 
 def _as_contrast(estimate: Estimate, first: Flags, second: Flags) -> Estimate:
@@ -208,8 +204,10 @@ class Dose(Design):
             raise InputError(f"the activity '{constant[0]}' is constant.")
         doses = {name: (score - score.mean()) / score.std() for name, score in scores.items()}
         # Its truth is the same slope, of the true added values.
-        weights = _slope_weights(list(doses.values()), without_gaps(cohort.prior))
-        usable, usable_doses = _usable_with(self.of, cohort, doses)
+        prior = without_gaps(cohort.prior)
+        design = np.column_stack([*doses.values(), prior - prior.mean(axis=0)])
+        weights = slope_weights(design)[: len(doses)]
+        usable, usable_doses = _usable_with(self.of, cohort, list(doses.values()))
         slopes = self.of.slopes(usable, usable_doses, rng)
         tests = len(doses) if self.adjust else 1
         answer = []
@@ -219,7 +217,38 @@ class Dose(Design):
         return answer
 
 
-def _slope_weights(doses: list[Floats], prior: Floats) -> Floats:
-    """For each centred dose, the weights that turn scores into its slope, given all else."""
-    design = np.column_stack([*doses, prior - prior.mean(axis=0)])
-    return np.linalg.pinv(design)[: len(doses)]
+class BestOutcome(Estimator):
+    """Apply an estimator to every outcome, and report the one with the least p-value."""
+
+    traits = Traits(wraps="of")
+
+    of: AnyEstimator = named("raw", "The estimator to apply.")
+    adjust: bool = Field(True, description="Widen for the number of outcomes (Bonferroni).")
+
+    @model_validator(mode="after")
+    def _tries_every_outcome(self) -> Self:
+        if getattr(self.of, "outcome", None):
+            raise InputError("of: this tries every outcome, so its estimator cannot name one.")
+        return self
+
+    def __call__(self, cohort: Cohort, rng: Generator) -> Estimate:
+        outcomes = [(None, cohort.outcome), *cohort.outcomes.items()]
+        tests = len(outcomes) if self.adjust else 1
+        alpha = cohort.alpha / tests
+        estimates = []
+        for name, scores in outcomes:
+            answer = self.of(replace(cohort, outcome=scores, alpha=alpha), rng)
+            estimates.append(replace(only_estimate(answer), outcome=name))
+        return best_of(estimates, alpha, tests)
+
+
+def bonferroni(estimate: Estimate, alpha: float, tests: int) -> Estimate:
+    """An `estimate` as one of several `tests`, each of which gets the level `alpha`."""
+    found = estimate.inference(alpha)
+    return replace(estimate, low=found.low, high=found.high, p=min(1.0, found.p * tests))
+
+
+def best_of(estimates: list[Estimate], alpha: float, tests: int) -> Estimate:
+    """Of some `estimates`, that with the least p-value, as one of several `tests` at `alpha`."""
+    best = min(estimates, key=lambda each: each.inference(alpha).p)
+    return bonferroni(best, alpha, tests)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import ndtr, ndtri, stdtrit
 
+from edusim.core.algebra import mid_ranks
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.errors import InputError
 from edusim.effects.cohort import Cohort
@@ -42,7 +43,7 @@ def compare_ranks(scores: Floats, treated: Flags, cluster: Codes | None, alpha: 
     """
     first, second = scores[treated], scores[~treated]
     pairs = len(first) * len(second)
-    ranks = _ranks(scores)
+    ranks = mid_ranks(scores)
     if np.ptp(ranks) == 0:
         raise InputError("the outcome is constant.")
     shift = float(np.mean(_differences(first, second, [(pairs - 1) // 2, pairs // 2])))
@@ -51,7 +52,7 @@ def compare_ranks(scores: Floats, treated: Flags, cluster: Codes | None, alpha: 
     else:
         # U is linear in the difference of mean ranks, whose cluster-robust error we have.
         p = compare_means(ranks, treated, cluster).inference(alpha).p
-        margin = _clustered_margin(_ranks(scores - shift * treated), treated, cluster, alpha)
+        margin = _clustered_margin(mid_ranks(scores - shift * treated), treated, cluster, alpha)
     outside = max(0, math.floor(pairs / 2 - margin - 0.5))
     low, high = _differences(first, second, [outside, pairs - 1 - outside])
     if low == high or 0 in (low, high):
@@ -107,12 +108,6 @@ def _u_test(ranks: Floats, treated: Flags, alpha: float) -> tuple[float, float]:
     if margin + 0.5 > pairs / 2:
         raise InputError(f"the groups are too small for a {1 - alpha:.0%} rank interval.")
     return min(1.0, 2 * ndtr((0.5 - excess) / sd)), margin
-
-
-def _ranks(scores: Floats) -> Floats:
-    """Ranks from 1, where tied scores share their mean rank."""
-    _, position, counts = np.unique(scores, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - (counts - 1) / 2)[position]
 
 
 def _differences(first: Floats, second: Floats, places: list[int]) -> list[float]:

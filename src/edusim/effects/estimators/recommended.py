@@ -18,7 +18,7 @@ from edusim.effects.estimators.added_value import CorrectedAddedValue
 from edusim.effects.estimators.base import ADJUSTING, Comparison
 from edusim.effects.estimators.remnant import Reloop
 from edusim.effects.estimators.splitting import by_students, in_parts
-from edusim.effects.estimators.uptake import Complier
+from edusim.effects.estimators.unadjusted import Complier
 from edusim.effects.numerics.blocks import comparable
 from edusim.effects.numerics.controls import curves, section_level
 from edusim.effects.numerics.groups import (

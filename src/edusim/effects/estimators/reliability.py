@@ -9,15 +9,18 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
+from edusim.core.algebra import least_squares
 from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import InputError, listing, require_known
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimator import Circumstances
 from edusim.effects.estimators.base import ADJUSTING, Adjusted
-from edusim.effects.numerics.blocks import within_blocks
+from edusim.effects.numerics.blocks import count_blocks, within_blocks
 from edusim.effects.numerics.groups import compared, without_gaps
 from edusim.effects.numerics.robust import regress
+from edusim.predictors.imputation import centred_with_gaps
+from edusim.predictors.linear import first_loadings
 
 _LEAST_AGREEMENT = 0.5
 """The least reliability of the mean grade, where it comes from the grades' agreement."""
@@ -114,8 +117,8 @@ def _slope_on_ability(cohort: Cohort, grade: _MeanGrade, controls: Floats) -> tu
     block = cohort.block
     design = within_blocks(np.column_stack([np.ones(len(cohort)), cohort.treated, controls]), block)
     both = within_blocks(np.column_stack([grade.value, cohort.outcome]), block)
-    fitted = design.shape[1] + (0 if block is None else len(np.unique(block)) - 1)
-    coefficients = np.linalg.lstsq(design, both, rcond=1e-9)[0]
+    fitted = design.shape[1] + count_blocks(cohort) - 1
+    coefficients = least_squares(design, both)
     grade_left, outcome_left = (both - design @ coefficients).T
     error_left = grade.error_variance * (1 - fitted / len(cohort))
 
@@ -135,13 +138,11 @@ def _slope_on_ability(cohort: Cohort, grade: _MeanGrade, controls: Floats) -> tu
 
 def _standardised(grades: Floats) -> tuple[Floats, Floats]:
     """Standard scores with 0 in the gaps, and their loadings on the first principal component."""
-    seen = ~np.isnan(grades)
-    counts = np.maximum(seen.sum(axis=0), 1)
-    centred = np.where(seen, grades - np.nansum(grades, axis=0) / counts, 0)
+    _, centred = centred_with_gaps(grades)
+    counts = np.maximum((~np.isnan(grades)).sum(axis=0), 1)
     sd = np.sqrt((centred**2).sum(axis=0) / counts)
     standard = centred / (sd + 1e-150)
-    _, _, components = np.linalg.svd(standard, full_matrices=False)
-    return standard, components[0]
+    return standard, first_loadings(standard)
 
 
 def _agreeing(cohort: Cohort) -> list[str]:

@@ -18,7 +18,7 @@ from edusim.effects.numerics.blocks import comparable
 from edusim.effects.numerics.groups import compare_groups, compared, smaller_group, without_gaps
 from edusim.effects.numerics.leave_one_out import blend, line_without_self, loop
 from edusim.predictors.imputation import impute
-from edusim.predictors.predictor import AnyPredictor, Predictor
+from edusim.predictors.predictor import AnyPredictor, Predictor, draw_seed
 
 _FALLBACK = "the prediction is constant, or collinear with the arm: this is the plain difference."
 _FEWEST = 4
@@ -162,7 +162,7 @@ class ReloopPlus(Reloop):
             min_samples_leaf=5,
             max_features=1 / 3,
             oob_score=True,
-            random_state=int(rng.integers(2**31)),
+            random_state=draw_seed(rng),
         )
         forest.fit(x[arm], trial.outcome[arm])
         by_forest = forest.predict(x)

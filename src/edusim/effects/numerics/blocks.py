@@ -2,9 +2,25 @@
 
 import numpy as np
 
+from edusim.core.algebra import least_squares
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.errors import InputError
 from edusim.effects.cohort import Cohort
+
+
+def blocks_of(cohort: Cohort) -> Codes:
+    """Each student's block. A `cohort` without any is one block."""
+    return np.zeros(len(cohort), np.intp) if cohort.block is None else cohort.block
+
+
+def count_blocks(cohort: Cohort) -> int:
+    """How many blocks a `cohort` has, and so how many intercepts."""
+    return 1 if cohort.block is None else len(np.unique(cohort.block))
+
+
+def spans_blocks(cluster: Codes | None, block: Codes) -> bool:
+    """Whether any `cluster` has students in more than one `block`."""
+    return cluster is not None and bool(within_blocks(block.astype(float), cluster).any())
 
 
 def block_means(values: Floats, block: Codes, weights: Floats | None = None) -> Floats:
@@ -60,6 +76,6 @@ def without_block_effects(values: Floats, prior: Floats, block: Codes | None) ->
     """
     if block is None:
         return values
-    slopes = np.linalg.lstsq(within_blocks(prior, block), values, rcond=1e-9)[0]
+    slopes = least_squares(within_blocks(prior, block), values)
     effects = block_means(values - prior @ slopes, block)
     return values - (effects - effects.mean(axis=0))

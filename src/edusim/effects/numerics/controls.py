@@ -6,9 +6,17 @@ from itertools import combinations
 import numpy as np
 from scipy.special import ndtri
 
+from edusim.core.algebra import (
+    beyond,
+    correlations_with,
+    forward_selection,
+    least_squares,
+    mid_ranks,
+)
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.effects.cohort import Cohort
 from edusim.effects.numerics.blocks import block_means, within_blocks
+from edusim.predictors.linear import first_component, standardised
 
 _STUDENTS_FOR_A_CURVE = 15
 _MOST_CURVES = 12
@@ -30,8 +38,12 @@ def residuals_of(columns: Floats, controls: Floats, block: Codes | None) -> Floa
         each - each.mean(axis=0) if block is None else within_blocks(each, block)
         for each in (columns, controls)
     )
-    controls = controls / (np.linalg.norm(controls, axis=0) + 1e-150)
-    return columns - controls @ np.linalg.lstsq(controls, columns, rcond=1e-7)[0]
+    return columns - controls @ least_squares(controls, columns)
+
+
+def normal_scores(values: Floats) -> Floats:
+    """The rank of each of the `values` as a normal quantile. Ties share their middle rank."""
+    return ndtri((mid_ranks(values) - 0.5) / len(values))
 
 
 def curves(cohort: Cohort, prior: Floats) -> Floats:
@@ -39,8 +51,8 @@ def curves(cohort: Cohort, prior: Floats) -> Floats:
     most = min((len(cohort) - prior.shape[1]) // _STUDENTS_FOR_A_CURVE, _MOST_CURVES)
     if most < 2 or not prior.shape[1]:
         return prior[:, :0]
-    z = _standard(prior)
-    scores = np.column_stack([_normal_scores(column) for column in prior.T])
+    z = standardised(prior)
+    scores = np.column_stack([normal_scores(column) for column in prior.T])
     # A few far values would tilt the line of all the others, so their order counts too.
     is_skewed = np.abs(np.mean(z * z * z, axis=0)) > _SKEWED
     is_graded = ((prior != prior.min(axis=0)) & (prior != prior.max(axis=0))).any(axis=0)
@@ -48,7 +60,7 @@ def curves(cohort: Cohort, prior: Floats) -> Floats:
     always = np.column_stack([scores[:, skewed], *_absentees(prior, cohort.treated)])
     bends = [z * z, z * z * z, np.abs(z), np.tanh(z), scores, scores * scores]
     targets = np.column_stack([cohort.treated, cohort.outcome])
-    relevance = np.abs(_standard(targets).T @ z).max(axis=0)
+    relevance = np.abs(standardised(targets).T @ z).max(axis=0)
     strongest = np.sort(relevance.argsort()[-_MOST_INTERACTING:])
     for each in (z, scores):
         bends += [each[:, j] * each[:, k] for j, k in combinations(strongest, 2)]
@@ -74,12 +86,6 @@ def _absentees(prior: Floats, treated: Flags) -> list[Flags]:
     return [group & absent for group in groups if (group & absent).any()]
 
 
-def _normal_scores(values: Floats) -> Floats:
-    ordered = np.sort(values)
-    places = ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")
-    return ndtri(places / (2 * len(values)))
-
-
 def _selected(cohort: Cohort, prior: Floats, candidates: Floats, most: int) -> Floats:
     """The candidates that predict the outcome or the group, beyond the prior and each other.
 
@@ -87,48 +93,24 @@ def _selected(cohort: Cohort, prior: Floats, candidates: Floats, most: int) -> F
     out (double selection: Belloni, Chernozhukov and Hansen 2014). The effect plays no part.
     """
     students = len(cohort)
-    targets = np.column_stack([cohort.treated, cohort.outcome])
-    left = residuals_of(np.column_stack([targets, candidates]), prior, cohort.block)
-    floor = _NOTHING_LEFT * np.append(targets.var(axis=0), candidates.var(axis=0)) * students
+    columns = np.column_stack([candidates, cohort.treated, cohort.outcome])
+    group, outcome = -2, -1
+    floor = _NOTHING_LEFT * columns.var(axis=0) * students
     # About BIC's price of a term, with more for the search.
     price = math.log(students * candidates.shape[1] / 4) / students
     if cohort.prior.shape[1] > _MOST_INTERACTING:
         # Among so many, some would fit by luck, and make the error too small.
         price = 2 * math.log(10 * candidates.shape[1]) / (students - prior.shape[1])
-    chosen: list[int] = []
-    while len(chosen) < most:
-        if left[:, 0] @ left[:, 0] <= floor[0]:
-            break
-        for_outcome = _shares_explained(_beyond(left, 0), 1, floor)
-        shares = np.maximum(_shares_explained(left, 0, floor), for_outcome)
-        best = int(shares.argmax())
-        if shares[best] < price:
-            break
-        chosen.append(best)
-        left = _beyond(left, 2 + best)
-    return candidates[:, chosen]
 
+    def merits(left: Floats) -> Floats:
+        if left[:, group] @ left[:, group] <= floor[group]:
+            return np.zeros(1)
+        for_group = correlations_with(left, group, floor) ** 2
+        for_outcome = correlations_with(beyond(left, group), outcome, floor) ** 2
+        return np.maximum(for_group, for_outcome)[:group] - price
 
-def _beyond(columns: Floats, place: int) -> Floats:
-    """What one of the columns leaves of each."""
-    term = columns[:, place]
-    return columns - np.outer(term, term @ columns / (term @ term))
-
-
-def _shares_explained(columns: Floats, target: int, floor: Floats) -> Floats:
-    """Each candidate's squared correlation with one of the two targets, which come first."""
-    squares = np.einsum("ij,ij->j", columns, columns)
-    squares[squares <= floor + 1e-150] = np.inf
-    return (columns[:, target] @ columns[:, 2:]) ** 2 / (squares[2:] * squares[target])
-
-
-def _first_component(prior: Floats) -> Floats:
-    z = _standard(prior)
-    return z @ np.linalg.eigh(z.T @ z)[1][:, -1]
-
-
-def _standard(columns: Floats) -> Floats:
-    return (columns - columns.mean(axis=0)) / (columns.std(axis=0) + 1e-150)
+    steps = forward_selection(residuals_of(columns, prior, cohort.block), merits, most)
+    return candidates[:, [place for place, _ in steps]]
 
 
 def section_level(cohort: Cohort, prior: Floats) -> Floats:
@@ -142,7 +124,7 @@ def section_level(cohort: Cohort, prior: Floats) -> Floats:
     sections = len(np.unique(cluster))
     if not _FEWEST_CLUSTERS <= sections < len(cohort) / 2:
         return prior[:, :0]
-    grade = _first_component(prior)
+    grade = first_component(prior)
     level = block_means(grade, cluster)
     between = level.var() / (sections - 1)
     within = (grade - level).var() / (len(cohort) - sections)

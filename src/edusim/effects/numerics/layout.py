@@ -7,6 +7,7 @@ import numpy as np
 from edusim.core.arrays import Codes, Flags
 from edusim.core.errors import CannotAnswer
 from edusim.effects.cohort import Cohort
+from edusim.effects.numerics.groups import smaller_group
 
 _MOST_CROSSING_OVER = 0.1
 """As a share of the smaller group."""
@@ -43,8 +44,7 @@ def laid_out(cohort: Cohort) -> Cohort:
 
 def assigned_whole(section: Codes, treated: Flags) -> bool:
     """Whether the `treated` follow each `section`, but for a few students who crossed over."""
-    smaller_group = min(treated.sum(), (~treated).sum())
-    return bool(_crossed_over(section, treated) < _MOST_CROSSING_OVER * smaller_group)
+    return _crossed_over(section, treated) < _MOST_CROSSING_OVER * smaller_group(treated)
 
 
 def _crossed_over(section: Codes, treated: Flags) -> int:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from edusim.core.algebra import mid_ranks
 from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import CannotAnswer
 from edusim.effects.cohort import Cohort
@@ -57,7 +58,5 @@ def _log_splits(treated: Flags) -> float:
 
 def _concordance(score: Floats, treated: Flags) -> float:
     """The chance that a treated student's score is above a control's, ties counting half."""
-    controls = np.sort(score[~treated])
-    below = controls.searchsorted(score[treated], "left")
-    below_or_tied = controls.searchsorted(score[treated], "right")
-    return float((below + below_or_tied).mean() / 2 / len(controls))
+    controls_below = mid_ranks(score)[treated].mean() - (treated.sum() + 1) / 2
+    return float(controls_below / np.sum(~treated))

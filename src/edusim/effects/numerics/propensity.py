@@ -1,16 +1,20 @@
-"""The chance of being treated, given the prior grades."""
+"""The chance of being treated, given the prior grades, and the error of weighting by it."""
+
+import math
 
 import numpy as np
 from scipy.special import expit, logit
 
 from edusim.core.arrays import Codes, Flags, Floats
-from edusim.effects.numerics.blocks import block_means, in_mixed_blocks, within_blocks
-from edusim.predictors.linear import centre_and_scale
+from edusim.effects.cohort import Cohort
+from edusim.effects.numerics.blocks import block_means, count_blocks, in_mixed_blocks, within_blocks
+from edusim.predictors.linear import standardised
 
 _MOST_STEPS = 50
 _TOLERANCE = 1e-8
 _LONGEST_STEP = 4.0
 _EXTREME_ODDS_RATIO = 20
+_NOTABLE_OUTSIDE = 0.05
 
 
 def fitted_chance(x: Floats, treated: Flags, block: Codes | None, shrink: bool = True) -> Floats:
@@ -35,8 +39,7 @@ def _logistic(
     x: Floats, treated: Flags, block: Codes | None, penalty: float
 ) -> tuple[Floats, bool]:
     """The chances by Newton's method, and whether it settled. Under separation, slopes run off."""
-    centre, scale = centre_and_scale(x)
-    design = within_blocks((x - centre) / scale, block)
+    design = within_blocks(standardised(x), block)
     penalties = np.full(x.shape[1], penalty)
     if block is None:
         design = np.column_stack([design, np.ones(len(x))])
@@ -51,7 +54,8 @@ def _logistic(
         centred = within_blocks(design, block, information)
         curvature = (centred.T * information) @ centred + np.diag(penalties)
         gradient = centred.T @ (treated - chance) - penalties * slopes
-        step = np.linalg.lstsq(curvature, gradient, rcond=None)[0]  # columns may be collinear
+        # Columns may be collinear, but the faint curvature of a separation must still count.
+        step = np.linalg.lstsq(curvature, gradient, rcond=None)[0]
         change = centred @ step
         damping = 1.0
         if block is not None:
@@ -73,3 +77,30 @@ def outside_overlap(chance: Floats, treated: Flags) -> float:
     below = (1 - chance) * share
     is_extreme = np.maximum(above, below) > _EXTREME_ODDS_RATIO * np.minimum(above, below)
     return float(is_extreme.mean())
+
+
+def overlap_notes(chance: Floats, treated: Flags) -> tuple[str, ...]:
+    """A note if many students, by their `chance`, could hardly have been `treated` otherwise."""
+    outside = outside_overlap(chance, treated)
+    if outside <= _NOTABLE_OUTSIDE:
+        return ()
+    return (f"{outside:.0%} of students had almost no chance of being in one of the groups.",)
+
+
+def error_of(cohort: Cohort, influence: Floats, squared_weights: Floats) -> tuple[float, float]:
+    """The standard error and its degrees of freedom, from each student's `influence` on a mean.
+
+    A unit is one of the `cohort`'s clusters, or else a student.
+    """
+    unit = np.arange(len(cohort)) if cohort.cluster is None else cohort.cluster
+    units = len(np.unique(unit))
+    totals = np.bincount(unit, influence)
+    # Each block's own level takes up one unit's worth of the variance.
+    blocks = count_blocks(cohort)
+    free = max(units - blocks, 1) if blocks < units else units - 1
+    se = math.sqrt(totals @ totals * units / free) / len(cohort)
+    fewest_units = min(len(np.unique(unit[arm])) for arm in (cohort.treated, ~cohort.treated))
+    # Where a few heavy students carry the error, fewer units count.
+    loads = np.bincount(unit, squared_weights)
+    effective_units = loads.sum() ** 2 / (loads @ loads)
+    return se, min(max(free - 1, 1), 2 * fewest_units - 2, effective_units)

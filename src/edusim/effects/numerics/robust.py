@@ -10,14 +10,13 @@ import numpy as np
 from scipy.linalg.lapack import dgeqrf, dorgqr
 
 from edusim.core import limits
+from edusim.core.algebra import DEPENDENT, beyond
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.errors import InputError
 from edusim.effects.estimate import Estimate
-from edusim.effects.numerics.blocks import block_means, within_blocks
+from edusim.effects.numerics.blocks import block_means, spans_blocks, within_blocks
 from edusim.tables.categories import indicators
 
-_DEPENDENT = 1e-7
-"""A column adds nothing if the earlier ones leave less than this share of its length."""
 _FULL_LEVERAGE = 1e-9
 """A leverage this close to 1 is an exact fit."""
 _ROUNDED_MEANS = 1e-26
@@ -62,7 +61,7 @@ def regress(
         centred = scores - scores.sum() / len(scores)
         residuals = centred - basis @ (centred @ basis)
     else:
-        if cluster is not None and within_blocks(block.astype(float), cluster).any():
+        if spans_blocks(cluster, block):
             # Clusters that span blocks tie them together, so each needs a column after all.
             controls = np.column_stack([controls, _indicators(block)])
             block = np.zeros_like(block)
@@ -121,18 +120,16 @@ def independent_columns(columns: Floats) -> Flags:
     """Which `columns` add something to an intercept and the columns before them."""
     reduced = np.asarray(np.linalg.qr(columns - columns.mean(axis=0), mode="r"))
     floor = np.maximum(
-        _DEPENDENT * np.linalg.norm(reduced, axis=0), 1e-12 * np.linalg.norm(columns, axis=0)
+        DEPENDENT * np.linalg.norm(reduced, axis=0), 1e-12 * np.linalg.norm(columns, axis=0)
     )
     if len(columns) > len(floor) and (np.abs(reduced.diagonal()) > floor).all():
         return np.ones(len(floor), bool)
     # Gram–Schmidt, which passes over each column that has nothing left.
     kept = np.zeros(len(floor), bool)
     for k in range(len(floor)):
-        length = np.linalg.norm(reduced[:, k])
-        if length > floor[k]:
+        if np.linalg.norm(reduced[:, k]) > floor[k]:
             kept[k] = True
-            unit = reduced[:, k] / length
-            reduced[:, k:] -= np.outer(unit, unit @ reduced[:, k:])
+            reduced[:, k:] = beyond(reduced[:, k:], 0)
     return kept
 
 
@@ -148,7 +145,7 @@ def _basis_and_weights(focus: Floats | Flags, controls: Floats) -> tuple[Floats,
         packed, reflectors, *_ = dgeqrf(design)
         pivots = packed.diagonal()
         squared_lengths = np.einsum("ij,ij->j", design, design)
-        if (pivots**2 - _DEPENDENT**2 * squared_lengths).min() > 0:
+        if (pivots**2 - DEPENDENT**2 * squared_lengths).min() > 0:
             basis = dorgqr(packed, reflectors)[0]
             return basis, basis[:, -1] / pivots[-1]
     return _without_dependent_columns(design)

@@ -9,6 +9,7 @@ from scipy.special import ndtri, stdtrit
 from edusim.core.arrays import Floats
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
+from edusim.effects.numerics.blocks import count_blocks
 from edusim.effects.numerics.controls import residuals_of
 from edusim.effects.numerics.propensity import fitted_chance
 
@@ -40,8 +41,7 @@ def shared_variance(cohort: Cohort, controls: Floats, df: float) -> float:
     left -= group * (weights @ left)
     if abs(np.mean(left**3)) < _SKEWED * left.std() ** 3:
         return 0.0
-    blocks = 1 if cohort.block is None else len(np.unique(cohort.block))
-    free = max(len(cohort) - controls.shape[1] - blocks - 1, 1)
+    free = max(len(cohort) - controls.shape[1] - count_blocks(cohort) - 1, 1)
     variance = left @ left / free * (weights @ weights)
     return _for_short_tail(variance, np.mean(left**3) * np.sum(weights**3), cohort.alpha)
 

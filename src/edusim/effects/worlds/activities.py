@@ -18,7 +18,7 @@ from edusim.core.components import Parameters, Settings, World
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimators.designs import highest, preference_groups
 from edusim.effects.truth import Truth
-from edusim.effects.worlds.exam import ON_ABILITY, ON_MOTIVATION
+from edusim.effects.worlds.course import ON_ABILITY, ON_MOTIVATION
 from edusim.effects.worlds.selection import correlated
 
 _GROUP_FRACTION = 0.1

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 from scipy.special import ndtr, ndtri
 
+from edusim.core.algebra import even_shares
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.components import Parameters
 
@@ -80,7 +81,7 @@ def correlated(driver: Floats, noise: Floats, correlation: float) -> Floats:
 
 def normal_quantiles(count: int) -> Floats:
     """A `count` of values that are spread exactly like a standard normal."""
-    return ndtri((np.arange(count) + 0.5) / count)
+    return ndtri(even_shares(count))
 
 
 def curve(grade: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from edusim.core.algebra import slope_weights
 from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import InputError
 from edusim.core.wording import option
@@ -32,8 +33,8 @@ def _moves_the_estimate(cohort: Cohort, doubtful: Flags) -> bool:
     freedom = rest.sum() - regressors.shape[1]
     if cohort.activities or (doubtful & ~complete).any() or freedom <= 0:
         return True
-    with_them = np.linalg.pinv(regressors[complete])[0] @ cohort.outcome[complete]
-    inverse = np.linalg.pinv(regressors[rest])
+    with_them = slope_weights(regressors[complete])[0] @ cohort.outcome[complete]
+    inverse = slope_weights(regressors[rest])
     slopes = inverse @ cohort.outcome[rest]
     residuals = cohort.outcome[rest] - regressors[rest] @ slopes
     variance = residuals @ residuals / freedom

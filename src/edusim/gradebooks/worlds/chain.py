@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from edusim.core.arrays import Flags, Floats
-from edusim.gradebooks.worlds.conditional import Curve, Scatter
-from edusim.gradebooks.worlds.marginal import Marginal
+from edusim.effects.worlds.selection import correlated
+from edusim.gradebooks.worlds.conditional import Curve, Marginal, Scatter
 from edusim.gradebooks.worlds.seats import Seats, is_of_the_section, shared_share
 
 _PILOT_STUDENTS = 20_000
@@ -18,7 +18,7 @@ _CORRELATIONS = np.array([0, 0.2, 0.4, 0.6, 0.8, 0.95, 1])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class _Link:
+class _Column:
     """How one column is drawn."""
 
     place: int
@@ -44,7 +44,7 @@ class _Link:
 class Chain:
     """A model of a table of students, which keeps each column's own distribution."""
 
-    links: list[_Link]
+    links: list[_Column]
     columns: int
 
     @classmethod
@@ -52,7 +52,7 @@ class Chain:
         """Fit a `table` of students in `seats`. Indicators name their entry in `categories`."""
         rng = np.random.default_rng(0)  # the model belongs to the course, and not to a run's seed
         pilot = np.zeros((_PILOT_STUDENTS, table.shape[1]), order="F")
-        links: list[_Link] = []
+        links: list[_Column] = []
         for place in _order(table, seats):
             earlier = [link.place for link in links]
             rivals = [
@@ -72,7 +72,7 @@ class Chain:
             piloted = _without(pilot, rivals)
             expected = curve.at(pilot[:, earlier][piloted])
             shares = [shared_share(y - curve.at(x), codes[rows]) for codes in seats.levels()]
-            link = _Link(
+            link = _Column(
                 place=place,
                 earlier=earlier,
                 rivals=rivals,
@@ -115,7 +115,7 @@ def _shared_luck(shares: list[float], scatter: Scatter, expected: Floats, rng: G
     own = scatter.at(expected, first)
     gaps = []
     for correlation in _CORRELATIONS:
-        second = correlation * first + np.sqrt(1 - correlation**2) * other
+        second = correlated(first, other, correlation)
         gaps.append(np.mean(np.square(own - scatter.at(expected, second))))
     reached = np.maximum.accumulate(1 - np.array(gaps) / gaps[0])
     return np.maximum.accumulate(np.interp(np.round(shares, 9), reached, _CORRELATIONS))

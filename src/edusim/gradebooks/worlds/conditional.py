@@ -1,4 +1,4 @@
-"""One column, given those before it: a curve, and the scatter around it."""
+"""One column, given those before it: a curve, the scatter around it, and its own distribution."""
 
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
@@ -7,7 +7,9 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtr
 
+from edusim.core.algebra import correlations_with, even_shares, forward_selection
 from edusim.core.arrays import Floats
+from edusim.effects.numerics.controls import residuals_of
 from edusim.predictors.linear import Line, centre_and_scale, ridge
 
 _MOST_BENT = 8
@@ -18,6 +20,9 @@ _FEWEST_NEIGHBOURS = 30
 _WINDOWS = 60
 _QUANTILES = 500
 _TIE_BREAK = 1e-6
+_MOST_LEVELS = 15
+"""A column with no more values than this may be a scale of letters, so it gets no new ones."""
+_STEPS = (10, 5, 1, 0.5, 0.25, 0.1, 0.01)
 
 Term = tuple[int, ...]
 """The places of the columns that are multiplied."""
@@ -59,20 +64,14 @@ def _needed_terms(x: Floats, y: Floats) -> list[Term]:
     room = min(students // _STUDENTS_FOR_A_TERM - columns, _MOST_TERMS)
     if not candidates or room < 1:
         return []
-    design = np.column_stack([np.ones(students), x])
-    left = np.column_stack([_with_terms(x, candidates)[:, columns:], y])
-    left -= design @ np.linalg.lstsq(design, left, rcond=1e-9)[0]
+    table = np.column_stack([_with_terms(x, candidates)[:, columns:], y])
     needed_share = -np.expm1(-np.log(students * len(candidates) ** 2) / students)
-    terms: list[Term] = []
-    for _ in range(room):
-        squares = np.square(left).sum(axis=0) + 1e-9 * students
-        explained = (left[:, -1] @ left[:, :-1]) ** 2 / (squares[:-1] * squares[-1])
-        best = int(explained.argmax())
-        if explained[best] < needed_share:
-            break
-        terms.append(candidates[best])
-        left -= np.outer(left[:, best], left[:, best] @ left / squares[best])
-    return terms
+
+    def merits(left: Floats) -> Floats:
+        return correlations_with(left, -1, 1e-9 * students)[:-1] ** 2 - needed_share
+
+    steps = forward_selection(residuals_of(table, x, None), merits, room)
+    return [candidates[place] for place, _ in steps]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -97,10 +96,9 @@ class Scatter:
         if residual.var() > 0:
             # What the ridge shrank away is scatter too, so that the variances add up.
             residual *= np.sqrt(max(y.var() - expected.var(), 0) / residual.var())
-        middles = (np.arange(_WINDOWS) + 0.5) / _WINDOWS
-        centres = np.unique(np.quantile(expected, middles, method="nearest"))
+        centres = np.unique(np.quantile(expected, even_shares(_WINDOWS), method="nearest"))
         neighbours = min(students, max(_FEWEST_NEIGHBOURS, students // 20))
-        shares = (np.arange(_QUANTILES) + 0.5) / _QUANTILES
+        shares = even_shares(_QUANTILES)
         windows = []
         for centre in centres:
             distance = np.abs(expected - centre)
@@ -114,3 +112,39 @@ class Scatter:
         """A residual for each student, which rises with their standard normal `luck`."""
         rank = np.minimum((ndtr(luck) * _QUANTILES).astype(np.intp), _QUANTILES - 1)
         return self.residuals[np.searchsorted(self.edges, expected), rank] + self.tie_break * luck
+
+
+@dataclass(frozen=True, eq=False)
+class Marginal:
+    """Each real value stands for a short stretch around it. A tied value stands for itself."""
+
+    low: Floats
+    high: Floats
+    step: float | None
+
+    @classmethod
+    def of(cls, values: Floats) -> Self:
+        """The distribution of some real `values`."""
+        ordered = np.sort(values)
+        levels = len(np.unique(ordered))
+        if levels <= _MOST_LEVELS and levels < len(ordered):
+            return cls(ordered, ordered, None)
+        gaps = np.diff(ordered)
+        reach = np.minimum(np.append(gaps, np.inf), np.append(np.inf, gaps)) / 2
+        steps = (step for step in _STEPS if _are_whole(ordered / step))
+        low = np.maximum(ordered - reach, ordered[0])
+        high = np.minimum(ordered + reach, ordered[-1])
+        return cls(low, high, next(steps, None))
+
+    def at(self, shares: Floats) -> Floats:
+        """The values below which these `shares` of the students lie."""
+        places = shares * len(self.low)
+        rank = np.minimum(places.astype(np.intp), len(self.low) - 1)
+        values = self.low[rank] + (places - rank) * (self.high[rank] - self.low[rank])
+        if self.step is None:
+            return values
+        return np.round(np.round(values / self.step) * self.step, 2)
+
+
+def _are_whole(values: Floats) -> bool:
+    return bool(np.abs(values - values.round()).max() < 1e-9)

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import expit, logit
 
+from edusim.core.algebra import least_squares
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.errors import listing
 from edusim.effects.cohort import Cohort
-from edusim.effects.numerics.blocks import block_means, within_blocks
+from edusim.effects.numerics.blocks import block_means, blocks_of, within_blocks
 from edusim.effects.numerics.groups import require_two_groups, without_gaps
 from edusim.effects.numerics.propensity import fitted_chance
 from edusim.effects.numerics.robust import regress
@@ -24,7 +25,7 @@ _NEVER = 1e-15
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Course:
+class Roster:
     """Students who are ready to be assigned."""
 
     cohort: Cohort
@@ -45,13 +46,12 @@ class Course:
         """For each unit, the share of units that were treated in its block, or else in all."""
         treated = self.by_unit(self.cohort.treated)
         block = np.zeros(len(treated), np.intp)
-        if self.cohort.block is not None:
-            block[self.unit] = self.cohort.block
+        block[self.unit] = blocks_of(self.cohort)
         return block_means(treated, block)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class RealCourse(Course):
+class RealCourse(Roster):
     """What is worked out once from a real course."""
 
     is_two_valued: bool
@@ -89,7 +89,7 @@ class RealCourse(Course):
             notes=notes,
         )
 
-    def drawn(self, students: int, rng: Generator) -> Course:
+    def drawn(self, students: int, rng: Generator) -> Roster:
         """New `students` from a model of this course, in sections like its own."""
         real = self.cohort
         seats = Seats.of(real).extended(students, rng)
@@ -114,7 +114,7 @@ class RealCourse(Course):
             subgroup=subgroup,
         )
         level, slopes = self._log_odds
-        return Course(
+        return Roster(
             cohort=cohort,
             untreated=untreated,
             residual=untreated - self._line.predict(prior),
@@ -144,15 +144,13 @@ class RealCourse(Course):
     @cached_property
     def _log_odds(self) -> tuple[Floats, Floats]:
         """The log odds of treatment in each student's block, and their slopes on the priors."""
-        block = self.cohort.block
+        block = blocks_of(self.cohort)
         log_odds = logit(np.clip(self.chance, _NEVER, 1 - _NEVER))
-        level = block_means(log_odds, np.zeros(len(log_odds), np.intp) if block is None else block)
+        level = block_means(log_odds, block)
         mixed = (self.chance > _NEVER) & (self.chance < 1 - _NEVER)
         prior = within_blocks(self.cohort.prior, block)
-        if block is None:
-            prior = prior - prior.mean(axis=0)
-        slopes = np.linalg.lstsq(prior[mixed], (log_odds - level)[mixed], rcond=1e-9)[0]
-        if block is None:
+        slopes = least_squares(prior[mixed], (log_odds - level)[mixed])
+        if self.cohort.block is None:
             level -= self.cohort.prior.mean(axis=0) @ slopes
         return level, slopes
 

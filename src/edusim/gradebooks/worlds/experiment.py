@@ -14,14 +14,14 @@ from edusim.core.errors import InputError
 from edusim.core.sources import AnySource
 from edusim.core.specs import Context
 from edusim.effects.cohort import Cohort
-from edusim.effects.numerics.blocks import in_mixed_blocks
+from edusim.effects.numerics.blocks import blocks_of, in_mixed_blocks
 from edusim.effects.numerics.groups import require_two_groups
 from edusim.effects.numerics.robust import regress
 from edusim.effects.truth import Truth
-from edusim.gradebooks.reading.columns import Columns
 from edusim.gradebooks.reading.gradebook import Reading, read_cohort
 from edusim.gradebooks.reading.sections import with_sections
-from edusim.gradebooks.worlds.real_trial import Sieve, TrialAnswer, blocks_of
+from edusim.gradebooks.worlds.gradebook import GradebookFile
+from edusim.gradebooks.worlds.real_trial import Sieve, TrialAnswer
 
 _FEWEST_UNITS = 4
 _FEWEST_UNITS_BY_DEFAULT = 20
@@ -31,7 +31,7 @@ _SUSPECT_IMBALANCE = 0.01
 """The p-value below which a column may have been measured after the trial began."""
 
 
-class Choice(Parameters):
+class TrialSelection(Parameters):
     """How the students of a trial are made to choose their group."""
 
     on: str | None = Field(
@@ -44,7 +44,7 @@ class Choice(Parameters):
     )
 
 
-class _TrialFile(Columns):
+class _TrialFile(GradebookFile):
     """A trial's file, and which of its columns is what."""
 
     file: Annotated[AnySource, Field(description="The trial, with a row for each student.")]
@@ -60,7 +60,9 @@ class Experiment(World, _TrialFile):
     students: int | None = Field(
         None, ge=4, description="The size of a class. Default: about a third of the trial."
     )
-    selection: Choice = Field(Choice(), description="How students come to be in their group.")
+    selection: TrialSelection = Field(
+        TrialSelection(), description="How students come to be in their group."
+    )
     whole_clusters: bool = Field(
         True, description="Clusters choose as a whole, by their means. If false, students choose."
     )
@@ -118,9 +120,7 @@ class Experiment(World, _TrialFile):
                 "the path of your copy: --set file=PATH, or set={'file': PATH} in Python. The "
                 "manual's page on Added Value says where each is published."
             )
-        given = [value for name, value in self if name in _TrialFile.model_fields]
-        # A DataFrame's text leaves rows out, so it goes by its identity.
-        key = ("trial", *(id(each) if hasattr(each, "columns") else str(each) for each in given))
+        key = ("trial", *self._key())
         if key not in context.cache:
             context.cache[key] = with_sections(read_cohort(self.file, self), self)
         reading: Reading = context.cache[key]

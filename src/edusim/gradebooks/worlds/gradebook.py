@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field, InstanceOf, PrivateAttr, ValidationInfo, model_validator
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
 from edusim.core import limits
 from edusim.core.arrays import Codes, Flags, Floats
@@ -16,11 +16,13 @@ from edusim.core.errors import InputError
 from edusim.core.sources import AnySource
 from edusim.core.specs import Context
 from edusim.effects.cohort import Cohort
+from edusim.effects.numerics.controls import normal_scores
 from edusim.effects.truth import Truth
+from edusim.effects.worlds.selection import correlated
 from edusim.gradebooks.reading.columns import Columns
 from edusim.gradebooks.reading.gradebook import read_cohort
 from edusim.gradebooks.reading.sections import with_sections
-from edusim.gradebooks.worlds.course import Course, RealCourse, arm_of
+from edusim.gradebooks.worlds.course import RealCourse, Roster, arm_of
 from edusim.gradebooks.worlds.likeness import likeness
 
 _FEWEST_FOR_A_MODEL = 10
@@ -97,7 +99,7 @@ class Regrouping(World):
 
     def draw(self, rng: Generator) -> tuple[Cohort, Truth]:
         """Form new groups with `rng`, and give the treated the effect."""
-        course: Course = self._real
+        course: Roster = self._real
         if self._is_drawn():
             # A smaller class is cut from a full one, so its sections thin out as real ones do.
             course = self._real.drawn(max(self.students or 0, len(course.cohort)), rng)
@@ -122,19 +124,19 @@ class Regrouping(World):
     def _is_drawn(self) -> bool:
         return self.drawn or (self.students or 0) > len(self._real.cohort)
 
-    def _assign(self, course: Course, rng: Generator) -> tuple[Flags, Floats]:
+    def _assign(self, course: Roster, rng: Generator) -> tuple[Flags, Floats]:
         """Who is treated, and each student's chance of it."""
         chance = course.by_unit(course.chance)
         if self.assignment == "random":
             chance = course.share_treated()
         # Normal scores keep the share treated the same, however skewed the residuals are.
-        unrecorded = _normal_scores(course.by_unit(course.residual))
+        unrecorded = normal_scores(course.by_unit(course.residual))
         luck = rng.standard_normal(len(chance))
-        urge = self.hidden * unrecorded + np.sqrt(1 - self.hidden**2) * luck
+        urge = correlated(unrecorded, luck, self.hidden)
         treated = ndtr(urge) > 1 - chance
         return treated[course.unit], chance[course.unit]
 
-    def _deal_arms(self, course: Course, treated: Flags, rng: Generator) -> Codes:
+    def _deal_arms(self, course: Roster, treated: Flags, rng: Generator) -> Codes:
         """Deal the treated units to the arms, in the real shares. Every arm has the same effect."""
         real_arms = arm_of(course.cohort)[course.cohort.treated]
         units = rng.permutation(np.unique(course.unit[treated]))
@@ -163,20 +165,19 @@ class Regrouping(World):
         return floor, ceiling
 
 
-def _normal_scores(values: Floats) -> Floats:
-    """Each value's rank as a normal quantile. Ties share their middle rank."""
-    _, place, ties = np.unique(values, return_inverse=True, return_counts=True)
-    middle_ranks = np.cumsum(ties) - ties / 2
-    return ndtri(middle_ranks[place] / len(values))
-
-
-class _GradebookFile(Columns):
+class GradebookFile(Columns):
     """A gradebook, and which of its columns is what."""
 
     file: Annotated[AnySource, Field(description="The gradebook.")]
 
+    def _key(self) -> tuple[int | str, ...]:
+        """What is the same for all the cells that read the file alike."""
+        given = [value for name, value in self if name in GradebookFile.model_fields]
+        # A DataFrame's text leaves rows out, so it goes by its identity.
+        return tuple(id(each) if hasattr(each, "columns") else str(each) for each in given)
 
-class Gradebook(Regrouping, _GradebookFile):
+
+class Gradebook(Regrouping, GradebookFile):
     """A real course's students, assigned anew, with a known effect injected.
 
     ANCOVA's estimate for the real groups is taken out first. This shows what a method does to a
@@ -186,9 +187,7 @@ class Gradebook(Regrouping, _GradebookFile):
 
     def real_course(self, context: Context) -> RealCourse:
         """Read the file, once for all the cells that share a `context`."""
-        given = [value for name, value in self if name in _GradebookFile.model_fields]
-        # A DataFrame's text leaves rows out, so it goes by its identity.
-        key = tuple(id(each) if hasattr(each, "columns") else str(each) for each in given)
+        key = self._key()
         if key not in context.cache:
             reading = with_sections(read_cohort(self.file, self), self)
             context.cache[key] = RealCourse.of(reading.cohort, reading.notes)

@@ -6,7 +6,7 @@ import numpy as np
 
 from edusim.core.arrays import Floats
 from edusim.core.components import Overview
-from edusim.gradebooks.worlds.course import Course, RealCourse
+from edusim.gradebooks.worlds.course import RealCourse, Roster
 from edusim.gradebooks.worlds.seats import Seats, shared_share
 
 _FEWEST_TO_SHOW = 5
@@ -36,12 +36,12 @@ def likeness(real: RealCourse) -> Overview:
     )
 
 
-def _columns(course: Course) -> Iterator[tuple[str, Floats]]:
+def _columns(course: Roster) -> Iterator[tuple[str, Floats]]:
     yield from zip(course.cohort.prior_names, course.cohort.prior.T, strict=True)
     yield course.cohort.outcome_name, course.untreated
 
 
-def _figures(course: Course, real: Course) -> Iterator[tuple[tuple[str, str], float]]:
+def _figures(course: Roster, real: Roster) -> Iterator[tuple[tuple[str, str], float]]:
     """The summaries of a `course`. The `real` one decides which are safe to show."""
     sections = Seats.of(course.cohort).levels()
     for (name, values), (_, known) in zip(_columns(course), _columns(real), strict=True):

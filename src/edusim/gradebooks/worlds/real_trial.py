@@ -7,9 +7,11 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import expit
 
+from edusim.core.algebra import least_squares
 from edusim.core.arrays import Codes, Floats
 from edusim.effects.cohort import Cohort
-from edusim.effects.numerics.blocks import block_means, within_blocks
+from edusim.effects.numerics.blocks import block_means, blocks_of, design_weights, within_blocks
+from edusim.effects.numerics.controls import residuals_of
 from edusim.effects.numerics.groups import without_gaps
 from edusim.effects.numerics.robust import regress
 
@@ -85,26 +87,18 @@ class TrialAnswer:
             targets = np.hstack([targets * (trial.subgroup == each)[:, None] for each in subgroups])
         controls = np.column_stack([prior, column])
         block = blocks_of(trial)
-        share = block_means(trial.treated.astype(float), block)
-        # Weighted so, a block counts by its size, whatever share of it was treated.
-        weights = 1 / np.where(trial.treated, share, 1 - share)
+        weights = design_weights(trial.treated, block)
 
         design = np.column_stack([targets * trial.treated[:, None], targets, controls])
         design = np.sqrt(weights)[:, None] * within_blocks(design, block, weights)
         scores = np.sqrt(weights) * within_blocks(trial.outcome, block, weights)
-        slopes = np.linalg.lstsq(design, scores, rcond=None)[0]
+        slopes = least_squares(design, scores)
         errors = [_error(trial, controls, weights * target) for target in targets.T]
         return cls(gain=targets @ slopes[: targets.shape[1]], chance=shown, error=max(errors))
 
 
-def blocks_of(trial: Cohort) -> Codes:
-    """Each student's block. A `trial` without any is one block."""
-    return np.zeros(len(trial), np.intp) if trial.block is None else trial.block
-
-
 def _explained(chance: Floats, prior: Floats) -> Floats:
-    design = np.column_stack([np.ones(len(prior)), prior])
-    fitted = design @ np.linalg.lstsq(design, chance, rcond=None)[0]
+    fitted = chance - residuals_of(chance, prior, None)
     return np.clip(fitted, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
 
 

@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
+from edusim.core.algebra import correlations_with, forward_selection
 from edusim.core.arrays import Floats
 
 _FEW_PARTS = 6
 _RIDGE = 1e-4
 _STEPS_FOR_EACH_PART = 50
-_NO_LENGTH = 1e-6
-"""This keeps a part of which nothing is left from being divided by zero."""
+_NOTHING_LEFT = 1e-12
+"""A part with a smaller sum of squares is only rounding."""
 
 
 def unexplained(target: Floats, parts: Floats) -> float:
@@ -37,16 +38,15 @@ def _unexplained_by_few(target: Floats, parts: Floats) -> float:
     """The same for a few parts, such as a total and its subtotals, taken one by one, best first."""
     least = 1.0
     most = min(_FEW_PARTS, len(target) // 2 - 1, parts.shape[1])
-    for taken in range(1, most + 1):
-        directions = parts / (np.linalg.norm(parts, axis=0) + _NO_LENGTH)
-        best = directions[:, np.argmax(target @ directions)]
-        if best @ target <= 0:
-            break
-        target = target - best * (best @ target)
-        parts = parts - np.outer(best, best @ parts)
+
+    def merits(left: Floats) -> Floats:
+        return correlations_with(left, -1, _NOTHING_LEFT)[:-1]
+
+    steps = forward_selection(np.column_stack([parts, target]), merits, most)
+    for taken, (_, left) in enumerate(steps, 1):
         free = len(target) - 1 - taken
         # The best of so many choices fits this much better by luck alone.
         luck = math.comb(parts.shape[1], taken) ** (1 / free)
-        missed = float(np.linalg.norm(target))
+        missed = float(np.linalg.norm(left[:, -1]))
         least = min(least, missed * luck * (len(target) - 1) / free)
     return least
