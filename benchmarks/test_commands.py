@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import edusim
-from edusim.cli.commands import COMMANDS
+from edusim.cli.main import COMMANDS
 from edusim.tables.reading import read_table
 
 STUDY = """

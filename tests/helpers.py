@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import edusim
-from edusim.core.specs import Context, build
 from edusim.study.scenario_files import bundled, read_scenario
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -32,7 +31,7 @@ def rng(seed=0):
 
 
 def make(role, kind, **parameters):
-    return build(role, {"kind": kind, **parameters}, Context())
+    return edusim.make(kind, role=role, **parameters)
 
 
 def draw(seed=0, kind="course", **parameters):

@@ -118,7 +118,10 @@ def test_a_disk_that_gives_out_loses_no_finished_chunk(refused, monkeypatch, num
 
 @pytest.mark.parametrize(
     ("module", "heavy"),
-    [("cli.main", "numpy pydantic"), ("study.worker", "pandas pyarrow sklearn scipy.stats")],
+    [
+        ("cli.main", "numpy pydantic"),
+        ("study.running.worker", "pandas pyarrow sklearn scipy.stats"),
+    ],
 )
 def test_help_and_workers_import_nothing_heavy(module, heavy):
     code = f"import sys, edusim.{module}; print(*sys.modules)"

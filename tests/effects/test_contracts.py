@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from edusim import Cohort, ContractError, Estimate, InputError, Truth
-from edusim.core.lending import lend
+from edusim.core.arrays import lend
 from edusim.effects.estimands import estimand_of
 
 

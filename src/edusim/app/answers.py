@@ -2,9 +2,10 @@
 
 import json
 import re
+from collections.abc import Mapping
 from html import escape
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from shiny import ui
 from shiny.module import resolve_id
@@ -43,7 +44,7 @@ class Answer(NamedTuple):
     """Sentences that name students, and so stay off the page."""
 
 
-def analysis_of(chosen: Chosen) -> Analysis:
+def analysis_of(chosen: Mapping[str, Any]) -> Analysis:
     """What the command would find with these options."""
     has_groups = chosen.keys() & {"group", "activity"}
     if not ("file" in chosen and "outcome" in chosen and has_groups):

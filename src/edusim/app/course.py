@@ -162,10 +162,7 @@ def course_server(input: Inputs, output: Outputs, session: Session, uploads: Pat
                 if was_asked:
                     ask()
 
-    @reactive.effect
-    @reactive.event(input.go)
-    def _answer() -> None:
-        ask()
+    reactive.effect(reactive.event(input.go)(ask))
 
     @render.ui
     def answer() -> ui.Tag:
@@ -196,7 +193,7 @@ def course_server(input: Inputs, output: Outputs, session: Session, uploads: Pat
 def _follow(control: Control, visit: _Visit, offer: reactive.Value[Offer], input: Inputs) -> None:
     """Keep a control in the browser and its setting equal, whichever of them changes."""
     setting_shown: Setting = None
-    choices_shown = list(control.fixed)
+    choices_shown = control.fixed
 
     @reactive.effect(priority=2)
     @reactive.event(input[control.name], ignore_none=False)

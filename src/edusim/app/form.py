@@ -1,13 +1,12 @@
 """The controls of "Your course", made from the options of `analyze`."""
 
-from dataclasses import dataclass
 from typing import Literal, get_args, get_origin
 
 from shiny import ui
 
 from edusim.app.choices import Offer, Setting
 from edusim.app.controls import LABELS
-from edusim.core.catalog import BUILT_IN
+from edusim.core.names import BUILT_IN
 from edusim.core.options import Flag
 from edusim.gradebooks.analysis.options import AnalyzeOptions
 
@@ -35,30 +34,22 @@ GROUP_VALUES = ("treated", "control")
 """The controls that hold a value of the column of groups."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class Control:
     """The control of one option."""
 
-    name: str
-    flag: Flag
-    help: str
-    default: str
-    fixed: tuple[str, ...]
-    """Its choices, where they do not depend on the file."""
-
-    @property
-    def is_file(self) -> bool:
-        """Whether it takes an upload."""
-        return self.flag.metavar == "FILE"
-
-    @property
-    def names_columns(self) -> bool:
-        """Whether its choices are the file's columns."""
-        return self.flag.metavar.startswith("COL")
-
-    @property
-    def _is_list(self) -> bool:
-        return self.names_columns or bool(self.fixed) or self.name in (*GROUP_VALUES, "sheet")
+    def __init__(self, name: str) -> None:
+        field = AnalyzeOptions.model_fields[name]
+        kinds = (field.annotation, *get_args(field.annotation))
+        words = [word for kind in kinds if get_origin(kind) is Literal for word in get_args(kind)]
+        self.name = name
+        self.flag = next(each for each in field.metadata if isinstance(each, Flag))
+        self.help = _HELP.get(name, field.description)
+        self.default = str(field.default) if isinstance(field.default, str | int | float) else ""
+        self.fixed = list(BUILT_IN["estimator"]) if name == "methods" else words
+        """Its choices, where they do not depend on the file."""
+        self.is_file = self.flag.metavar == "FILE"
+        self.names_columns = self.flag.metavar.startswith("COL")
+        self._is_list = self.names_columns or self.fixed or name in (*GROUP_VALUES, "sheet")
 
     def choices(self, offer: Offer, group: Setting) -> list[str]:
         """What it offers, given the files and the column of groups."""
@@ -66,7 +57,7 @@ class Control:
             return [*offer.columns, *self.flag.metavar.split("|")[1:]]
         if self.name in GROUP_VALUES:
             return offer.columns.get(str(group), [])
-        return offer.sheets if self.name == "sheet" else list(self.fixed)
+        return offer.sheets if self.name == "sheet" else self.fixed
 
     def setting(self, sent: object) -> Setting:
         """What the browser sent, as text alone. An empty control holds None."""
@@ -89,13 +80,13 @@ class Control:
             control = ui.input_selectize(
                 self.name,
                 label,
-                list(self.fixed),
+                self.fixed,
                 multiple=True,
                 width="100%",
                 options={"selectOnTab": False, "create": is_typed, "createOnBlur": is_typed},
             )
         elif self._is_list:
-            control = ui.input_select(self.name, label, self._menu(list(self.fixed)), width="100%")
+            control = ui.input_select(self.name, label, self._menu(self.fixed), width="100%")
         else:
             control = ui.input_text(self.name, label, placeholder=self.default, width="100%")
         return ui.div(control, ui.div(self.help, class_="form-text"), class_="option mb-3")
@@ -123,21 +114,8 @@ def texts_of(setting: Setting) -> list[str]:
     return [part for part in parts if isinstance(part, str)]
 
 
-def _control(name: str) -> Control:
-    field = AnalyzeOptions.model_fields[name]
-    kinds = (field.annotation, *get_args(field.annotation))
-    fixed = [word for kind in kinds if get_origin(kind) is Literal for word in get_args(kind)]
-    return Control(
-        name=name,
-        flag=next(each for each in field.metadata if isinstance(each, Flag)),
-        help=_HELP.get(name, field.description or ""),
-        default=str(field.default) if isinstance(field.default, str | int | float) else "",
-        fixed=tuple(BUILT_IN["estimator"] if name == "methods" else fixed),
-    )
-
-
 CONTROLS = {
-    name: _control(name) for name in AnalyzeOptions.model_fields if name not in _COMMAND_ONLY
+    name: Control(name) for name in AnalyzeOptions.model_fields if name not in _COMMAND_ONLY
 }
 
 

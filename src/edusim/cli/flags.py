@@ -11,14 +11,13 @@ from typing import Annotated, Any
 from pydantic.fields import FieldInfo
 from typer import Argument, Option
 
-from edusim.cli.commands import COMMANDS
 from edusim.cli.output import new_folder, print_notes, print_result
-from edusim.commands.printed import Printed
 from edusim.core.errors import InputError
 from edusim.core.limits import read_toml
 from edusim.core.options import Flag, options_of
 from edusim.core.wording import as_keyword, speaking
 
+_WITHOUT_PANDAS = {"list": "edusim.commands.listing:listing"}
 _CSV = Annotated[bool, Option("--csv", help="Print the table as CSV, at full precision.")]
 
 
@@ -27,11 +26,12 @@ class Flags:
 
     def __init__(self, name: str) -> None:
         self._name = name
-        self._function = resolve_name(COMMANDS[name].function or f"edusim:{name}")
+        self._function = resolve_name(_WITHOUT_PANDAS.get(name, f"edusim:{name}"))
+        self._signature = inspect.signature(self._function)
         self._fields: dict[str, FieldInfo] = options_of(self._function).model_fields
         self._flags = {
             key: mark
-            for key in inspect.signature(self._function).parameters
+            for key in self._signature.parameters
             for mark in self._fields[key].metadata
             if isinstance(mark, Flag)
         }
@@ -84,32 +84,25 @@ class Flags:
         return f"{self._flag(key)}{joint}{shlex.quote(str(value))}"
 
     def _run(self, given: dict[str, Any], csv: bool) -> None:
-        command = COMMANDS[self._name]
         options = {key: value for key, value in given.items() if value not in (None, [])}
         for key in options:
-            if "=" in self._flags[key].metavar and not self._flags[key].is_text:
-                options[key] = _pairs(self._flag(key), self._flags[key].metavar, options[key])
-        if command.named_after and "out" not in options:
+            flag = self._flags[key]
+            if "=" in flag.metavar and not flag.is_text:
+                options[key] = _pairs(self._flag(key), flag.metavar, options[key])
+        has_report = hasattr(self._signature.return_annotation, "save")
+        if has_report and "out" in self._flags and "out" not in options:
             prefix = "" if self._name == "run" else f"{self._name}-"
-            options["out"] = new_folder(prefix + Path(options[command.named_after]).name)
+            source = options[options_of(self._function).positional[-1]]
+            options["out"] = new_folder(prefix + Path(source).name)
         try:
             result = self._function(**options)
         except InputError as error:
             if "result" in error.fields:  # the work was done, and only saving it failed
-                print_result(_printed(error.fields["result"], command.printed), csv)
+                print_result(error.fields["result"], csv)
             raise
-        print_result(_printed(result, command.printed), csv)
-        if command.named_after or self._name == "resume":
+        print_result(result, csv)
+        if has_report:
             print_notes([f"Report: {result.folder / 'report.html'}"])
-
-
-def _printed(result: Any, address: str) -> Printed:
-    """A result says what to print, or else is a DataFrame."""
-    if address:
-        return resolve_name(address)(result)
-    if hasattr(type(result), "printed"):
-        return result.printed()
-    return Printed(result, result.attrs.get("notes", ()))
 
 
 def _keyword(

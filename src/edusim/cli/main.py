@@ -11,12 +11,29 @@ from typing import Annotated, Any
 from typer import Exit, Option, Typer
 from typer.core import TyperGroup
 
-from edusim.cli.commands import COMMANDS
 from edusim.cli.output import print_notes, remove_unused_folders, reserved
 from edusim.cli.supervisor import may_run_plug_ins, supervised
 from edusim.core.errors import InputError
-from edusim.core.garbage import collection_paused
-from edusim.core.version import VERSION
+from edusim.core.names import VERSION
+from edusim.core.threads import collection_paused
+
+COMMANDS = {
+    "list": "List the scenarios, worlds and methods.",
+    "show": "Show a scenario, or a component's parameters.",
+    "run": "Run a study, and write its report.",
+    "resume": "Finish a run, or extend it to more replicates.",
+    "replay": "Run one replicate again, with tracebacks.",
+    "sample": "Print data sets drawn from a scenario's world.",
+    "power": "Find the sample size, or effect, that gives a power.",
+    "search": "Find the parameters that minimise or maximise a measure.",
+    "analyze": "Estimate an effect on real data, and explain it.",
+    "audit": "Find which methods can be trusted on a real course.",
+    "forecast": "Forecast students' scores from past students.",
+    "summarize": "Score results that were simulated elsewhere.",
+    "pool": "Pool a table of estimates, and draw a forest plot.",
+    "fit": "Fit learners and items to an answer log.",
+}
+"""Each is a function of edusim, whose options become its flags. Its line needs no import."""
 
 
 class _Commands(TyperGroup):
@@ -50,13 +67,13 @@ def _application(chosen: str | None) -> Typer:
         pretty_exceptions_enable=False,
     )
     app.callback()(_root)
-    for name, command in COMMANDS.items():
+    for name, summary in COMMANDS.items():
         if name == chosen:
             from edusim.cli.flags import Flags
 
             app.command(name)(Flags(name).for_typer())
         else:
-            app.command(name, help=command.summary)(lambda: None)
+            app.command(name, help=summary)(lambda: None)
     app.command("app")(_serve)
     return app
 

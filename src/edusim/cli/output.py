@@ -8,10 +8,11 @@ from contextlib import contextmanager, redirect_stdout, suppress
 from contextvars import ContextVar
 from itertools import count
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from edusim.commands.printed import Printed
 from edusim.core.errors import printable
+from edusim.core.wording import holding
 
 _main_output: ContextVar[TextIO | None] = ContextVar("main_output", default=None)
 _made_folders: list[Path] = []
@@ -20,16 +21,17 @@ _made_folders: list[Path] = []
 @contextmanager
 def reserved(output: TextIO) -> Iterator[None]:
     """Keep an output for `print_result`. All other prints go to standard error."""
-    token = _main_output.set(output)
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    finally:
-        _main_output.reset(token)
+    with holding(_main_output, output), redirect_stdout(sys.stderr):
+        yield
 
 
-def print_result(printed: Printed, csv: bool) -> None:
-    """Print a command's one table, and its notes."""
+def print_result(result: Any, csv: bool) -> None:
+    """Print a command's one table, and its notes. A result says what, or else is a DataFrame."""
+    if hasattr(type(result), "printed"):
+        printed = result.printed()
+    else:
+        shown = type(result)(result.attrs.get("shown", result))
+        printed = Printed(shown, result.attrs.get("notes", ()))
     if csv:
         print_notes(printed.opening)
     if printed.text and not csv:

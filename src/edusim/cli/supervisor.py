@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TextIO
 
 from edusim.cli.output import print_notes
-from edusim.core import watch
+from edusim.study.running import watch
 
 _BOARD = "EDUSIM_BOARD"
 """The environment variable that gives the second process its board."""

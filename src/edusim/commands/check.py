@@ -10,10 +10,10 @@ import cloudpickle
 import numpy as np
 from numpy.typing import ArrayLike
 
-from edusim.core.catalog import Catalog, fills
+from edusim.core.arrays import lend
+from edusim.core.catalog import Catalog
 from edusim.core.components import Settings, Spec, World, as_table, name_of
 from edusim.core.errors import ContractError, InputError, describe, unknown
-from edusim.core.lending import lend
 from edusim.core.names import BUILT_IN
 from edusim.core.options import one_or_many
 from edusim.core.specs import Context, build
@@ -39,8 +39,8 @@ def check(
             randomised course with a large effect, and a policy a small drill.
         plugins: Python files in which to look for names.
     """
-    files: Any = one_or_many(plugins)
-    context = Context(Catalog(files))
+    context = Context(Catalog(one_or_many(plugins)))
+    kind = as_table(thing).get("kind")
     # A plain function does not say what it is, so it is tried in each role until one fits.
     faults: list[ContractError] = []
     for trial in _trials(thing, world, context):
@@ -56,10 +56,8 @@ def check(
         # A function that asks its data for what they lack was not written for that role.
         likely = [each for each in faults if each.kind != "lacks attribute"] or faults[:1]
         raise ContractError(" Or, in another role: ".join(map(str, likely))) from likely[0]
-    kind = as_table(thing).get("kind")
     if isinstance(kind, str):
-        names = [name for role in BUILT_IN for name in context.catalog.names(role)]
-        raise InputError(unknown("name", kind, names))
+        raise InputError(unknown("name", kind, context.catalog.every_name()))
     raise InputError(
         f"{name_of(kind)} is no world or method. A method of your own task needs its world."
     )
@@ -68,30 +66,27 @@ def check(
 def _trials(thing: Spec, world: Spec, context: Context) -> Iterator[Trial]:
     """A small study for each role that a thing could have."""
     kind = as_table(thing).get("kind")
-
-    def is_a(role: str) -> bool:
-        return kind in context.catalog.names(role) if isinstance(kind, str) else fills(role, kind)
-
-    if is_a("world"):
+    roles = context.catalog.roles_of(kind)
+    if "world" in roles:
         yield Trial(thing)
     tasks = [resolve_name(address) for address in BUILT_IN["task"].values()]
     if world is not None:
-        task = _task_of(build("world", world, context, "world"), context)
+        _, task = _with_task(world, context, "world")
         tasks = [type(task)]
-        if is_a(task.method_role):
+        if context.catalog.roles_of(kind, [task.method_role]):
             yield Trial(world, thing)
-    for role in filter(is_a, BUILT_IN):
+    for role in roles:
         for trial in filter(None, (task.trial(role, thing) for task in tasks)):
             yield trial._replace(world=world) if world and trial.method else trial
 
 
-def _task_of(world: World, context: Context) -> Task:
-    return build("task", world.task, context)
+def _with_task(spec: Spec, context: Context, place: str = "") -> tuple[World, Task]:
+    world = build("world", spec, context, place)
+    return world, build("task", world.task, context)
 
 
 def _check_method(trial: Trial, context: Context, in_own_trial: bool) -> list[str]:
-    world = build("world", trial.world, context, "world")
-    task = _task_of(world, context)
+    world, task = _with_task(trial.world, context, "world")
     method = build(task.method_role, trial.method, context)
     draws = [task.draw(world, world_stream(0, replicate)) for replicate in range(_DRAWS)]
 
@@ -104,8 +99,7 @@ def _check_method(trial: Trial, context: Context, in_own_trial: bool) -> list[st
 
 
 def _check_world(spec: Spec, context: Context) -> list[str]:
-    world = build("world", spec, context)
-    task = _task_of(world, context)
+    world, task = _with_task(spec, context)
 
     def answer(copy: World, replicate: int) -> ArrayLike:
         columns = task.sample(task.draw(copy, world_stream(0, replicate)), reveal=True)

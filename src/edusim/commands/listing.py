@@ -3,24 +3,20 @@
 import ast
 import inspect
 import tomllib
-from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from edusim.commands.printed import Printed
-from edusim.core.catalog import Catalog
+from edusim.commands.printed import Description
+from edusim.core.catalog import ROLES, Catalog
 from edusim.core.errors import InputError, printable
 from edusim.core.measure import Measure
-from edusim.core.names import BUILT_IN
 from edusim.core.options import Options, Plugins, command
 from edusim.study.scenario_files import bundled
 
 if TYPE_CHECKING:
     import pandas as pd
-
-ROLES = [role for role in BUILT_IN if role != "task"]
 
 
 class ListOptions(Options):
@@ -29,49 +25,26 @@ class ListOptions(Options):
     plugins: Plugins = ()
 
 
-class Entry(NamedTuple):
-    """One line of the list."""
-
-    role: str
-    name: str
-    about: str
-
-
-@dataclass(frozen=True)
-class Listing:
-    """The entries, which the command line can show without pandas."""
-
-    entries: tuple[Entry, ...]
-
-    def table(self) -> "pd.DataFrame":
-        """A row for each entry."""
-        import pandas as pd
-
-        return pd.DataFrame(self.entries)
-
-    def printed(self) -> Printed:
-        """What the command line shows."""
-        rows = [Entry(*Entry._fields), *self.entries]
-        role_width = max(len(row.role) for row in rows)
-        name_width = max(len(row.name) for row in rows)
-        lines = (f"{row.role:{role_width}}  {row.name:{name_width}}  {row.about}" for row in rows)
-        return Printed(self.table, text="\n".join(printable(line).rstrip() for line in lines))
-
-
 @command
-def listing(options: ListOptions) -> Listing:
+def listing(options: ListOptions) -> Description:
     """Every scenario, world and method that can be named."""
     catalog = Catalog(options.plugins)
-    entries = [Entry("scenario", name, _title(path)) for name, path in bundled().items()]
+    entries = [("scenario", name, _title(path)) for name, path in bundled().items()]
     for role in ROLES:
-        entries += [Entry(role, name, _about(catalog, role, name)) for name in catalog.names(role)]
-    return Listing(tuple(entries))
+        entries += [(role, name, _about(catalog, role, name)) for name in catalog.names(role)]
+    columns = ("role", "name", "about")
+    role_width, name_width, _ = (max(map(len, column)) for column in zip(*entries, strict=True))
+    lines = (
+        printable(f"{role:{role_width}}  {name:{name_width}}  {about}").rstrip()
+        for role, name, about in [columns, *entries]
+    )
+    return Description("\n".join(lines), data=entries, columns=columns)
 
 
 @command
 def list(options: ListOptions) -> "pd.DataFrame":
     """Every scenario, world and method that can be named."""
-    return listing(options.plugins).table()
+    return listing(options.plugins).table
 
 
 def description(thing: object) -> str:

@@ -17,11 +17,11 @@ from edusim.study.scenario import Scenario, settings_text
 from edusim.study.scenario_files import locate, read_scenario
 
 
-def by_label(methods: Mapping[str, Spec] | Iterable[Spec] | None) -> dict[str, Spec]:
-    """Methods by label. In a list, each goes by its own name, and a name alone becomes None."""
+def by_label(methods: Any) -> dict[str, Spec]:
+    """Methods by label. Outside a dict, each goes by its own name, and a bare name gives None."""
     if isinstance(methods, Mapping):
         return {label: {} if spec is None else spec for label, spec in methods.items()}
-    listed: Any = [methods] if callable(methods) else one_or_many(methods)
+    listed = [methods] if callable(methods) else one_or_many(methods)
     labelled: dict[str, Spec] = {}
     for method in listed:
         label, spec = (method, None) if isinstance(method, str) else (name_of(method), method)
@@ -38,7 +38,7 @@ def added_to(methods: Mapping[str, Spec], added: Mapping[str, Spec]) -> dict[str
     return {**methods, **specs}
 
 
-def _as_settings(given: object) -> object:
+def _as_settings(given: Mapping[str, Any] | None) -> object:
     if not isinstance(given, Mapping | None):
         raise InputError('give a dict, such as {"students": 30}.')
     return given or {}
@@ -139,7 +139,8 @@ def offered(measures: Iterable[str | Measure], catalog: Catalog) -> list[str]:
     for each in measures:
         if isinstance(each, Measure):
             catalog.offer(each.name, each)
-        names.append(each.name if isinstance(each, Measure) else each)
+            each = each.name
+        names.append(each)
     return names
 
 

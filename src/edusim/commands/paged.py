@@ -8,7 +8,7 @@ import pandas as pd
 
 from edusim.commands.printed import Printed
 from edusim.core.disk import saving, write_new
-from edusim.core.garbage import collection_paused
+from edusim.core.threads import collection_paused
 from edusim.core.wording import encodable
 from edusim.reports.text import aligned, to_csv
 

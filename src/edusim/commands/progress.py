@@ -10,9 +10,9 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-from edusim.core import watch
 from edusim.core.errors import printable
 from edusim.study.plan import Cell
+from edusim.study.running import watch
 from edusim.study.running.plug_ins import plug_in_titles
 
 _LONG_SECONDS = 5.0

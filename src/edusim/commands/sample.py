@@ -7,7 +7,6 @@ import pandas as pd
 from pydantic import Field
 
 from edusim.commands import options as o
-from edusim.commands.printed import Printed
 from edusim.core import limits
 from edusim.core.disk import write_new
 from edusim.core.errors import InputError, describe
@@ -38,33 +37,26 @@ def sample(options: SampleOptions) -> pd.DataFrame:
     """
     scenario, context = options.opened({})
     scenario, notes = o.first_cell(scenario)
-    if options.out:
-        if options.reveal or not scenario.methods:
-            raise InputError(
-                f"{option('out')} keeps the truth in a key: it needs methods, and no "
-                f"{option('reveal')}."
-            )
-    else:
+    if not options.out:
         scenario = scenario.changed(methods={})
+    elif options.reveal or not scenario.methods:
+        raise InputError(
+            f"{option('out')} keeps the truth in a key: it needs methods, and no "
+            f"{option('reveal')}."
+        )
     (cell,) = make_cells(scenario, context)
     copies = []
     for copy in range(options.copies):
         copies.append(_drawn(cell, copy, options.reveal))
         limits.require_within(options.copies * len(copies[0]), limits.STUDENTS, "sampled rows")
+    table = pd.concat(copies, ignore_index=True)
+    table.attrs["notes"] = notes
     if out := options.out:
         write_new(out, _homework(cell, copies))
         notes.append(f"Hand out the files in {out / 'classes'}. Keep {out / 'key.csv'}.")
-    table = pd.concat(copies, ignore_index=True)
-    table.attrs.update(notes=notes, is_homework=bool(out))
+        # The data went into files, so the command line shows only their sizes.
+        table.attrs["shown"] = [{"class": k, "rows": len(rows)} for k, rows in enumerate(copies, 1)]
     return table
-
-
-def printed(table: pd.DataFrame) -> Printed:
-    """What the command line shows: the data or, where that went into files, their sizes."""
-    if not table.attrs["is_homework"]:
-        return Printed(table, table.attrs["notes"])
-    classes = table.groupby((table["replicate"] + 1).rename("class"))
-    return Printed(classes.size().reset_index(name="rows"), table.attrs["notes"])
 
 
 def _drawn(cell: Cell, copy: int, reveal: bool) -> pd.DataFrame:

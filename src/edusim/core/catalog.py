@@ -19,6 +19,8 @@ from edusim.core.measure import Measure
 from edusim.core.names import ADAPTERS, BUILT_IN
 from edusim.core.wording import option
 
+ROLES = [role for role in BUILT_IN if role != "task"]
+"""What a scenario names. A task comes with its world."""
 _PLUGIN_MODULE = "<edusim plug-in>"
 
 
@@ -82,9 +84,8 @@ class Catalog:
         raise self._not_found(role, name)
 
     def _not_found(self, role: str, name: str) -> InputError:
-        for other in BUILT_IN:
-            if other not in (role, "task") and name in self.names(other):
-                return InputError(f"'{name}' is no {role}: `edusim list` has it under {other}.")
+        if others := self.roles_of(name):
+            return InputError(f"'{name}' is no {role}: `edusim list` has it under {others[0]}.")
         message = unknown(role, name, self.names(role))
         if not self.digests:
             message += f" Your own need {option('plugins', 'FILE.py')}."
@@ -103,6 +104,16 @@ class Catalog:
                 names.append(name)
         return list(dict.fromkeys(names))
 
+    def every_name(self) -> list[str]:
+        """The names of all roles."""
+        return [name for role in ROLES for name in self.names(role)]
+
+    def roles_of(self, kind: object, among: Iterable[str] = ROLES) -> list[str]:
+        """The roles that a name, class, function or object can play."""
+        if isinstance(kind, str):
+            return [role for role in among if kind in self.names(role)]
+        return [role for role in among if fills(role, kind)]
+
     def name_for(self, role: str, thing: object) -> str | None:
         """The name under which a class or function is known, if any."""
         address = f"{_module_of(thing)}:{getattr(thing, '__name__', '')}"
@@ -113,9 +124,8 @@ class Catalog:
 
 def adapter_for(role: str) -> type[Adapter] | None:
     """What lets other things than components fill a role. A task's own role takes functions."""
-    if role in ADAPTERS:
-        return resolve_name(ADAPTERS[role])
-    return None if role in BUILT_IN else resolve_name(ADAPTERS["method"])
+    address = ADAPTERS.get(role if role in BUILT_IN else "method")
+    return resolve_name(address) if address else None
 
 
 def fills(role: str, thing: object) -> bool:

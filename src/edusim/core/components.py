@@ -3,14 +3,10 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from numpy.random import Generator
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
-
-if TYPE_CHECKING:
-    from edusim.core.specs import Context
-    from edusim.core.task import Task
 
 Spec = Any
 """How a user gives a component: by name, as a table, or as a class, function or object."""
@@ -71,8 +67,8 @@ class World(Component):
     """Draws data together with the truth behind it."""
 
     role = "world"
-    task: ClassVar["str | type[Task]"] = "effect"
-    """How methods meet its draws and are scored: a task, or the name of one."""
+    task: ClassVar[str | type[Component]] = "effect"
+    """How methods meet its draws and are scored: a `Task`, or the name of one."""
 
     @abstractmethod
     def draw(self, rng: Generator) -> Any:
@@ -117,8 +113,8 @@ class Adapter(Component):
 
     @classmethod
     @abstractmethod
-    def around(cls, thing: Any, given: dict[str, Any], context: "Context") -> Self:
-        """The stand-in for a thing with the given parameters."""
+    def around(cls, thing: Any, given: dict[str, Any], context: Any) -> Self:
+        """The stand-in for a thing with the given parameters, built in a `specs.Context`."""
 
     @classmethod
     def own_keys(cls) -> list[str]:

@@ -1,4 +1,6 @@
-"""The table of built-in names. Each is imported only when it is used."""
+"""This release's number, and its built-in names. Each is imported only when it is used."""
+
+VERSION = "0.2.0"
 
 BUILT_IN: dict[str, dict[str, str]] = {
     "world": {
@@ -25,9 +27,9 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "added-value": "edusim.effects.estimators.added_value:AddedValue",
         "added-value-corrected": "edusim.effects.estimators.added_value:CorrectedAddedValue",
         "ancova-reliability": "edusim.effects.estimators.reliability:AncovaReliability",
-        "growth": "edusim.effects.estimators.growth:Growth",
+        "growth": "edusim.effects.estimators.regression:Growth",
         "ipw": "edusim.effects.estimators.ipw:Ipw",
-        "aipw": "edusim.effects.estimators.aipw:Aipw",
+        "aipw": "edusim.effects.estimators.ipw:Aipw",
         "preference": "edusim.effects.estimators.designs:Preference",
         "top": "edusim.effects.estimators.designs:Top",
         "dose": "edusim.effects.estimators.designs:Dose",
@@ -41,9 +43,9 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "each-subgroup": "edusim.effects.estimators.splitting:EachSubgroup",
         "barnard": "edusim.effects.estimators.exact:Barnard",
         "fisher": "edusim.effects.estimators.exact:Fisher",
-        "as-treated": "edusim.effects.estimators.uptake:AsTreated",
-        "complier": "edusim.effects.estimators.uptake:Complier",
-        "best-outcome": "edusim.effects.estimators.forking:BestOutcome",
+        "as-treated": "edusim.effects.estimators.unadjusted:AsTreated",
+        "complier": "edusim.effects.estimators.unadjusted:Complier",
+        "best-outcome": "edusim.effects.estimators.designs:BestOutcome",
     },
     "predictor": {
         "linear": "edusim.predictors.linear:Linear",
@@ -102,7 +104,7 @@ ADAPTERS = {
     "estimator": "edusim.effects.estimator:FunctionEstimator",
     "policy": "edusim.drills.policies.policy:FunctionPolicy",
     "predictor": "edusim.predictors.predictor:Regressor",
-    "method": "edusim.core.functions:Function",
+    "method": "edusim.core.specs:Function",
 }
 """By role, what stands in for a plain function or for another library's object."""
 LESSON = "edusim.lessons.lesson:Lesson"

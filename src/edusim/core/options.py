@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import wraps
+from inspect import Parameter
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
 
@@ -46,7 +47,8 @@ Result = TypeVar("Result")
 def command(act: Callable[[Model], Result]) -> Callable[..., Result]:
     """Turn a function of an options model into one that takes each option as an argument.
 
-    The folder `out` is checked before any work starts.
+    The folder `out` is checked before any work starts. For editors and type checkers,
+    docs/make_reference.py writes the same signature into __init__.pyi.
     """
     model = options_of(act)
     signature = _signature(model).replace(return_annotation=act.__annotations__["return"])
@@ -72,23 +74,22 @@ def options_of(function: Callable[..., object]) -> Any:
 
 def _signature(model: type[Options]) -> inspect.Signature:
     fields = model.model_fields
-    named = [name for name in fields if name not in model.positional]
-    parameters = []
-    for name in [*model.positional, *sorted(named, key=lambda n: not fields[n].is_required())]:
-        kind: Any = inspect.Parameter.KEYWORD_ONLY
-        if name in model.positional:
-            kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
-        default = inspect.Parameter.empty if fields[name].is_required() else fields[name].default
-        parameters.append(
-            inspect.Parameter(name, kind, default=default, annotation=fields[name].annotation)
+    required = [name for name in fields if fields[name].is_required()]
+    parameters = [
+        Parameter(
+            name,
+            Parameter.POSITIONAL_OR_KEYWORD if name in model.positional else Parameter.KEYWORD_ONLY,
+            default=Parameter.empty if name in required else fields[name].default,
+            annotation=fields[name].annotation,
         )
+        for name in dict.fromkeys([*model.positional, *required, *fields])
+    ]
     return inspect.Signature(parameters)
 
 
 def _documented(model: type[Options], signature: inspect.Signature) -> str:
     lines = (f"{name}: {model.model_fields[name].description}" for name in signature.parameters)
-    indents: Any = {"initial_indent": " " * 4, "subsequent_indent": " " * 8}
-    return "\n".join(textwrap.fill(line, 92, **indents) for line in lines)
+    return "\n".join(textwrap.fill(f"    {line}", 92, subsequent_indent=" " * 8) for line in lines)
 
 
 def _checked(model: type[Model], given: dict[str, object]) -> Model:
@@ -103,7 +104,7 @@ def _checked(model: type[Model], given: dict[str, object]) -> Model:
         raise
 
 
-def one_or_many(given: object) -> object:
+def one_or_many(given: object) -> tuple[Any, ...]:
     """One value stands for a list of one, and None for none."""
     if given is None:
         return ()

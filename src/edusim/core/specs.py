@@ -1,18 +1,18 @@
-"""From specs, the plain tables of a scenario, to checked components."""
+"""Specs, the plain tables of a scenario: their dotted keys, and the components that they give."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, Self, TypeVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, ValidationInfo
+from pydantic.fields import FieldInfo
 
 from edusim.core.catalog import Catalog, adapter_for, fills
-from edusim.core.components import Component, Spec, as_table, name_of
-from edusim.core.errors import InputError, unknown
-from edusim.core.keys import FROM_PYTHON, fields_of
-from edusim.core.limits import require_ordinary
+from edusim.core.components import Adapter, Component, Parameters, Settings, Spec, as_table, name_of
+from edusim.core.errors import InputError, require_known, unknown
+from edusim.core.limits import NESTING, require_ordinary, require_within
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -148,3 +148,99 @@ def _refuse_placeholders(table: Mapping[str, Any]) -> None:
 def named(default: Spec, description: str) -> Any:
     """The field of such a slot, whose default is a name."""
     return Field(default, description=description)
+
+
+FROM_PYTHON = "from_python"
+"""The only key of the table that stands in a saved scenario for an object given through Python."""
+
+
+def flattened(table: Mapping[str, Any]) -> Settings:
+    """A nested table's values, by their dotted keys."""
+    flat: Settings = {}
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            flat |= {f"{key}.{inner}": each for inner, each in flattened(value).items()}
+        else:
+            flat[str(key)] = value
+    return flat
+
+
+def value_at(thing: object, path: Sequence[str]) -> Any:
+    """What a path leads to in nested tables or parameters, or None."""
+    for step in path:
+        if not isinstance(thing, Mapping | Parameters):
+            return None
+        thing = (as_table(thing) | dict(thing)).get(step)
+    return thing
+
+
+def with_value(spec: Spec, path: Sequence[str], value: Any) -> Spec:
+    """A copy of a spec with a new value at the end of a path. None takes the key away."""
+    if not path:
+        return value
+    require_within(len(path), NESTING, "levels in a key")
+    table = {} if spec is None else as_table(spec)
+    table[path[0]] = with_value(table.get(path[0]), path[1:], value)
+    if table[path[0]] is None:
+        del table[path[0]]
+    return table
+
+
+def laid_over(old: Spec, new: Any) -> Any:
+    """A table changes only the keys that it has, unless it names another kind."""
+    if not (isinstance(new, Mapping) and isinstance(old, Mapping | Parameters)):
+        return new
+    table = as_table(old)
+    if FROM_PYTHON in table or new.get("kind", table.get("kind")) != table.get("kind"):
+        return new
+    return table | {key: laid_over(table.get(key), each) for key, each in new.items()}
+
+
+def fields_of(model: type[BaseModel]) -> Iterator[tuple[str, FieldInfo]]:
+    """A model's fields by their dotted keys, with those of the plain tables within it."""
+    for name, info in model.model_fields.items():
+        yield name, info
+        kinds: list[Any] = [info.annotation, *get_args(info.annotation)]
+        for inner in filter(inspect.isclass, kinds):
+            if issubclass(inner, BaseModel) and not issubclass(inner, Component):
+                yield from ((f"{name}.{key}", each) for key, each in fields_of(inner))
+
+
+class Function(Adapter):
+    """Stands in for a function. Its further arguments are its parameters."""
+
+    role: ClassVar[str] = "method"
+    takes: ClassVar[tuple[str, ...]] = ()
+    """What its role hands it first. A task of one's own may hand it anything."""
+
+    @classmethod
+    def accepts(cls, thing: object) -> bool:
+        return callable(thing) and not inspect.isclass(thing)
+
+    @classmethod
+    def around(cls, thing: Any, given: dict[str, Any], context: Context) -> Self:
+        own = {key: value for key, value in given.items() if key in cls.own_keys()}
+        passed_on = {key: value for key, value in given.items() if key not in own}
+        arguments = cls._with_defaults(thing, passed_on)
+        return validated(cls, {"adapted": thing, "arguments": arguments, **own}, context)
+
+    @classmethod
+    def _with_defaults(cls, function: Any, given: dict[str, Any]) -> dict[str, Any]:
+        signature = inspect.signature(function)
+        further = list(signature.parameters.values())[len(cls.takes) :]
+        if not any(each.kind is each.VAR_KEYWORD for each in signature.parameters.values()):
+            require_known("key", given, (each.name for each in further))
+        try:
+            if cls.takes:
+                signature.bind(*cls.takes, **given)
+        except TypeError as error:
+            raise InputError(
+                f"{name_of(function)} must take ({', '.join(cls.takes)}) and then its "
+                f"parameters: {error}."
+            ) from None
+        plain = bool | int | float | str
+        defaults = {each.name: each.default for each in further if isinstance(each.default, plain)}
+        return defaults | given
+
+    def __call__(self, *data: Any) -> Any:
+        return self.adapted(*data, **self.arguments)

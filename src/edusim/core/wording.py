@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -40,13 +41,17 @@ def option(name: str, value: object = None) -> str:
 
 
 @contextmanager
-def speaking(speller: Speller) -> Iterator[None]:
-    """Within this, messages name options in an interface's own words."""
-    token = _speller.set(speller)
+def holding(variable: ContextVar[Any], value: object) -> Iterator[None]:
+    """Within this, a context variable has a value."""
+    token = variable.set(value)
     try:
         yield
     finally:
-        _speller.reset(token)
+        variable.reset(token)
+
+
+speaking = partial(holding, _speller)
+"""Within `speaking(speller)`, messages name options in an interface's own words."""
 
 
 def command_on(name: str, path: Path) -> str:

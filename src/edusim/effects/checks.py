@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from edusim.core.arrays import lend
 from edusim.core.components import Settings
 from edusim.core.errors import ContractError
-from edusim.core.lending import lend
 from edusim.core.streams import method_stream
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate, listed

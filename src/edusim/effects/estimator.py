@@ -8,8 +8,7 @@ from typing import Annotated, ClassVar, Literal, NamedTuple, Self, TypeVar
 from numpy.random import Generator
 
 from edusim.core.components import Component
-from edusim.core.functions import Function
-from edusim.core.specs import slot
+from edusim.core.specs import Function, slot
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Answer
 

@@ -10,9 +10,8 @@ import numpy as np
 
 from edusim.core import limits
 from edusim.core.errors import InputError
-from edusim.core.keys import value_at
 from edusim.core.options import one_or_many
-from edusim.core.specs import Context, require_ordinary_values
+from edusim.core.specs import Context, require_ordinary_values, value_at
 from edusim.study.plan import make_cells
 from edusim.study.scenario import Scenario, path_of
 
@@ -69,7 +68,7 @@ def as_space(given: object) -> Space:
     if isinstance(given, Mapping):
         pairs = list(given.items())
     else:
-        texts: Iterable[object] = one_or_many(given)  # type: ignore[assignment]
+        texts: Iterable[object] = one_or_many(given)
         pairs = [str(text).partition("=")[::2] for text in texts]
     space: Space = {}
     for name, values in pairs:

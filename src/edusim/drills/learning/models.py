@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from edusim.core.arrays import Codes, Flags, Floats
+from edusim.core.arrays import Codes, Flags, Floats, lend
 from edusim.core.components import Component, is_plug_in
-from edusim.core.lending import lend
 from edusim.drills.items.response import Reals
 
 Counts = NDArray[np.integer] | Floats

@@ -8,11 +8,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from edusim.core.arrays import Codes, Flags, Floats
+from edusim.core.arrays import Codes, Flags, Floats, lend
 from edusim.core.components import Component, is_plug_in
-from edusim.core.functions import Function
-from edusim.core.lending import lend
-from edusim.core.specs import named, slot
+from edusim.core.specs import Function, named, slot
 from edusim.drills.items.response import Items, Reals
 from edusim.drills.session.grading import Grading
 

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from pydantic import Field
 from scipy.special import expit, logit
 
-from edusim.core.arrays import Flags, Floats
+from edusim.core.arrays import Flags, Floats, lend
 from edusim.core.components import Component, is_plug_in, name_of
 from edusim.core.errors import ContractError
-from edusim.core.lending import lend
 from edusim.drills.items.response import Reals
 
 FULL_GRADE = 10

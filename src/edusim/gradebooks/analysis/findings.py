@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from edusim.core.arrays import lend
 from edusim.core.errors import CannotAnswer, InputError, describe
-from edusim.core.lending import lend
 from edusim.core.streams import method_stream
 from edusim.core.threads import single_threaded
 from edusim.core.wording import option

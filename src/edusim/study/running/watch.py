@@ -13,8 +13,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+
+from edusim.core.wording import holding
 
 _SLOT_BYTES = 4096
 _EMPTY_SLOT = b" " * _SLOT_BYTES
@@ -23,6 +26,10 @@ _POLL_SECONDS = 0.1
 
 _board: ContextVar[Path | None] = ContextVar("board", default=None)
 _slot: ContextVar[mmap.mmap | None] = ContextVar("slot", default=None)
+board = _board.get
+"""Gives the board in use, if there is one."""
+using = partial(holding, _board)
+"""Within `using(folder)`, that folder is the board in use."""
 
 
 class Turn(NamedTuple):
@@ -31,11 +38,6 @@ class Turn(NamedTuple):
     title: str
     cell: int = 0
     replicate: int = 0
-
-
-def board() -> Path | None:
-    """The board in use, if there is one."""
-    return _board.get()
 
 
 @contextmanager
@@ -50,16 +52,6 @@ def watching() -> Iterator[Path]:
 
 
 @contextmanager
-def using(folder: Path | None) -> Iterator[None]:
-    """Within this, a folder is the board in use."""
-    token = _board.set(folder)
-    try:
-        yield
-    finally:
-        _board.reset(token)
-
-
-@contextmanager
 def announcing() -> Iterator[None]:
     """Within this, `announce` reaches the board. Only a process that dies leaves its last turn."""
     folder = board()
@@ -68,12 +60,14 @@ def announcing() -> Iterator[None]:
         return
     path = folder / f"{os.getpid()}.turn"
     path.write_bytes(_EMPTY_SLOT)
-    with path.open("r+b") as file, mmap.mmap(file.fileno(), _SLOT_BYTES) as slot:
-        token = _slot.set(slot)
+    with (
+        path.open("r+b") as file,
+        mmap.mmap(file.fileno(), _SLOT_BYTES) as slot,
+        holding(_slot, slot),
+    ):
         try:
             yield
         finally:
-            _slot.reset(token)
             slot[:] = _EMPTY_SLOT
 
 
@@ -92,8 +86,7 @@ def turns(folder: Path) -> dict[int, Turn]:
         with suppress(OSError, ValueError):  # an idle process, or a line half written
             # What follows the first line is left over from longer announcements.
             line, _, _ = path.read_bytes().partition(b"\n")
-            title, cell, replicate = json.loads(line)
-            found[int(path.stem)] = Turn(title, cell, replicate)
+            found[int(path.stem)] = Turn(*json.loads(line))
     return {process: turn for process, turn in found.items() if turn.title}
 
 
