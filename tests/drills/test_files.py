@@ -8,11 +8,11 @@ from scipy.special import expit
 
 import edusim
 from edusim import InputError
-from edusim.drills.logs.reading import read_log
+from edusim.drills.logs.reading import LogOptions, read_log
 
 
 def read(source, skill=None):
-    return read_log(source, "learner", "item", "correct", skill, None)
+    return read_log(LogOptions(file=source, skill=skill))
 
 
 def test_the_shared_files():

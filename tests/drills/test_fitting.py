@@ -8,7 +8,7 @@ from helpers import rng, shared
 import edusim
 from edusim.drills.logs.fitting import fit_log
 from edusim.drills.logs.learners import breaks_of
-from edusim.drills.logs.reading import read_log
+from edusim.drills.logs.reading import LogOptions, read_log
 from edusim.drills.logs.replay import replayed
 from edusim.drills.logs.tracing import Sequences, fit_tracing
 
@@ -55,9 +55,7 @@ def test_a_prediction_knows_nothing_of_its_own_or_later_answers():
     log = simulated(learners=40)
     later = (log["learner"] % 5 == 0) & (log["order"] >= 10)
     flipped = log.assign(correct=log["correct"].mask(later, 1 - log["correct"]))
-    first, second = (
-        fit_log(read_log(t, "learner", "item", "correct", None, None)) for t in (log, flipped)
-    )
+    first, second = (fit_log(read_log(LogOptions(file=t))) for t in (log, flipped))
     early = (log["order"][log["learner"] % 5 == 0] <= 10).to_numpy()
     for model, chances in first.held_out.items():
         assert chances[early] == pytest.approx(second.held_out[model][early], abs=1e-9)
@@ -87,7 +85,7 @@ def test_the_cloze_log():
 def post_test_rows():
     """The real and the replayed share right on each sentence's first post-test trial."""
     path = shared("drills/cloze_practice.csv")
-    log = read_log(path, "learner", "item", "correct", None, None)
+    log = read_log(LogOptions(file=path))
     rows = pd.read_csv(path).sort_values(["learner", "order"], ignore_index=True)
     fit = edusim.fit(path, methods="rasch")
     everyone = np.ones(len(rows), bool)

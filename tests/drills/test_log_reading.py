@@ -9,12 +9,11 @@ from helpers import rng, shared
 
 from edusim import InputError
 from edusim.drills.logs.learners import breaks_of
-from edusim.drills.logs.options import LogOptions
-from edusim.drills.logs.reading import read_log
+from edusim.drills.logs.reading import LogOptions, read_log
 
 
 def read(source, order=None, **replies):
-    return read_log(source, "learner", "item", "correct", None, order, LogOptions(**replies))
+    return read_log(LogOptions(file=source, order=order, **replies))
 
 
 def case(name):

@@ -181,6 +181,30 @@ def test_a_column_in_the_wrong_role_is_asked_about(options, why):
     assert why in str(question(table, **options))
 
 
+@pytest.mark.parametrize("direction", [1, -1])
+def test_a_few_whole_marks_are_no_terms(direction):
+    table = course(210)
+    noisy = direction * table["final"] + table["final"].std() * rng(5).normal(size=210)
+    table["grade"] = 4 + (noisy.rank() - 1) // 30
+    assert "looks like marks" in str(question(table, experiment="grade"))
+    assert headline(table, experiment="grade", as_is="grade")["n"] == 210
+
+
+@pytest.mark.parametrize(("first", "shifts"), [(1, [0, 2, -1, 3, 0, 3]), (2019, range(6))])
+def test_numbered_terms_may_differ_and_years_may_drift(first, shifts):
+    table = course(240).assign(term=first + np.arange(240) // 40)
+    table["final"] += np.repeat(shifts, 40) * table["final"].std()
+    assert headline(table, experiment="term")["n"] == 240
+
+
+def test_matric_is_an_identifier_unless_it_is_a_mark():
+    numbers = course().assign(matric=[f"U{2100 + 7 * place}K" for place in [*range(49), 3]])
+    with pytest.raises(InputError, match="one student in 'matric' is listed twice"):
+        headline(numbers)
+    marks = course().assign(matric=rng().normal(65, 10, 50))
+    assert headline(marks, prior=["matric"])["n"] == 50
+
+
 def test_years_are_terms_and_pairs_are_blocks():
     table = course(120).assign(year=np.repeat([2021, 2022, 2023], 40), pair=np.arange(120) // 2)
     assert headline(table, experiment="year")["n"] == headline(table, block="pair")["n"] == 120

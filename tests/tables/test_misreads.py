@@ -9,7 +9,7 @@ from helpers import rng
 
 import edusim
 from edusim.core.errors import InputError
-from edusim.drills.logs.reading import read_log
+from edusim.drills.logs.reading import LogOptions, read_log
 
 
 def course(students=60, seed=1):
@@ -199,6 +199,6 @@ def test_forecasts_carry_their_rows_when_one_is_left_out():
 )
 def test_a_log_keeps_every_answer(change):
     log = edusim.sample("drill-policies", set={"learners": 12})
-    read = read_log(change(log), "learner", "item", "correct", None, None)
+    read = read_log(LogOptions(file=change(log)))
     found = {tuple(read.correct[read.learner == k]) for k in range(12)}
     assert found == {tuple(own) for _, own in log.groupby("learner")["correct"]}

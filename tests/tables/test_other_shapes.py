@@ -8,7 +8,7 @@ from helpers import rng
 import edusim
 from edusim import InputError
 from edusim.core.sources import Content
-from edusim.drills.logs.reading import read_log
+from edusim.drills.logs.reading import LogOptions, read_log
 from edusim.tables.doubts.totals import Totals
 from edusim.tables.reading import read_table
 
@@ -42,7 +42,7 @@ def test_a_mark_of_one_is_right_however_it_is_written(no, yes):
     right = rng(0).random(60) < 0.6
     log = pd.DataFrame({"learner": np.arange(60) // 5, "item": np.arange(60) % 5})
     file = as_file(log.assign(correct=np.where(right, yes, no)), sep=";")
-    assert (read_log(file, "learner", "item", "correct", None, None).correct == right).all()
+    assert (read_log(LogOptions(file=file)).correct == right).all()
 
 
 def replicates():

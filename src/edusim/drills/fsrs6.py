@@ -25,7 +25,7 @@ DAY_ROUNDING = 1e-3
 """Days are kept in single precision, so a whole number of them may fall short by this."""
 
 _LEAST_STABILITY = 0.001
-_LONGEST_INTERVAL = 36500
+LONGEST_INTERVAL = 36500
 
 
 def rating_of(correct: Flags) -> Codes:
@@ -47,7 +47,7 @@ def recall(stability: Reals, days: Reals, w: Weights = WEIGHTS) -> Floats:
 def interval(stability: Reals, retention: float, w: Weights = WEIGHTS) -> Floats:
     """The whole days until recall falls to `retention`."""
     days = stability / _factor(w) * (retention ** (-1 / w[20]) - 1)
-    return np.clip(np.rint(days), 1, _LONGEST_INTERVAL)
+    return np.clip(np.rint(days), 1, LONGEST_INTERVAL)
 
 
 def review(

@@ -1,6 +1,7 @@
 """How well a policy does. Most measures are the mean of a column that a session gives."""
 
-from typing import Literal
+from functools import partial
+from typing import Any
 
 from edusim.core.measure import Measure, mean_of
 
@@ -8,22 +9,12 @@ TOP_GRADE = 9
 """A grade from here up counts as a top grade."""
 
 
-def _mean(
-    name: str,
-    meaning: str,
-    better: Literal["higher", "lower"] | None = None,
-    ideal: float | None = None,
-) -> Measure:
-    return Measure(name, meaning, mean_of(name), better=better, ideal=ideal)
+def _mean(name: str, meaning: str, **traits: Any) -> Measure:
+    return Measure(name, meaning, mean_of(name), **traits)
 
 
-def _share(name: str, meaning: str, better: Literal["lower"] | None = None) -> Measure:
-    return Measure(name, meaning, mean_of(name), better=better, bounds=(0, 1))
-
-
-def _gain(name: str, meaning: str) -> Measure:
-    return _mean(name, meaning, better="higher")
-
+_share = partial(_mean, bounds=(0, 1))
+_gain = partial(_mean, better="higher")
 
 _MEANS = (
     _gain("gain", "Rise in the expected share right on the whole bank, memory of items included."),

@@ -1,7 +1,5 @@
 """The one policy that sees the truth. It stands apart from those that may not."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.random import Generator
 
@@ -9,9 +7,7 @@ from edusim.core.arrays import Codes, Floats
 from edusim.drills.items.response import batches
 from edusim.drills.learning.models import Practice
 from edusim.drills.policies.policy import DrillState, Policy
-
-if TYPE_CHECKING:
-    from edusim.drills.session.loop import Session
+from edusim.drills.session.loop import Session
 
 _STEP = 0.05
 _GRID = np.arange(-15, 15, _STEP)
@@ -39,7 +35,7 @@ class Oracle(Policy):
         return chosen + lecture.start
 
 
-def _curves(session: "Session") -> Floats:
+def _curves(session: Session) -> Floats:
     """Skills × abilities: what each skill adds to the share right on the whole bank."""
     material = session.world.material
     skills = len(material.skills.names)
@@ -47,7 +43,7 @@ def _curves(session: "Session") -> Floats:
     return np.column_stack(right) / len(material.items)
 
 
-def _worth(session: "Session", curves: Floats, rows: slice, lecture: slice) -> Floats:
+def _worth(session: Session, curves: Floats, rows: slice, lecture: slice) -> Floats:
     """Some learners × the lecture's items: the expected rise from asking each."""
     world = session.world
     skills = world.material.skills

@@ -1,24 +1,22 @@
-"""The drill world: its items and rules, and the classes that it draws."""
+"""The drill world: what follows from its design, and the classes that it draws."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, ClassVar, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
-from pydantic import Field, PrivateAttr, model_validator
+from pydantic import PrivateAttr, model_validator
 
 from edusim.core import limits
 from edusim.core.arrays import Codes, Flags, Floats
-from edusim.core.components import World, name_of
+from edusim.core.components import name_of
 from edusim.core.errors import InputError
-from edusim.core.specs import named, slot
-from edusim.drills.items.bank import MOST_ITEMS, Bank
+from edusim.drills.design import DrillDesign
+from edusim.drills.items.bank import MOST_ITEMS
 from edusim.drills.items.response import Items, Reals
-from edusim.drills.items.skills import SkillMap, Skills, split
+from edusim.drills.items.skills import SkillMap, split
 from edusim.drills.learning.calibration import Calibration, calibrate
-from edusim.drills.learning.models import Counts, Learning
-from edusim.drills.session.rules import Behaviour, Forgetting, Sessions, Stop
 from edusim.drills.session.tracker import ItemRecord, from_earlier_class
 
 _NOTABLE_OVERSHOOT = 0.01
@@ -49,42 +47,13 @@ class Material:
         return self.skills.true
 
 
-class Drill(World):
+class Drill(DrillDesign):
     """Learners answer items that a policy chooses, and may learn from them.
 
     An answer is right with the chance c + (1 − c)/(1 + exp(−a·(θ − b))). θ is the learner's
     ability, plus the skill gained so far, plus their memory of that very item.
     """
 
-    task: ClassVar[str] = "drill"
-
-    learners: int = Field(500, ge=2, le=limits.STUDENTS, description="Learners in the class.")
-    ability_sd: float = Field(1.0, gt=0, le=5, description="SD of their ability, in log-odds.")
-    items: Bank = Field(Bank(), description="A count, a table of parameters, or a CSV of a, b, c.")
-    lectures: int = Field(1, ge=1, le=100, description="Lectures that share the items, in order.")
-    skills: Skills = Field(Skills(), description="A count, or a table with prerequisites.")
-    sessions: Sessions = Field(Sessions(), description="A count, or a table with the days between.")
-    reserved: int = Field(
-        20, ge=1, le=1000, description="Further items, which no policy can serve."
-    )
-    learning: Annotated[Learning, slot("learning")] = named("flat", "What a question teaches.")
-    rate: float = Field(0.03, ge=0, le=2, description="Log-odds that a new item adds under flat.")
-    repeat_decay: float = Field(
-        0.5, ge=0, le=1, description="Each repeat of an item teaches this share less of the skill."
-    )
-    calibrated: bool = Field(True, description="Give every model flat's curve under uniform.")
-    forgetting: Forgetting | None = Field(
-        None, description="Let gains fade; {} for the defaults, which several sessions imply."
-    )
-    behaviour: Behaviour = Field(Behaviour(), description="Guessing, time and quitting.")
-    stop: Stop = Field(Stop(after=30), description="When a session ends. Default: after 30.")
-    earlier_answers: int = Field(
-        3000, ge=0, le=5_000_000, description="Size of the earlier class's log that the system has."
-    )
-    true_items: bool = Field(
-        False, description="Tell the system, and so every policy, the true items."
-    )
-    pass_grade: float = Field(5.0, gt=0, le=10, description="The grade that passes.")
     _material: Material = PrivateAttr()
 
     @model_validator(mode="after")
@@ -121,20 +90,6 @@ class Drill(World):
         limits.require_within(steps, limits.DRILL_WORK, "steps of work in a draw")
         if self.lectures > items:
             raise InputError(f"{self.lectures} lectures need more than {items} items.")
-
-    @property
-    def most_questions(self) -> int:
-        """How many questions a learner can be asked in all."""
-        return self.lectures * self.sessions.count * self.stop.after
-
-    @property
-    def fading(self) -> Forgetting | None:
-        """The forgetting in force."""
-        return self.forgetting or (Forgetting() if self.sessions.count > 1 else None)
-
-    def novelty(self, times: Counts) -> Floats:
-        """The share of its gain in skill that an item gives after it was seen so many times."""
-        return ((1 - self.repeat_decay) ** np.arange(times.max() + 1.0))[times.astype(np.intp)]
 
     @property
     def material(self) -> Material:

@@ -12,11 +12,14 @@ from edusim.core.options import command
 from edusim.core.specs import Context, build
 from edusim.core.threads import single_threaded
 from edusim.core.wording import option
-from edusim.forecasts.bands import MESSAGES, Cuts, band_of
-from edusim.forecasts.cut_offs import course_cuts
+from edusim.forecasts.bands import CUTS, MESSAGES, PASS_MARK, Cuts, band_of
 from edusim.forecasts.forecaster import Forecaster
 from edusim.forecasts.options import ForecastOptions
 from edusim.forecasts.reader import Classes, read_classes
+
+_FULL_MARKS = 100
+_IN_THE_HEAT_MAP = 15
+_IN_THE_TABLE = 40
 
 
 @dataclass(repr=False, kw_only=True)
@@ -31,9 +34,24 @@ class Forecast(PagedResult):
 
     def files(self) -> dict[str, str]:
         """The page and its figure, by their paths in a folder."""
-        from edusim.forecasts.page import forecast_page  # Matplotlib is slow to load
+        from edusim.reports.heat_map import plot_correlations  # Matplotlib is slow to load
+        from edusim.reports.page import Picture, answer_page
 
-        return forecast_page(self.forecaster, self.outcome, self.accuracy, self.notes)
+        indices = self.forecaster.indices()
+        with single_threaded():
+            tables = {
+                "On held-out past students": self.accuracy,
+                "What is lost without a column": self.forecaster.ablation(),
+                "Each feature alone": indices.head(_IN_THE_TABLE),
+            }
+        classes = self.forecaster.classes
+        strongest = indices["feature"].head(_IN_THE_HEAT_MAP)
+        values = np.column_stack([classes.scores, classes.past[:, strongest.index]])
+        figure = plot_correlations(pd.DataFrame(values, columns=[self.outcome, *strongest]))
+        heat_map = Picture(
+            "Correlations", figure, "Among past students, for the strongest features."
+        )
+        return answer_page(f"Forecasts of {self.outcome}", self.notes, tables, [heat_map])
 
 
 @command
@@ -41,7 +59,7 @@ def forecast(options: ForecastOptions) -> Forecast:
     """A forecast for each current student, in the file's order, from past students."""
     predictor = build("predictor", options.method, Context(Catalog(options.plugins)), "method")
     classes = read_classes(options)
-    cuts = course_cuts(classes, options.pass_above, options.fair_above, options.good_above)
+    cuts = _course_cuts(classes, options)
     if cuts:
         predictor = predictor.with_cuts(cuts)
     forecaster = Forecaster(classes, predictor, options.seed or 0)
@@ -95,3 +113,39 @@ def _notes(classes: Classes, cuts: Cuts | None, alpha: float, accuracy: pd.DataF
         f"Intervals are at {100 - 100 * alpha:g}%, if this class is like the past.",
         f"Held-out R² (and RMSE): {'; '.join(fits)}.",
     ]
+
+
+def _course_cuts(classes: Classes, options: ForecastOptions) -> Cuts | None:
+    """The cuts for the scores of some `classes`, or None if their scale is not known.
+
+    Those that the `options` do not give get their usual places.
+    """
+    given = options.pass_above, options.fair_above, options.good_above
+    if (lowest := options.pass_above) is not None:
+        # These divide the passing scores as the usual cuts do out of 100.
+        top = max(classes.scores.max(), lowest)
+        usual = np.interp(CUTS, [PASS_MARK, _FULL_MARKS], [lowest, top]).tolist()
+    elif _is_out_of_100(classes):
+        usual = CUTS
+    elif given == (None, None, None):
+        return None
+    else:
+        raise InputError(
+            f"these scores may not be out of 100, so {option('pass_above')} is needed too."
+        )
+    passing, fair, good = (
+        cut if own is None else own for own, cut in zip(given, usual, strict=True)
+    )
+    if not passing <= fair <= good:
+        raise InputError(
+            "the cut-offs must rise from pass to fair to good, "
+            f"not {passing:g}, {fair:g}, {good:g}."
+        )
+    return passing, fair, good
+
+
+def _is_out_of_100(classes: Classes) -> bool:
+    """The file says so, or else its best score is "Good" and no more than 100."""
+    if classes.full_marks is not None:
+        return classes.full_marks == _FULL_MARKS
+    return CUTS[-1] < classes.scores.max() <= _FULL_MARKS

@@ -1,7 +1,6 @@
 """A predictor that weighs the mean scores of bands by a student's chance of being in each."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from numpy.random import Generator
@@ -16,23 +15,14 @@ _ADDED_VARIANCE = 0.1
 """Without this share of its whole variance, a feature that is constant in a band decides all."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class _Classifier:
-    """One Gaussian naive Bayes classifier. Each field has a row for each band."""
+    """One Gaussian naive Bayes classifier. Each attribute has a row for each band."""
 
-    means: Floats
-    variances: Floats
-    log_sizes: Floats
-    mean_scores: Floats
-
-    @classmethod
-    def fit(cls, x: Floats, y: Floats, bands: list[Codes], added_variance: Floats) -> Self:
-        return cls(
-            means=np.array([x[rows].mean(axis=0) for rows in bands]),
-            variances=np.array([x[rows].var(axis=0) for rows in bands]) + added_variance,
-            log_sizes=np.log([len(rows) for rows in bands]),
-            mean_scores=np.array([y[rows].mean() for rows in bands]),
-        )
+    def __init__(self, x: Floats, y: Floats, bands: list[Codes], added_variance: Floats) -> None:
+        self.means = np.array([x[rows].mean(axis=0) for rows in bands])
+        self.variances = np.array([x[rows].var(axis=0) for rows in bands]) + added_variance
+        self.log_sizes = np.log([len(rows) for rows in bands])
+        self.mean_scores = np.array([y[rows].mean() for rows in bands])
 
     def predict(self, x: Floats) -> Floats:
         # This is Σ (x − mean)²/variance + log variance over the features, multiplied out.
@@ -66,5 +56,5 @@ class NaiveBayes(Predictor):
         members = []
         for sample in rng.integers(len(y), size=(self.members, len(y))):
             bands = [sample[band[sample] == each] for each in np.unique(band[sample])]
-            members.append(_Classifier.fit(x, y, bands, added_variance))
+            members.append(_Classifier(x, y, bands, added_variance))
         return _Bagged(members)

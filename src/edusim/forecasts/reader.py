@@ -10,7 +10,7 @@ from edusim.core import limits
 from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import InputError, listing
 from edusim.core.wording import option
-from edusim.forecasts.features import Feature, FeatureMaker
+from edusim.forecasts.features import Feature, features_of
 from edusim.forecasts.options import ForecastOptions
 from edusim.tables.doubts.codes import require_clear_codes
 from edusim.tables.doubts.questions import honest_marks
@@ -63,14 +63,13 @@ def read_classes(options: ForecastOptions) -> Classes:
     require_clear_codes([past, current], [options.outcome, *candidates])
     totals = _totals(past, candidates, options)
 
-    maker = FeatureMaker(past, current, scored, is_chosen=bool(options.feature))
     features: dict[str, Feature] = {}
     titles: list[str] = []
     unused = []
     for title in candidates:
         if title in totals:
             continue
-        own = maker.features(title)
+        own = features_of(title, past, current, scored, is_chosen=bool(options.feature))
         if not own:
             unused.append(title)
         features |= own
@@ -78,15 +77,24 @@ def read_classes(options: ForecastOptions) -> Classes:
         limits.require_within(len(features), limits.COLUMNS, "features")
     if not features:
         raise InputError(f"{past.source} and {current.source} share no column to forecast from.")
-    past_features = np.column_stack([each.past for each in features.values()])
-    current_features = np.column_stack([each.current for each in features.values()])
+    past_features, current_features = map(np.column_stack, zip(*features.values(), strict=True))
 
-    notes = _notes_on_use(options.outcome, scored, titles, unused)
-    notes += _notes_on_gaps(past_features, current_features)
+    notes = [f"Learned from {scored.sum()} past students, and {listing(dict.fromkeys(titles))}."]
+    if not scored.all():
+        notes.append(f"Left out {(~scored).sum()} past students with no {options.outcome}.")
+    if unused:
+        notes.append(
+            f"Not used, being empty, constant, not yet sat, or free text: {listing(unused)}."
+        )
+    gaps = [np.isnan(each).any(axis=1).sum() for each in (past_features, current_features)]
+    if any(gaps):
+        notes.append(
+            f"Gaps of {gaps[0]} past and {gaps[1]} current students were estimated from other "
+            "scores."
+        )
     if totals:
         notes.append(f"Not used, being totals that contain the outcome: {listing(totals)}.")
         notes.append(f"If one was known before the outcome, give {option('as_is', totals[0])}.")
-    notes += maker.notes
     notes += [f"In the past: {note}" for note in past.notes]
     notes += [f"In this class: {note}" for note in current.notes]
     return Classes(
@@ -161,28 +169,6 @@ def _totals(past: Table, candidates: list[str], options: ForecastOptions) -> lis
             f"as one. If it was known before the outcome, give {option('as_is', totals[0])}."
         )
     return totals
-
-
-def _notes_on_use(outcome: str, scored: Flags, used: list[str], unused: list[str]) -> list[str]:
-    notes = [f"Learned from {scored.sum()} past students, and {listing(dict.fromkeys(used))}."]
-    if not scored.all():
-        notes.append(f"Left out {(~scored).sum()} past students with no {outcome}.")
-    if unused:
-        notes.append(
-            f"Not used, being empty, constant, not yet sat, or free text: {listing(unused)}."
-        )
-    return notes
-
-
-def _notes_on_gaps(past: Floats, current: Floats) -> list[str]:
-    in_past = np.isnan(past).any(axis=1).sum()
-    in_current = np.isnan(current).any(axis=1).sum()
-    if not (in_past or in_current):
-        return []
-    return [
-        f"Gaps of {in_past} past and {in_current} current students were estimated from other "
-        "scores."
-    ]
 
 
 def _labels(current: Table, identifier: str | None) -> Labels:

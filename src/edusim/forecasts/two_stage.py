@@ -1,6 +1,5 @@
 """A predictor that classifies students into letters, and answers with a letter's mean score."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -15,47 +14,46 @@ from edusim.predictors.predictor import Predictor
 _C = LETTERS.index("C")
 
 
-@dataclass(frozen=True)
 class _Discriminant:
     """Fisher's linear classifier. A label that no student had is never predicted."""
 
-    labels: Codes
-    slopes: Floats
-    intercepts: Floats
-
-    @classmethod
-    def fit(cls, x: Floats, labels: Codes) -> Self:
-        distinct, place, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-        membership = np.eye(len(distinct))[place]
+    def __init__(self, x: Floats, labels: Codes) -> None:
+        self.labels, place, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+        membership = np.eye(len(sizes))[place]
         means = membership.T @ x / sizes[:, None]
         within = x - means[place]
         # The small ridge allows for collinear features.
         covariance = (within.T @ within + np.eye(x.shape[1])) / len(x)
-        slopes = np.linalg.solve(covariance, means.T)
-        intercepts = np.log(sizes) - (means.T * slopes).sum(axis=0) / 2
-        return cls(distinct, slopes.astype(float), intercepts)
+        self.slopes = np.linalg.solve(covariance, means.T)
+        self.intercepts = np.log(sizes) - (means.T * self.slopes).sum(axis=0) / 2
 
     def predict(self, x: Floats) -> Codes:
         return self.labels[(x @ self.slopes + self.intercepts).argmax(axis=1)]
 
 
-@dataclass(frozen=True, kw_only=True)
 class FittedStages:
-    """The two classifiers, and the features that they use."""
+    """The two classifiers, on the `features` whose correlation passes a threshold."""
 
-    features: Codes
-    centre: Floats
-    scale: Floats
-    first: _Discriminant
-    """It tells A, B and "C and below" apart."""
-    second: _Discriminant
-    """It tells whether a student is below C."""
-    means: Floats
-    """The mean score of each letter."""
+    def __init__(self, x: Floats, y: Floats, threshold: float, cuts: Cuts) -> None:
+        self._centre, self._scale = centre_and_scale(x)
+        standard = (x - self._centre) / self._scale
+        strength = np.abs((y - y.mean()) @ standard) / (len(y) * y.std() or 1)
+        is_strong = strength > threshold
+        is_strong[strength.argmax()] = True
+        self.features = np.flatnonzero(is_strong)
+        letters = band_of(y, cuts)
+        self.first = _Discriminant(standard[:, is_strong], np.maximum(letters, _C))
+        """It tells A, B and "C and below" apart."""
+        self.second = _Discriminant(standard[:, is_strong], np.minimum(letters, _C))
+        """It tells whether a student is below C."""
+        self.means = np.array([*cuts, cuts[-1]])
+        """The mean score of each letter. One that nobody had keeps a cut beside it."""
+        for letter in np.unique(letters):
+            self.means[letter] = y[letters == letter].mean()
 
     def letters(self, x: Floats) -> Codes:
         """The letter of each row of `x`, from 0 for below C to 3 for A."""
-        standard = (x[:, self.features] - self.centre) / self.scale
+        standard = ((x - self._centre) / self._scale)[:, self.features]
         letters = self.first.predict(standard)
         return np.where(letters > _C, letters, self.second.predict(standard))
 
@@ -89,29 +87,7 @@ class TwoStage(Predictor):
         return self.model_copy(update={"cuts": cuts})
 
     def fit(self, x: Floats, y: Floats, rng: Generator) -> FittedStages:
-        centre, scale = centre_and_scale(x)
-        standard = (x - centre) / scale
-        features = self._strong_features(standard, y)
-        used = standard[:, features]
-        cuts = self._dividing_cuts(y)
-        letters = band_of(y, cuts)
-        means = np.array([*cuts, cuts[-1]])  # a letter that nobody had keeps a cut beside it
-        for letter in np.unique(letters):
-            means[letter] = y[letters == letter].mean()
-        return FittedStages(
-            features=features,
-            centre=centre[features],
-            scale=scale[features],
-            first=_Discriminant.fit(used, np.maximum(letters, _C)),
-            second=_Discriminant.fit(used, np.minimum(letters, _C)),
-            means=means,
-        )
-
-    def _strong_features(self, standard: Floats, y: Floats) -> Codes:
-        strength = np.abs((y - y.mean()) @ standard) / (len(y) * y.std() or 1)
-        is_strong = strength > self.threshold
-        is_strong[strength.argmax()] = True
-        return np.flatnonzero(is_strong)
+        return FittedStages(x, y, self.threshold, self._dividing_cuts(y))
 
     def _dividing_cuts(self, y: Floats) -> Cuts:
         if y.max() > self.cuts[0] and y.min() <= self.cuts[-1]:

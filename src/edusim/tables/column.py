@@ -1,9 +1,19 @@
-"""One column's cells, with what a message needs to point to one of them."""
+"""One column's cells, and reading them as numbers with one decimal mark, the point or the comma."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from edusim.core.errors import InputError
+from edusim.core.wording import option
+from edusim.tables.numbers import OUT_OF, marks_that_fit, parse
+
+_PLAIN_LINES = re.compile(r"(?:-?[0-9]{1,30}+(?:\.[0-9]++)?+(?:e-[0-9]++)?+\n)*+")
+_POINT_BUT_NOT_THOUSANDS = re.compile(r"\.(?![0-9]{3}\n)")
+_ROWS_TO_CONSULT = 1000
+_CELLS_TO_CONSULT = 100
+_FEW_WORDS = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,3 +32,90 @@ class Column:
         return InputError(
             f"{place}: '{cell:.40}' {complaint}.", "question" if answers else "", **answers
         )
+
+    def unreadable(self, cell: str, expected: str) -> InputError:
+        """Ask about a cell that is not what was `expected`."""
+        advice = f"Correct it, or say that it is missing with {option('missing_code')}"
+        return self.fault(
+            cell, f"is not {expected}. {advice}", missing_code=[f"{self.name}={cell}"]
+        )
+
+
+class NumberReader:
+    """Reads a table's columns. Where one leaves its decimal mark open, the others settle it."""
+
+    def __init__(self, rows: list[list[str]], separator: str | None) -> None:
+        self._rows = rows
+        self._separator = separator
+
+    def numbers(self, column: Column, distinct: list[str]) -> dict[str, float]:
+        """The number in each of a column's distinct cells."""
+        if are_plain(distinct):
+            return dict(zip(distinct, map(float, distinct), strict=True))
+        has_digits = re.search(r"\d", "".join(distinct[:_CELLS_TO_CONSULT]))
+        if not has_digits and len(distinct) > _FEW_WORDS:  # they may be names, so none is printed
+            raise InputError(
+                f"{column.source}: the column '{column.name}' holds words, not numbers."
+            )
+        possible = _possible_marks(column, distinct)
+        percentages = [cell for cell in distinct if cell.endswith("%")]
+        if 0 < len(percentages) < len(distinct):
+            raise column.fault(percentages[0], "is a percentage among plain numbers")
+        decimal = possible.pop() if len(possible) == 1 else self._settled_mark(column, distinct)
+        return {cell: parse(cell, decimal) or 0.0 for cell in distinct}
+
+    def marks_out_of(self, column: Column, distinct: list[str]) -> tuple[dict[str, float], str]:
+        """The marks in cells such as 73 / 100, which must share one total, and a note on them."""
+        total = distinct[0].partition("/")[2].strip()
+        marks = {}
+        for cell in distinct:
+            parts = OUT_OF.fullmatch(cell)
+            if not parts or parts[2] != total:
+                raise column.unreadable(cell, f"a mark out of {total}, as the first is")
+            marks[cell] = parts[1]
+        bare = replace(column, cells=[marks.get(cell, cell) for cell in column.cells])
+        values = self.numbers(bare, list(marks.values()))
+        return {cell: values[mark] for cell, mark in marks.items()}, f"read as marks out of {total}"
+
+    def _settled_mark(self, column: Column, distinct: list[str]) -> str:
+        """Settle a column such as 1.234 or 1,234 from the rest of the table."""
+        doubtful = [cell for cell in distinct if parse(cell, ".") != parse(cell, ",")]
+        has_no_comma = "," not in "".join(doubtful)
+        if not doubtful or (has_no_comma and self._separator is None):
+            return "."
+        if len(self._marks_seen) == 1 and self._separator:
+            return next(iter(self._marks_seen))
+        if has_no_comma and self._separator != ";":
+            return "."
+        raise column.fault(
+            doubtful[0],
+            "could be a decimal or thousands. Save the file without thousands separators, or "
+            "with other than three decimals",
+        )
+
+    @cached_property
+    def _marks_seen(self) -> set[str]:
+        """The decimal marks of the cells that can be read in only one way."""
+        cells = {cell.strip() for row in self._rows[:_ROWS_TO_CONSULT] for cell in row}
+        return {fitting.pop() for fitting in map(marks_that_fit, cells) if len(fitting) == 1}
+
+
+def are_plain(cells: list[str]) -> bool:
+    """Whether `float` reads them all rightly. One match of the joined cells is far the fastest."""
+    lines = "\n".join([*cells, ""])
+    if lines.count("\n") != len(cells) or not _PLAIN_LINES.fullmatch(lines):
+        return False
+    return "." not in lines or bool(_POINT_BUT_NOT_THOUSANDS.search(lines))
+
+
+def _possible_marks(column: Column, distinct: list[str]) -> set[str]:
+    """The decimal marks under which every cell is a number."""
+    possible = {".", ","}
+    for cell in distinct:
+        fitting = marks_that_fit(cell)
+        if not fitting:
+            raise column.unreadable(cell, "a number")
+        possible &= fitting
+        if not possible:
+            raise column.fault(cell, "has another decimal mark than the rows above")
+    return possible

@@ -3,7 +3,8 @@
 import math
 import re
 from collections import Counter
-from itertools import islice, pairwise
+from collections.abc import Iterable
+from itertools import compress, islice, pairwise
 
 from scipy.special import pdtrc
 
@@ -29,6 +30,7 @@ _PART_OF_A_NAME = re.compile(
 _PLACE_IN_A_LIST = re.compile(r"no|nr|(roll|serial|seat|s|sl)(no|number)")
 """Each section may number its students from 1."""
 _CODE_OR_ADDRESS = re.compile(r"#?0\d{3,}|\S+@\S+")
+_LONG_NUMBER = re.compile(r"[^.,]{0,20}\d{4}[^.,]{0,20}")
 _NOBODY = MISSING | {"anonymous", "anonym", "anonyme", "anónimo", "anonimo", "anoniem", "unknown"}
 """What a form writes where it does not know who answered."""
 _FIRST_CELLS = 5
@@ -52,7 +54,9 @@ def _identifies(table: Table, title: str) -> bool:
     if _IDENTIFIER.fullmatch(squeezed(title)):
         return len(set(table.column(title)) - {""}) >= min(2, len(table.rows))
     first = list(islice(filter(None, table.column(title)), _FIRST_CELLS))
-    are_codes = bool(first) and all(map(_CODE_OR_ADDRESS.fullmatch, first))
+    # In South Africa "matric" is a mark, and elsewhere a student's number.
+    code = _LONG_NUMBER if squeezed(title) == "matric" else _CODE_OR_ADDRESS
+    are_codes = bool(first) and all(map(code.fullmatch, first))
     return are_codes and tells_rows_apart(table, title)
 
 
@@ -79,11 +83,11 @@ def personal(table: Table) -> list[str]:
         *_titled(table, _FULL_NAME),
         *_titled(table, _PART_OF_A_NAME),
         *_titled(table, _PLACE_IN_A_LIST),
-        *(title for position, title in enumerate(table.header) if counts_rows(table, position)),
+        *(title for position, title in enumerate(table.header) if _counts_rows(table, position)),
     ]
 
 
-def counts_rows(table: Table, position: int) -> bool:
+def _counts_rows(table: Table, position: int) -> bool:
     """Whether a column goes up by one from row to row."""
     cells = [row[position].strip() for row in table.rows[:_COUNTED_ROWS]]
     if len(cells) < _COUNTED_ROWS or not all(map(str.isdecimal, cells)):
@@ -102,20 +106,17 @@ def identifier_key(identifier: str) -> str:
     return text.lstrip("0") or "0"
 
 
-def identifier_keys(table: Table, title: str) -> set[str]:
-    """The keys of all identifiers in a column."""
-    return set(map(identifier_key, table.cells(title))) - {""}
+def pointers(table: Table, title: str, marked: Iterable[bool], is_named: bool) -> list[str]:
+    """How a message points to the `marked` students: by identifier where it may, or else by row."""
+    return [
+        _printable(cell, is_named) or f"row {line}"
+        for cell, line in compress(zip(table.column(title), table.lines, strict=True), marked)
+    ]
 
 
-def pointer(table: Table, title: str, place: int, is_named: bool) -> str:
-    """How a message may point to a student: by identifier where it may, or else by row."""
-    return _printable_identifier(table, title, place, is_named) or f"row {table.lines[place]}"
-
-
-def _printable_identifier(table: Table, title: str, place: int, is_named: bool) -> str:
+def _printable(identifier: str, is_named: bool) -> str:
     """A student's identifier, if it is a number or the user has named its column."""
-    cell = table.rows[place][table.find(title)].strip()
-    return cell if is_named or cell.lstrip("#").isdecimal() else ""
+    return identifier if is_named or identifier.lstrip("#").isdecimal() else ""
 
 
 def require_unique(
@@ -133,7 +134,7 @@ def require_unique(
     titles = [title for title in titles if not table.is_as_is(title)]
     for title in titles:
         if repeat := _first_repeat(table.cells(title), terms):
-            known_as = _printable_identifier(table, title, repeat[0], is_named)
+            known_as = _printable(table.cells(title)[repeat[0]], is_named)
             who = f"{title} {known_as}" if known_as else f"one student in '{title}'"
             raise InputError(f"{table.source}: {who} is {_listed(table, repeat)}.")
     if titles or any(map(table.is_as_is, personal(table))):
@@ -186,20 +187,13 @@ def _listed(table: Table, places: list[int]) -> str:
 def require_strangers(first: Table, second: Table, named: str | None, columns: list[str]) -> None:
     """Refuse two tables that share students: by identifier, or else by equal rows in `columns`."""
     titles = [named] if named else identifiers(first)
-    if in_both := [title for title in titles if second.has(title)]:
-        _require_other_identifiers(first, second, in_both[0], bool(named))
-    else:
+    title = next(filter(second.has, titles), None)
+    if title is None:
         _require_other_rows(first, second, columns)
-
-
-def _require_other_identifiers(first: Table, second: Table, title: str, is_named: bool) -> None:
-    ours = identifier_keys(first, title)
-    shared = [
-        pointer(second, title, place, is_named)
-        for place, cell in enumerate(second.cells(title))
-        if identifier_key(cell) in ours
-    ]
-    if shared:
+        return
+    ours = set(map(identifier_key, first.column(title))) - {""}
+    is_shared = (identifier_key(cell) in ours for cell in second.column(title))
+    if shared := pointers(second, title, is_shared, bool(named)):
         raise InputError(
             f"{second.source} shares {len(shared)} students with {first.source} "
             f"({title} {listing(shared, most=3)}). A remnant must hold other students."

@@ -12,9 +12,8 @@ from edusim.core.errors import InputError, listing
 from edusim.core.wording import Note, option
 from edusim.tables.identity import (
     identifier_key,
-    identifier_keys,
     identifiers,
-    pointer,
+    pointers,
     require_unique,
     tells_rows_apart,
 )
@@ -58,7 +57,7 @@ class Joined(Table):
         return np.append(theirs, np.nan)[self.matches]
 
 
-class _Link(NamedTuple):
+class _KeyPair(NamedTuple):
     """The titles of two columns, one in each table, that may identify the same students."""
 
     ours: str
@@ -73,10 +72,12 @@ def join(own: Table, other: Table, key: str | None, named: str | None = None) ->
     link = _best_link(own, other, key or named)
     is_named = named is not None and own.title(named) == link.ours
     require_unique(other, [link.theirs], is_named=is_named)
-    shared = identifier_keys(own, link.ours) & identifier_keys(other, link.theirs)
     matches = _matches(own, other, link)
-    lacking = _not_among(shared, own, link.ours, is_named)
-    strangers = _not_among(shared, other, link.theirs, is_named)
+    lacking = pointers(own, link.ours, (place == _NO_MATCH for place in matches), is_named)
+    ours = set(map(identifier_key, own.column(link.ours))) - {""}
+    is_stranger = (identifier_key(cell) not in ours for cell in other.column(link.theirs))
+    strangers = pointers(other, link.theirs, is_stranger, is_named)
+    unmatched = {"Not in": lacking, "Only in": strangers}
     note = Note(
         f"Joined on {link.ours} = {link.theirs}. Students matched: "
         f"{len(own.rows) - len(lacking)}; with no match: {len(lacking)}. Rows of the joined file "
@@ -86,10 +87,14 @@ def join(own: Table, other: Table, key: str | None, named: str | None = None) ->
     added_titles = [f"{title} (joined)" if own.has(title) else title for title in other.header]
     renamed = zip(other.header, added_titles, strict=True)
     labels = {new: other.value_labels.get(old, {}) for old, new in renamed}
+    added = [*other.rows, [""] * len(other.header)]  # no match, at −1, takes the blank row
     return Joined(
         source=own.source,
         header=own.header + added_titles,
-        rows=_side_by_side(own, other, matches),
+        rows=[
+            row[: len(own.header)] + added[place]
+            for row, place in zip(own.rows, matches, strict=True)
+        ],
         lines=own.lines,
         options=own.options,
         notes_by_topic={"join": note},
@@ -97,14 +102,22 @@ def join(own: Table, other: Table, key: str | None, named: str | None = None) ->
         own=own,
         other=replace(other, header=added_titles, value_labels=labels),
         matches=matches,
-        unmatched=_unmatched_text(lacking, strangers),
+        unmatched=" ".join(
+            f"{where} the joined file: {listing(students, _MOST_LISTED)}."
+            for where, students in unmatched.items()
+            if students
+        ),
     )
 
 
-def _best_link(own: Table, other: Table, key: str | None) -> _Link:
+def _best_link(own: Table, other: Table, key: str | None) -> _KeyPair:
     """The link that matches most students. Unless it was named, no rival may contradict it."""
     links = _links(own, other, key)
-    rivals = [] if key else [*links, *_namesakes(own, other)]
+    rivals = []
+    if not key:
+        candidates = [*links, *_namesakes(own, other)]
+        rivals = [link for link in candidates if not _is_counter(own, other, link)]
+        links = [link for link in links if link in rivals]
     matches = {link: _matches(own, other, link) for link in [*links, *rivals]}
     reach = {link: len(set(places) - {_NO_MATCH}) for link, places in matches.items()}
     best = max(links, key=lambda link: reach[link], default=None)
@@ -123,29 +136,27 @@ def _best_link(own: Table, other: Table, key: str | None) -> _Link:
     return best
 
 
-def _links(own: Table, other: Table, key: str | None) -> list[_Link]:
+def _links(own: Table, other: Table, key: str | None) -> list[_KeyPair]:
     """Pairs of identifiers. A key that is named stands for them in each file that has it."""
     if key and not other.has(key):
         own.find(key)  # it refuses a name that neither file has
     ours = [own.title(key)] if key and own.has(key) else identifiers(own)
     theirs = [other.title(key)] if key and other.has(key) else identifiers(other)
-    links = [_Link(left, right) for left in ours for right in theirs or other.unique_titles[:1]]
-    return links if key else [link for link in links if not _is_counter(own, other, link)]
+    return [_KeyPair(left, right) for left in ours for right in theirs or other.unique_titles[:1]]
 
 
-def _namesakes(own: Table, other: Table) -> list[_Link]:
+def _namesakes(own: Table, other: Table) -> list[_KeyPair]:
     """Columns of one title that tell the rows apart in both files, such as names."""
-    links = [_Link(title, title) for title in own.unique_titles if title in other.unique_titles]
     return [
-        link
-        for link in links
-        if tells_rows_apart(own, link.ours)
-        and tells_rows_apart(other, link.theirs)
-        and not _is_counter(own, other, link)
+        _KeyPair(title, title)
+        for title in own.unique_titles
+        if title in other.unique_titles
+        and tells_rows_apart(own, title)
+        and tells_rows_apart(other, title)
     ]
 
 
-def _is_counter(own: Table, other: Table, link: _Link) -> bool:
+def _is_counter(own: Table, other: Table, link: _KeyPair) -> bool:
     """Running numbers match any two lists. Under a bare "ID", the lists may since be sorted."""
     is_bare = "id" in map(squeezed, link)
     are_running = [
@@ -162,15 +173,15 @@ def _numbers_rows(table: Table, title: str, in_any_order: bool) -> bool:
     return bool(np.all(steps > 0) and numbers.max(initial=0) <= _MOST_GAPS * len(numbers))
 
 
-def _which_key(finding: str, links: list[_Link]) -> InputError:
+def _which_key(doubt: str, links: list[_KeyPair]) -> InputError:
     titles = list(dict.fromkeys(link.ours for link in links))
     ways = " or ".join(option("join_on", title) for title in titles) or option("join_on")
     return InputError(
-        f"{finding} Say which column identifies students, with {ways}.", "question", join_on=titles
+        f"{doubt} Say which column identifies students, with {ways}.", "question", join_on=titles
     )
 
 
-def _matches(own: Table, other: Table, link: _Link) -> list[int]:
+def _matches(own: Table, other: Table, link: _KeyPair) -> list[int]:
     theirs = map(identifier_key, other.column(link.theirs))
     place_of = {key: place for place, key in enumerate(theirs) if key}
     return [place_of.get(identifier_key(cell), _NO_MATCH) for cell in own.column(link.ours)]
@@ -184,29 +195,3 @@ def _contradict(first: list[int], second: list[int]) -> bool:
         one != another and _NO_MATCH not in (one, another) and sharing[another] == 1
         for one, another in pairs
     )
-
-
-def _side_by_side(own: Table, other: Table, matches: list[int]) -> list[list[str]]:
-    blank = [""] * len(other.header)
-    return [
-        row[: len(own.header)] + (blank if place == _NO_MATCH else other.rows[place])
-        for row, place in zip(own.rows, matches, strict=True)
-    ]
-
-
-def _not_among(keys: set[str], table: Table, title: str, is_named: bool) -> list[str]:
-    """Pointers to the students whose identifier is none of some keys."""
-    return [
-        pointer(table, title, place, is_named)
-        for place, cell in enumerate(table.cells(title))
-        if identifier_key(cell) not in keys
-    ]
-
-
-def _unmatched_text(lacking: list[str], strangers: list[str]) -> str:
-    sentences = []
-    if lacking:
-        sentences.append(f"Not in the joined file: {listing(lacking, _MOST_LISTED)}.")
-    if strangers:
-        sentences.append(f"Only in the joined file: {listing(strangers, _MOST_LISTED)}.")
-    return " ".join(sentences)

@@ -28,7 +28,7 @@ class LetterScale:
     """The score of each letter grade, on the user's own scale or else on the usual one."""
 
     def __init__(self, own: Mapping[str, float] | None) -> None:
-        self._is_own = bool(own)
+        self.is_own = bool(own)
         self._scores = {letter.upper(): score for letter, score in (own or _USUAL_SCALE).items()}
 
     def fits(self, distinct: list[str]) -> bool:
@@ -38,7 +38,7 @@ class LetterScale:
     def grades_in(self, name: str, counts: Counter[str]) -> list[str]:
         """A column's letters, if it holds little else and its name does not call them groups."""
         grades = [cell for cell in counts if self._knows(cell) or _LIKE_A_GRADE.fullmatch(cell)]
-        fewest = 2 if self._is_own else 3
+        fewest = 2 if self.is_own else 3
         if len(grades) < fewest or _TITLE_OF_GROUPS.search(core(name)):
             return []
         if sum(counts[cell] for cell in grades) < _LEAST_SHARE * counts.total():
@@ -47,7 +47,7 @@ class LetterScale:
 
     def is_doubtful(self, name: str, counts: Counter[str]) -> bool:
         """Whether letters could be tracks too. A sign, an F, a title or a scale settles that."""
-        if self._is_own or _TITLE_OF_GRADES.search(core(name)):
+        if self.is_own or _TITLE_OF_GRADES.search(core(name)):
             return False
         letters = set(map(_tidy, self.grades_in(name, counts)))
         return bool(letters) and letters <= set("ABCDE")

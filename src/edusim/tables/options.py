@@ -1,6 +1,5 @@
 """What a user can say about how a file is to be read."""
 
-from collections.abc import Iterable
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field
@@ -8,13 +7,12 @@ from pydantic import BeforeValidator, Field
 from edusim.core.errors import InputError
 from edusim.core.options import Flag, Options, one_or_many
 from edusim.core.sources import Source
-from edusim.tables.header import positions
+from edusim.tables.titles import positions
 
 
 def _as_texts(given: object) -> list[str]:
     """One value stands for a list of one, and a number for its text."""
-    values = one_or_many(given)
-    assert isinstance(values, Iterable)
+    values: Any = one_or_many(given)
     return [str(value) for value in values]
 
 
@@ -88,15 +86,6 @@ class FileOptions(Options):
     keep_row: RowNumbers = Field((), description="Rows that are records, whatever they look like.")
     drop_row: RowNumbers = Field((), description="Rows to leave out, by their numbers in the file.")
 
-    def codes_of(self, title: str, header: list[str]) -> tuple[str, ...]:
-        """The values that mean missing in a column: its own, and those of all columns."""
-        codes = map(Code.of, self.missing_code)
-        return tuple(code.value for code in codes if not code.column or code.names(title, header))
-
-    def letter_scale(self) -> dict[str, float] | None:
-        """The user's own scores of letter grades, if any."""
-        return None
-
 
 class MarksOptions(FileOptions):
     """The options of a file of students' marks."""
@@ -108,7 +97,3 @@ class MarksOptions(FileOptions):
         description="Scores of letter grades, as in A=4,B=3,C=2. Default: A = 4 to F = 0, with "
         "±0.3 for + and −.",
     )
-
-    def letter_scale(self) -> dict[str, float] | None:
-        """The user's own scores of letter grades, if any."""
-        return self.letters

@@ -6,15 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from edusim.core.errors import InputError, listing
-from edusim.core.garbage import collection_paused
 from edusim.core.sources import Content, Source
+from edusim.core.threads import collection_paused
 from edusim.core.wording import Note, option
-from edusim.tables.doubts.other_rows import RowKind, other_rows
+from edusim.tables.doubts.other_rows import RowKind, RowSorter
 from edusim.tables.formats.delimited import read_delimited
 from edusim.tables.formats.frames import from_frame, is_typed, read_typed
-from edusim.tables.formats.layout import Layout, under_header
-from edusim.tables.formats.sheets import from_workbook
-from edusim.tables.formats.workbook import is_workbook
+from edusim.tables.formats.workbook import from_workbook, is_workbook
 from edusim.tables.options import FileOptions
 from edusim.tables.table import Table
 from edusim.tables.titles import core, numbered
@@ -51,18 +49,17 @@ def read_table(
     options = options or FileOptions()
     names = list(expected)
     wanted = set(map(core, names))
-    table, dropped = _layout(source, wanted, options.sheet, is_main)
+    table = _all_rows(source, wanted, options.sheet, is_main)
     table = replace(table, options=options, header=_as_named(table.header, names, options))
-    others = other_rows(table, is_main)
+    others = RowSorter(table, is_main).others()
     if keep_blank:
         others = {place: kind for place, kind in others.items() if kind != RowKind.BLANK}
     if others.get(0) in (RowKind.REMARKS, RowKind.HEADINGS) or wanted & _titles_below(table):
         _require_one_header(table)
-    _note_dropped(table, others, dropped)
     return _without(table, others)
 
 
-def _layout(source: Source, wanted: set[str], sheet: str | None, is_main: bool) -> Layout:
+def _all_rows(source: Source, wanted: set[str], sheet: str | None, is_main: bool) -> Table:
     if isinstance(source, str | Path):
         source = Content.of(Path(source))
     if is_main and sheet and not (isinstance(source, Content) and is_workbook(source)):
@@ -70,13 +67,13 @@ def _layout(source: Source, wanted: set[str], sheet: str | None, is_main: bool) 
             f"{option('sheet')} chooses a sheet of a workbook, and this is no workbook."
         )
     if not isinstance(source, Content):
-        return Layout(from_frame(source), Counter())
+        return from_frame(source)
     if is_typed(source):
-        return Layout(read_typed(source), Counter())
+        return read_typed(source)
     if is_workbook(source):
         return from_workbook(source, wanted, sheet, is_main)
     _require_no_other_format(source)
-    return under_header(read_delimited(source.name, source.text(), wanted), wanted)
+    return read_delimited(source.name, source.text(), wanted)
 
 
 def _as_named(header: list[str], names: list[str], options: FileOptions) -> list[str]:
@@ -116,25 +113,22 @@ def _require_one_header(table: Table) -> None:
         )
 
 
-def _note_dropped(table: Table, others: dict[int, RowKind], dropped: Counter[str]) -> None:
-    clauses = [f"{count} {what}" for what, count in dropped.items() if count]
+def _without(table: Table, others: dict[int, RowKind]) -> Table:
+    """The table without some `others` among its rows, and with a note on all that were left out."""
+    kept = [place for place in range(len(table.rows)) if place not in others]
+    if not kept:
+        raise InputError(f"{table.source} has no rows of data.")
+    clauses = [f"{count} {what}" for what, count in table.dropped.items() if count]
     for kind, count in Counter(others.values()).items():
         lines = listing(table.lines[place] for place in sorted(others) if others[place] == kind)
         clauses.append(f"{count} {kind} (row {lines})")
     if clauses:
-        name = Path(table.source).name
-        text = f"Rows left out of {name}: {', '.join(clauses)}."
-        table.notes_by_topic["rows"] = Note(text, "rows", count=dropped.total() + len(others))
-
-
-def _without(table: Table, others: dict[int, RowKind]) -> Table:
-    kept = [place for place in range(len(table.rows)) if place not in others]
-    if not kept:
-        raise InputError(f"{table.source} has no rows of data.")
-    maxima = [table.rows[place] for place, kind in others.items() if kind == RowKind.MAXIMA]
+        text = f"Rows left out of {Path(table.source).name}: {', '.join(clauses)}."
+        table.note(Note(text, "rows", count=sum(table.dropped.values()) + len(others)))
+    maxima = (table.rows[place] for place, kind in others.items() if kind == RowKind.MAXIMA)
     return replace(
         table,
         rows=[table.rows[place] for place in kept],
         lines=[table.lines[place] for place in kept],
-        maxima=maxima[0] if maxima else None,
+        maxima=next(maxima, None),
     )

@@ -9,14 +9,13 @@ from itertools import islice
 from operator import itemgetter
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from edusim.core.arrays import Floats
 from edusim.core.errors import InputError, listing
 from edusim.core.limits import MAGNITUDE
 from edusim.core.wording import option
-from edusim.tables.column import Column
-from edusim.tables.decimal_marks import NumberReader, are_plain
-from edusim.tables.header import only_position, position_of_score, positions, unknown_column
+from edusim.tables.column import Column, NumberReader, are_plain
 from edusim.tables.letters import LetterScale, scale_text
 from edusim.tables.numbers import (
     FLAGS,
@@ -30,8 +29,8 @@ from edusim.tables.numbers import (
     looks_like_a_number,
     parse,
 )
-from edusim.tables.options import FileOptions
-from edusim.tables.titles import core, plain
+from edusim.tables.options import Code, FileOptions
+from edusim.tables.titles import core, plain, positions, unknown_column
 
 _FULL_MARKS = re.compile(r"(?:total pts|maxpoints): ?(\d+(?:[.,]\d+)?)", re.I)
 
@@ -52,6 +51,8 @@ class Table:
     """Where each row stands in its source, for messages."""
     separator: str | None = None
     options: FileOptions = field(default_factory=FileOptions)
+    dropped: dict[str, int] = field(default_factory=dict)
+    """How many rows of the source were no part of its table, by what they were."""
     maxima: list[str] | None = None
     """The row of points possible, if the source has one."""
     categories: frozenset[str] = frozenset()
@@ -68,6 +69,10 @@ class Table:
         """Sentences on what was dropped or converted in the reading so far."""
         return list(self.notes_by_topic.values())
 
+    def note(self, text: str) -> None:
+        """Add a sentence to the notes, unless it is there."""
+        self.notes_by_topic[text] = text
+
     def unnoted(self) -> "Table":
         """A copy whose reading leaves no notes here."""
         return replace(self, notes_by_topic={})
@@ -75,6 +80,23 @@ class Table:
     def fault(self, name: str, cell: str, complaint: str) -> InputError:
         """An error that names the first row in which a column has a cell."""
         return self._column(name).fault(cell, complaint)
+
+    def refuse(self, name: str, wrong: ArrayLike, complaint: str) -> None:
+        """Complain of the first cell of a column that is marked as `wrong`, if any is."""
+        if np.any(wrong):
+            raise self.fault(name, self.cells(name)[np.argmax(wrong)], complaint)
+
+    def missing_or_real(self, name: str, value: object, doubt: str) -> InputError:
+        """Ask whether a `value` of a column is a code for missing. None keeps it unsaid."""
+        title = self.title(name)
+        code = f"{title}={'VALUE' if value is None else value}"
+        return InputError(
+            f"{doubt} Say that it is missing with {option('missing_code', code)}, or that it is "
+            f"real with {option('as_is', title)}.",
+            "question",
+            missing_code=[] if value is None else [code],
+            as_is=[title],
+        )
 
     # Finding columns
 
@@ -89,14 +111,25 @@ class Table:
 
     def find(self, name: str) -> int:
         """The position of the one column that a name means."""
-        position = only_position(self.source, self.header, name)
-        if position is not None:
-            return position
-        position = position_of_score(self.header, name)
-        if position is None:
+        header = self.header
+        found = positions(header, name) or [self._position_of_score(name)]
+        if len(found) > 1 and core(name) != plain(name):  # the name has a platform's additions
+            found = [each for each in found if plain(header[each]) == plain(name)] or found
+        if len(found) > 1:
+            both = " and ".join(f"{each + 1} ('{header[each]}')" for each in found)
+            raise InputError(
+                f"{self.source}: columns {both} are both named '{name}'. Give the full title."
+            )
+        return found[0]
+
+    def _position_of_score(self, name: str) -> int:
+        """The name "Quiz" means "Quiz score", if no other title has that name in it."""
+        related = [title for title in self.header if core(name) in core(title)]
+        scores = [f"{core(name)} {word}" for word in ("score", "mark", "points")]
+        if len(related) != 1 or core(related[0]) not in scores:
             raise unknown_column(self.source, self.header, name)
-        self.notes_by_topic[f"title {name}"] = f"Took '{name}' to mean '{self.header[position]}'."
-        return position
+        self.note(f"Took '{name}' to mean '{related[0]}'.")
+        return self.header.index(related[0])
 
     def title(self, name: str) -> str:
         """The full title of the column that a name means."""
@@ -120,7 +153,7 @@ class Table:
     def is_declared_missing(self, cell: str, name: str) -> bool:
         """Whether the user has said that a column's value means missing. −99 and -99.0 are one."""
         codes = self._missing_codes(name)
-        return bool(codes) and _code_key(cell) in codes
+        return bool(codes) and code_key(cell) in codes
 
     def named_values(self, name: str) -> dict[str, str]:
         """The label of each of a column's values that has one."""
@@ -171,23 +204,24 @@ class Table:
 
     def numbers(self, name: str, missing: frozenset[str] = NO_MARK) -> Floats:
         """A column of numbers, with NaN for the `missing` words and for declared codes."""
-        column = self._column(name)
-        numbers = self._numbers(column, missing)
-        if (huge := np.abs(numbers) > MAGNITUDE).any():
-            raise column.fault(column.cells[huge.argmax()], f"is past the limit of {MAGNITUDE:g}")
+        numbers = self._numbers(name, missing)
+        self.refuse(name, np.abs(numbers) > MAGNITUDE, f"is past the limit of {MAGNITUDE:g}")
         return numbers
 
-    def _numbers(self, column: Column, missing: frozenset[str]) -> Floats:
-        name = column.name
-        if self._is_plain(column) and not self.named_values(name):
+    def _numbers(self, name: str, missing: frozenset[str]) -> Floats:
+        column = self._column(name)
+        is_recoded = (
+            self.options.missing_code or self._letter_scale.is_own or self.named_values(name)
+        )
+        if not is_recoded and are_plain(column.cells):
             return np.array(column.cells, float)
         counts = Counter(column.cells)
         distinct = [cell for cell in counts if not is_no_mark(cell, missing)]
         if not self.is_as_is(name):
             distinct = [cell for cell in distinct if not self.is_declared_missing(cell, name)]
-            self._ask_about_labels(column, distinct)
+            self._ask_about_labels(name, distinct)
         values, conversion = self._converted(column, distinct, counts)
-        gaps = [_gap_text(cell, count) for cell, count in counts.items() if cell not in values]
+        gaps = [f"{count} {_word_of(cell)}" for cell, count in counts.items() if cell not in values]
         clauses = [conversion] if conversion else []
         if gaps:
             clauses.append(f"{listing(gaps)} read as missing")
@@ -224,23 +258,13 @@ class Table:
             value_of[label] = value
         return np.array([value_of[label] for label in labels])
 
-    def _ask_about_labels(self, column: Column, distinct: list[str]) -> None:
+    def _ask_about_labels(self, name: str, distinct: list[str]) -> None:
         """A number that is labelled "Don't know" may be a code, or a point of the scale."""
-        title = self.title(column.name)
-        for cell, label in self.named_values(column.name).items():
+        for cell, label in self.named_values(name).items():
             is_doubtful = is_no_mark(label, NO_MARK - {"none"}) or NO_ANSWER.search(label)
             if is_doubtful and cell in distinct:
-                code = f"{title}={cell}"
-                complaint = (
-                    f"is labelled '{label:.40}'. Say that it is missing with "
-                    f"{option('missing_code', code)}, or real with {option('as_is', title)}"
-                )
-                raise column.fault(cell, complaint, missing_code=[code], as_is=[title])
-
-    def _is_plain(self, column: Column) -> bool:
-        """Whether every cell is a number as it stands, so that there is nothing to note."""
-        is_recoded = self.options.missing_code or self.options.letter_scale()
-        return not is_recoded and are_plain(column.cells)
+                fault = self.fault(name, cell, f"is labelled '{label:.40}'")
+                raise self.missing_or_real(name, cell, str(fault))
 
     def _converted(
         self, column: Column, distinct: list[str], counts: Counter[str]
@@ -277,10 +301,15 @@ class Table:
 
     def _missing_codes(self, name: str) -> set[float | str]:
         if name not in self._codes_by_name:
-            codes = set(map(_code_key, self.options.codes_of(self.title(name), self.header)))
+            title = self.title(name)
+            codes = {
+                code_key(code.value)
+                for code in map(Code.of, self.options.missing_code)
+                if not code.column or code.names(title, self.header)
+            }
             for cell, label in self.named_values(name).items():
-                if _code_key(label) in codes or is_no_mark(label, MISSING | {"missing"}):
-                    codes.add(_code_key(cell))
+                if code_key(label) in codes or is_no_mark(label, MISSING | {"missing"}):
+                    codes.add(code_key(cell))
             self._codes_by_name[name] = codes
         return self._codes_by_name[name]
 
@@ -290,7 +319,7 @@ class Table:
 
     @cached_property
     def _letter_scale(self) -> LetterScale:
-        return LetterScale(self.options.letter_scale())
+        return LetterScale(getattr(self.options, "letters", None))  # only files of marks have it
 
     @cached_property
     def _number_reader(self) -> NumberReader:
@@ -314,14 +343,12 @@ def flag_key(label: str) -> str:
     return label_key(label)
 
 
-def _code_key(cell: str) -> float | str:
+def code_key(cell: str) -> float | str:
+    """What the spellings of one code for a missing value share."""
     number = any_number(cell)
     return plain(cell) if number is None else number
 
 
-def _gap_text(cell: str, count: int) -> str:
-    """Count a word for no mark, without the provisional score that may follow it."""
-    if not cell:
-        return f"{count} blank"
-    word = cell.partition("(")[0].rstrip()
-    return f"{count} '{word}'"
+def _word_of(cell: str) -> str:
+    """A word for no mark, without the provisional score that may follow it."""
+    return f"'{cell.partition('(')[0].rstrip()}'" if cell else "blank"

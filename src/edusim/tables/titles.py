@@ -1,10 +1,13 @@
-"""Column titles, as learning platforms decorate them and as people type them."""
+"""Column titles as learning platforms decorate them, and the column that a user means by a name."""
 
 import re
 import unicodedata
 from collections import Counter
 from functools import lru_cache
 
+from edusim.core.errors import InputError, listing, unknown
+
+_MOST_SUGGESTIONS = 6
 _LONGEST = 500
 """How many characters of a title count."""
 _DECORATION = re.compile(
@@ -54,3 +57,18 @@ def numbered(header: list[str]) -> list[str]:
         f"{title} (column {place})" if title and counts[title] > 1 else title
         for place, title in enumerate(header, 1)
     ]
+
+
+def positions(header: list[str], name: str) -> list[int]:
+    """Where a name is the exact title or, failing that, the title without its decoration."""
+    exact = [position for position, title in enumerate(header) if title == name]
+    return exact or [position for position, title in enumerate(header) if fits(name, title)]
+
+
+def unknown_column(source: str, header: list[str], name: str) -> InputError:
+    """An error that suggests the titles which contain a name, or else the nearest one."""
+    near = [f"'{title}'" for title in header if f" {core(name)} " in f" {core(title)} "]
+    if near:
+        suggestions = listing(near, _MOST_SUGGESTIONS)
+        return InputError(f"{source}: unknown column '{name}'. Did you mean {suggestions}?")
+    return InputError(f"{source}: {unknown('column', name, filter(None, header))}")

@@ -1,7 +1,5 @@
 """How a scenario gives a drill's items."""
 
-from collections.abc import Mapping
-from pathlib import Path
 from typing import ClassVar, Self
 
 import numpy as np
@@ -9,11 +7,10 @@ from pydantic import Field, model_validator
 from scipy.special import ndtri
 
 from edusim.core.arrays import Floats
-from edusim.core.components import Parameters
 from edusim.core.errors import InputError
 from edusim.core.sources import AnySource
 from edusim.drills.items.response import Items
-from edusim.drills.items.skills import Names
+from edusim.drills.items.skills import Counted, Names
 from edusim.drills.items.tables import read_items
 
 MOST_ITEMS = 100_000
@@ -21,7 +18,7 @@ _LARGEST_PARAMETER = 50
 """An a or a b beyond this is on some other scale than log-odds."""
 
 
-class Bank(Parameters):
+class Bank(Counted):
     """A count of items, lists of their parameters, or a file with the columns a, b and c."""
 
     holds_students: ClassVar[bool] = False
@@ -37,18 +34,6 @@ class Bank(Parameters):
     skill: tuple[int | str, ...] = Field((), description="Each item's skill, by number or name.")
     file: AnySource | None = Field(None, description="A table of b, and perhaps a, c and skill.")
 
-    @model_validator(mode="before")
-    @classmethod
-    def _from_a_count_or_path(cls, given: object) -> object:
-        if isinstance(given, Bank):
-            return given
-        table = dict(given) if isinstance(given, Mapping) else {"kind": given}
-        if "kind" in table:
-            shorthand = table.pop("kind")
-            is_file = isinstance(shorthand, str | Path) or hasattr(shorthand, "columns")
-            table.setdefault("file" if is_file else "count", shorthand)
-        return table
-
     @model_validator(mode="after")
     def _lists_agree(self) -> Self:
         if any(len(each) not in (0, len(self.b)) for each in (self.a, self.c)):
@@ -62,7 +47,11 @@ class Bank(Parameters):
         if self.file is not None:
             given, skill, notes = read_items(self.file)
         elif self.b:
-            given = self._listed()
+            given = {
+                name: np.array(values)
+                for name, values in self
+                if name in ("a", "b", "c") and values
+            }
         else:
             given = self._generated()
         count = len(given["b"])
@@ -77,10 +66,6 @@ class Bank(Parameters):
                 raise InputError(f"skill has {len(self.skill)} entries, for {count} items.")
             skill = np.array(self.skill)
         return items, skill, notes
-
-    def _listed(self) -> dict[str, Floats]:
-        lists = {"a": self.a, "b": self.b, "c": self.c}
-        return {name: np.array(values) for name, values in lists.items() if values}
 
     def _generated(self) -> dict[str, Floats]:
         """Normal quantiles in a fixed shuffle: every replicate meets the same, typical bank."""

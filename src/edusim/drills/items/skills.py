@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -48,7 +49,23 @@ class SkillMap:
         return np.where((self.prerequisites[skill] & lacking).any(axis=1), self.unready, 1.0)
 
 
-class Skills(Parameters):
+class Counted(Parameters):
+    """A table for which a bare value may stand."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_bare_value(cls, given: object) -> object:
+        if isinstance(given, Parameters):
+            return given
+        table = dict(given) if isinstance(given, Mapping) else {"kind": given}
+        if "kind" in table:
+            bare = table.pop("kind")
+            is_table = isinstance(bare, str | Path) or hasattr(bare, "columns")
+            table.setdefault("file" if is_table and "file" in cls.model_fields else "count", bare)
+        return table
+
+
+class Skills(Counted):
     """A count of skills, or a table. Each is learned apart from the others."""
 
     count: int | None = Field(
@@ -67,11 +84,6 @@ class Skills(Parameters):
     mastered: float = Field(
         0.8, gt=0, lt=1, description="The true share right, on new items, that masters a skill."
     )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_a_count(cls, given: object) -> object:
-        return with_count(given)
 
     def map_of(
         self, items: Items, named: Names | None, lectures: list[range], per_lecture: int
@@ -129,16 +141,6 @@ class Skills(Parameters):
             circle = " before ".join(error.args[1])
             raise InputError(f"the prerequisites run in a circle: {circle}.") from None
         return needs
-
-
-def with_count(given: object) -> object:
-    """A table in which a bare number has become the `count`."""
-    if isinstance(given, Parameters):
-        return given
-    table = dict(given) if isinstance(given, Mapping) else {"kind": given}
-    if "kind" in table:
-        table.setdefault("count", table.pop("kind"))
-    return table
 
 
 def split(items: int, parts: int) -> list[range]:

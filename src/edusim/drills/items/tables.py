@@ -1,6 +1,7 @@
 """From a table with one row an item to the parameters a, b and c."""
 
 import re
+from itertools import chain
 
 import numpy as np
 
@@ -17,25 +18,25 @@ _TITLES = {
     "c": ("c", "g", "guessing", "gussng"),
 }
 """Besides the letters: mirt's titles, the words, and ltm's titles."""
+_OTHER_TITLES = ("d", "u", "skill")
 _ANOTHER_MODEL = re.compile(r"a[2-9]|[bd][0-9]")
 
 
 def read_items(source: Source) -> tuple[dict[str, Floats], Names | None, list[str]]:
     """The parameters that the table gives, each item's skill if it has one, and notes."""
-    table = read_table(source, [*_TITLES["a"], *_TITLES["b"], *_TITLES["c"], "d", "u", "skill"])
+    table = read_table(source, chain(*_TITLES.values(), _OTHER_TITLES))
     _refuse_other_models(table)
     titles = _titles_of_parameters(table)
     given = {name: table.numbers(title) for name, title in titles.items()}
 
-    notes = []
     # Beside b, d is the upper asymptote. Without it, d is mirt's intercept in a1·θ + d.
     if "b" in titles:
         asymptotes = ["u", "d"]
     elif "a" in titles and table.has("d"):
         asymptotes = ["u"]
-        _require_rising(table, titles["a"], given["a"])
+        table.refuse(titles["a"], ~(given["a"] > 0), "is not a slope above 0")
         given["b"] = -table.numbers("d") / given["a"]
-        notes.append(f"The items' d is read as an intercept, so that b = −d/{titles['a']}.")
+        table.note(f"The items' d is read as an intercept, so that b = −d/{titles['a']}.")
     else:
         raise InputError(f"{table.source} needs a column b, or mirt's a1 and d.")
     for name in filter(table.has, asymptotes):
@@ -43,16 +44,15 @@ def read_items(source: Source) -> tuple[dict[str, Floats], Names | None, list[st
             raise InputError(f"{table.source}: an upper asymptote {name} below 1 is not supported.")
 
     skill = _skills(table) if table.has("skill") else None
-    used = {*titles.values(), *map(table.title, filter(table.has, ("d", "u", "skill")))}
+    used = {*titles.values(), *map(table.title, filter(table.has, _OTHER_TITLES))}
     if unused := [f"'{title}'" for title in table.header if title and title not in used]:
-        notes.append(f"Columns of the item table that are not used: {listing(unused)}.")
-    return given, skill, [*table.notes, *notes]
+        table.note(f"Columns of the item table that are not used: {listing(unused)}.")
+    return given, skill, table.notes
 
 
 def _skills(table: Table) -> Names:
     labels = table.labels("skill")
-    if None in labels:
-        raise table.fault("skill", table.cells("skill")[labels.index(None)], "names no skill")
+    table.refuse("skill", [label is None for label in labels], "names no skill")
     names = np.array(labels, str)
     are_numbers = all(re.fullmatch(r"[0-9]{1,9}(\.0*)?", name) for name in names)
     return names.astype(float).astype(int) if are_numbers else names
@@ -76,10 +76,3 @@ def _titles_of_parameters(table: Table) -> dict[str, str]:
         if present:
             found[name] = present[0]
     return found
-
-
-def _require_rising(table: Table, title: str, slopes: Floats) -> None:
-    rising = slopes > 0
-    if not rising.all():
-        cell = table.cells(title)[int(rising.argmin())]
-        raise table.fault(title, cell, "is not a slope above 0")

@@ -3,21 +3,21 @@
 Otherwise the model with the largest gains would decide a comparison by its size, not its shape.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
 from edusim.core.arrays import Codes, Floats
+from edusim.drills.design import DrillDesign
 from edusim.drills.items.bank import even_shares
 from edusim.drills.items.response import Items
 from edusim.drills.items.skills import SkillMap
 from edusim.drills.learning.models import Flat, Learning, Practice, memory_from
 
-if TYPE_CHECKING:
-    from edusim.drills.world import Drill
-
 _LEARNERS = 4000
+_ROWS = np.arange(_LEARNERS)
 _PROBES = 8
 """On how many items each learner's accuracy is followed."""
 _MOST_TIMES_FLATS_RATE = 30
@@ -33,7 +33,7 @@ class Calibration(NamedTuple):
     """How far above that curve the accuracy ends, where no rates can follow it."""
 
 
-def calibrate(world: "Drill", items: Items, skills: SkillMap) -> Calibration:
+def calibrate(world: DrillDesign, items: Items, skills: SkillMap) -> Calibration:
     """Find, question by question, the rate that keeps a large class's accuracy on flat's curve.
 
     Args:
@@ -53,7 +53,7 @@ def calibrate(world: "Drill", items: Items, skills: SkillMap) -> Calibration:
     flat = _LargeClass(world, flat_model, items, skills, skills.shown, asking)
     learners = _LargeClass(world, model, items, skills, skills.true, asking)
     rates = np.zeros(questions)
-    trial_rate = world.rate
+    tried_rate = world.rate
 
     for number in range(questions):
         if number and number % world.stop.after == 0 and world.fading:
@@ -66,12 +66,12 @@ def calibrate(world: "Drill", items: Items, skills: SkillMap) -> Calibration:
         learners.answer(number)
         wanted = flat.accuracy(world.rate)
         without = learners.accuracy(None)
-        rise = learners.accuracy(trial_rate) - without
+        rise = learners.accuracy(tried_rate) - without
         # Gains are nearly linear in the rate, and the next question makes up what is left.
         if rise > _NO_RISE:
-            needed = trial_rate * (wanted - without) / rise
+            needed = tried_rate * (wanted - without) / rise
             rates[number] = np.clip(needed, 0, _MOST_TIMES_FLATS_RATE * world.rate)
-            trial_rate = max(rates[number], world.rate)
+            tried_rate = max(rates[number], world.rate)
         flat.learn(world.rate)
         learners.learn(rates[number])
     return Calibration(rates, learners.accuracy(None) - flat.accuracy(None))
@@ -89,21 +89,20 @@ class _Asking:
         self._order = self._rng.permutation(items)
         self._start = self._rng.integers(items, size=(_LEARNERS, 1))
         self._met = np.zeros(_LEARNERS, np.intp)
-        self._rows = np.arange(_LEARNERS)
         places = min(items, questions)
         self._times = np.zeros((_LEARNERS, places + 1), np.int32)
         self.freshness = np.zeros(self._times.shape, np.float32)
         """The share of each memory that has not faded."""
         probes = self._rng.integers(items, size=(_LEARNERS, _PROBES))
         self.probes = self._items_at(probes)
-        self._probe_cells = self._rows[:, None], np.minimum(probes, places)
+        self._probe_cells = _ROWS[:, None], np.minimum(probes, places)
 
     def ask(self) -> None:
         """Draw everyone's next item and luck, and note what they had seen."""
         drawn = self._rng.integers(len(self._order), size=_LEARNERS)
         place = np.minimum(drawn, self._met)
         self._met += place == self._met
-        cells = self._rows, place
+        cells = _ROWS, place
         self.item = self._items_at(place[:, None])[:, 0]
         self.before = self._times[cells], self.freshness[cells]
         self._times[cells] += 1
@@ -116,38 +115,31 @@ class _Asking:
         return self._order[(self._start + places) % len(self._order)]
 
 
+@dataclass
 class _LargeClass:
     """Learners of every ability, who learn by one model."""
 
-    def __init__(
-        self,
-        world: "Drill",
-        model: Learning,
-        items: Items,
-        skills: SkillMap,
-        skill: Codes,
-        asking: _Asking,
-    ) -> None:
-        self._world = world
-        self._model = model
-        self._items = items
-        self._skills = skills
-        self._skill = skill
-        self._asking = asking
-        self._rows = np.arange(_LEARNERS)
-        self._ability = world.ability_sd * ndtri(even_shares(_LEARNERS))
-        self._probe_items = items[asking.probes]
-        self._probe_skills = skill[asking.probes]
-        self.learned = np.zeros((_LEARNERS, skill.max() + 1))
+    world: DrillDesign
+    model: Learning
+    items: Items
+    skills: SkillMap
+    skill: Codes
+    asking: _Asking
+
+    def __post_init__(self) -> None:
+        self._ability = self.world.ability_sd * ndtri(even_shares(_LEARNERS))
+        self._probe_items = self.items[self.asking.probes]
+        self._probe_skills = self.skill[self.asking.probes]
+        self.learned = np.zeros((_LEARNERS, self.skill.max() + 1))
 
     def answer(self, number: int) -> None:
         """Let everyone answer the question that was asked, but learn nothing from it yet."""
-        asking = self._asking
+        asking = self.asking
         times, freshness = asking.before
-        self._practised = self._skill[asking.item]
-        learned = self.learned[self._rows, self._practised]
-        memory = freshness * memory_from(self._model, times)
-        chance = self._items[asking.item].chance(self._ability + learned + memory)
+        self._practised = self.skill[asking.item]
+        learned = self.learned[_ROWS, self._practised]
+        memory = freshness * memory_from(self.model, times)
+        chance = self.items[asking.item].chance(self._ability + learned + memory)
         self._practice = Practice(
             luck=asking.learning_luck,
             correct=asking.answer_luck < chance,
@@ -155,20 +147,20 @@ class _LargeClass:
             learned=learned,
             number=number,
         )
-        readiness = self._skills.readiness(self._ability, self.learned, self._practised)
-        self._share = self._world.novelty(times) * readiness
+        readiness = self.skills.readiness(self._ability, self.learned, self._practised)
+        self._share = self.world.novelty(times) * readiness
         times, freshness = asking.on_probes
-        self._without_skill = self._ability[:, None] + freshness * memory_from(self._model, times)
+        self._without_skill = self._ability[:, None] + freshness * memory_from(self.model, times)
 
     def learn(self, rate: float) -> None:
         """Let the latest question teach at a rate."""
-        gain = self._model.taught(self._practice, rate, self._share)
-        self.learned[self._rows, self._practised] += gain
+        gain = self.model.taught(self._practice, rate, self._share)
+        self.learned[_ROWS, self._practised] += gain
 
     def accuracy(self, rate: float | None) -> float:
         """The expected share right on the probes: now, or if the question taught at a rate."""
         skill = np.take_along_axis(self.learned, self._probe_skills, axis=1)
         if rate is not None:
-            gain = self._model.taught(self._practice, rate, self._share)
+            gain = self.model.taught(self._practice, rate, self._share)
             skill += gain[:, None] * (self._probe_skills == self._practised[:, None])
         return float(self._probe_items.chance(self._without_skill + skill).mean())

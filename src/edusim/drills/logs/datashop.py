@@ -11,6 +11,8 @@ from edusim.tables.table import Table
 LEARNER = "Anon Student Id"
 _OUTCOMES_BY_STEP = ("First Attempt", "Correct First Attempt")
 OUTCOMES = (*_OUTCOMES_BY_STEP, "Outcome")
+STEPS = "(steps)"
+"""Stands for the title of the items, which several columns name together."""
 VIEW = "Problem View"
 TIMES = ("First Transaction Time", "Time", "Step Start Time")
 SKILL_JOINER = "~~"
@@ -48,8 +50,8 @@ def _joined(table: Table, columns: list[int], joiner: str) -> list[str]:
     return texts
 
 
-def skill_model(table: Table) -> tuple[str | None, list[str]]:
-    """The default model of skills, or else the first that a person made, and a note on it."""
+def skill_model(table: Table) -> str | None:
+    """The default model of skills, or else the first that a person made."""
     preference = {}
     for title in table.header:
         found = _MODEL.fullmatch(title)
@@ -57,15 +59,15 @@ def skill_model(table: Table) -> tuple[str | None, list[str]]:
             name = found[1].casefold()
             preference[title] = (name != "default", name in _AUTOMATIC_MODELS)
     if not preference:
-        return None, []
+        return None
     chosen, *others = sorted(preference, key=lambda title: preference[title])
-    if not others:
-        return chosen, []
-    return chosen, [f"Skills are those of {chosen}. {option('skill')} chooses {listing(others)}."]
+    if others:
+        table.note(f"Skills are those of {chosen}. {option('skill')} chooses {listing(others)}.")
+    return chosen
 
 
-def first_attempts(table: Table, answers: pd.DataFrame) -> pd.Series:
-    """Which answers are a learner's first attempt at a step, in one view of its problem.
+def first_attempts(table: Table, answers: pd.DataFrame) -> pd.DataFrame:
+    """The answers that are a learner's first attempt at a step, in one view of its problem.
 
     The answers are in order of time, and their index is their place in the table.
     """
@@ -90,4 +92,7 @@ def first_attempts(table: Table, answers: pd.DataFrame) -> pd.Series:
     for title in filter(table.has, ("Sample", "Sample Name")):
         sample = cells(title)
         first &= sample == sample.groupby(moment).transform("first")
-    return first
+    table.note("Read as DataShop's export: a step's first attempt counts, and a hint is wrong.")
+    if not first.all():
+        table.note(f"Left out {(~first).sum():,} rows that are no first attempt.")
+    return answers[first]

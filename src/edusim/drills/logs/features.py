@@ -22,7 +22,7 @@ def count_earlier(*keys: Codes, where: Flags | bool = True) -> Floats:
 
 
 class History:
-    """Counts of earlier rows. A trial with no mark counts as practice."""
+    """Counts of earlier rows. A row with no mark counts as practice."""
 
     def __init__(self, log: Log) -> None:
         self._log = log

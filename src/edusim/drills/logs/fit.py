@@ -20,11 +20,9 @@ from edusim.core.wording import command_on
 from edusim.drills.items.bank import MOST_ITEMS
 from edusim.drills.logs.curves import curves_of, distance, replay_distance
 from edusim.drills.logs.fitting import MODELS, Fits, fit_log
-from edusim.drills.logs.options import LogOptions
-from edusim.drills.logs.reading import Log, read_log
+from edusim.drills.logs.reading import Log, LogOptions, read_log
 from edusim.drills.logs.replay import replayed
 from edusim.drills.logs.scenario import scenario_like
-from edusim.tables.options import MainFile, MaybeName, Name
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -52,7 +50,7 @@ class LogFit(PagedResult):
 
     def plot(self) -> "Figure":
         """Observed against simulated learning curves."""
-        from edusim.drills.logs.plots import plot_fit
+        from edusim.drills.report.plots import plot_fit
 
         return plot_fit(self.curves)
 
@@ -83,14 +81,6 @@ class FitOptions(LogOptions):
 
     positional = ("file",)
 
-    file: MainFile
-    learner: Name = Field("learner", description="Column of who answered.")
-    item: Name = Field("item", description="Column of the item.")
-    correct: Name = Field("correct", description="Column of 0 to 1; empty if only studied.")
-    skill: MaybeName = Field(None, description="Column of the item's skill. Default: skill.")
-    order: MaybeName = Field(
-        None, description="Column of numbers or dates that order the answers. Default: order."
-    )
     methods: Annotated[
         tuple[str, ...], BeforeValidator(one_or_many), Flag("NAME", "method", repeats=True)
     ] = Field((), description="Models to compare: rasch, tutor-web, counts or bkt. Default: all.")
@@ -108,15 +98,7 @@ def fit(options: FitOptions) -> LogFit:
     names = list(dict.fromkeys(options.methods or MODELS))
     with single_threaded(), progress_bar([], "Steps of the fit") as update:
         update(total=len(names) + 3)  # also reading, the drill's own model, and its run
-        log = read_log(
-            options.file,
-            learner=options.learner,
-            item=options.item,
-            correct=options.correct,
-            skill=options.skill,
-            order=options.order,
-            options=options,
-        )
+        log = read_log(options)
         limits.require_within(len(log.item_names), MOST_ITEMS, "items")
         update(advance=1)
         fits = fit_log(log, names, lambda: update(advance=1))

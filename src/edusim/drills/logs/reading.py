@@ -2,20 +2,22 @@
 
 import re
 from dataclasses import dataclass, replace
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.errors import InputError
-from edusim.core.sources import Source
+from edusim.core.options import Flag
 from edusim.core.wording import option
 from edusim.drills.logs import datashop, repeats
-from edusim.drills.logs.options import LogOptions
 from edusim.drills.logs.times import times_of
 from edusim.tables.categories import Coded, coded
 from edusim.tables.doubts.codes import require_clear_codes
-from edusim.tables.numbers import FLAGS, MISSING, any_number
+from edusim.tables.numbers import FLAGS, any_number
+from edusim.tables.options import FileOptions, MainFile, MaybeName, Name
 from edusim.tables.reading import read_table
 from edusim.tables.table import Table, flag_key, label_key
 
@@ -25,7 +27,6 @@ _ANKI = ("card_id", "review_rating", "review_time")
 _ANKI_MARKS = {0: np.nan, 1: 0.0, 2: 1.0, 3: 1.0, 4: 1.0}
 """A rating of 1 is a lapse, and 0 is a change of schedule by hand."""
 _MARKS = FLAGS | {"hint": 0.0, "study": np.nan, "unknown": np.nan}
-_NO_LABEL = MISSING | {"#ref!", "#value!", "#name?", "#div/0!"}
 _POINTED_WHOLE = re.compile(r"(\d+)[.,]0+")
 _ROUNDED = re.compile(r"-?\d[.,]\d+e\+[1-9]\d", re.I)
 """What a spreadsheet, or a column of floats, leaves of a long identifier."""
@@ -58,67 +59,57 @@ class Log:
         return bool(self.skill.any())
 
 
-@dataclass(frozen=True)
-class _Titles:
-    """The columns of a log."""
+class LogOptions(FileOptions):
+    """A log, its columns, and replies to the questions of its reader."""
 
-    learner: str
-    item: str | None
-    """None where the items are DataShop's steps."""
-    correct: str
-    skill: str | None
-    order: str | None
-
-
-def read_log(
-    source: Source,
-    learner: str,
-    item: str,
-    correct: str,
-    skill: str | None,
-    order: str | None,
-    options: LogOptions | None = None,
-) -> Log:
-    """Read a log. Where it lacks a column of a default name, DataShop's own takes its place.
-
-    Args:
-        source: A file or a DataFrame.
-        learner: The column of who answered.
-        item: The column of the item.
-        correct: The column of the mark.
-        skill: The column of the item's skill. Default: skill, if there is one.
-        order: The column that orders the answers. Default: order, if there is one.
-        options: How the file is to be read.
-    """
-    options = options or LogOptions()
-    expected = [learner, item, correct, skill or "skill", order or "order"]
-    table = read_table(source, [*expected, datashop.LEARNER, *datashop.OUTCOMES, *_ANKI], options)
-    require_clear_codes([table], expected)
-    if all(map(table.has, _ANKI)) and not table.has(correct):
-        return _from_anki(table, learner, options)
-    titles = _Titles(
-        learner=learner,
-        item=item,
-        correct=correct,
-        skill=skill or _first_present(table, "skill"),
-        order=order or _first_present(table, "order"),
+    dates: Annotated[Literal["day-first", "month-first"] | None, Flag("WAY", is_minor=True)] = (
+        Field(None, description="How to read 01/02/2025: day-first or month-first.")
     )
+    duplicates: Annotated[Literal["keep", "drop"] | None, Flag("WHAT", is_minor=True)] = Field(
+        None, description="Rows that repeat an answer: keep them as further tries, or drop them."
+    )
+    file: MainFile
+    learner: Name = Field("learner", description="Column of who answered.")
+    item: Name = Field("item", description="Column of the item.")
+    correct: Name = Field("correct", description="Column of 0 to 1; empty if only studied.")
+    skill: MaybeName = Field(None, description="Column of the item's skill. Default: skill.")
+    order: MaybeName = Field(
+        None, description="Column of numbers or dates that order the answers. Default: order."
+    )
+
+
+def read_log(options: LogOptions) -> Log:
+    """Read a log. Where it lacks a column of a default name, DataShop's own takes its place."""
+    expected = [
+        options.learner,
+        options.item,
+        options.correct,
+        options.skill or "skill",
+        options.order or "order",
+    ]
+    titles = [*expected, datashop.LEARNER, *datashop.OUTCOMES, *_ANKI]
+    table = read_table(options.file, titles, options)
+    require_clear_codes([table], expected)
+    if all(map(table.has, _ANKI)) and not table.has(options.correct):
+        return _from_anki(table, options)
+    options = _with_columns(table, options)
+    answers = _answers(table, options)
     if datashop.is_export(table):
-        titles, answers, notes = _from_datashop(table, titles, options)
-    else:
-        answers = _answers(table, titles, options)
-        notes = []
+        answers = datashop.first_attempts(table, answers)
 
     rows = repeats.without_duplicates(table, answers, options.duplicates)
-    rows = rows.assign(correct=_marks(table, titles.correct, rows["mark"]))
+    rows = rows.assign(correct=_marks(table, options.correct, rows["mark"]))
     answers = repeats.one_row_an_answer(rows)
     if joined := len(rows) - len(answers):
-        notes.append(
-            f"{joined:,} rows repeat an answer for another of its skills, and were joined."
-        )
-    notes += _assumptions(answers, titles)
+        table.note(f"{joined:,} rows repeat an answer for another of its skills, and were joined.")
+    if answers["skill"].str.contains(datashop.SKILL_JOINER).any():
+        table.note("Each combination of skills counts as a skill of its own.")
+    if options.skill and (without_skill := (answers["skill"] == "").sum()):
+        table.note(f"{without_skill:,} rows have no skill, and count as one further skill.")
+    if not options.order:
+        table.note("With no order column, rows are taken to be in order of time.")
     answers = repeats.without_echoes(table, answers, options.duplicates)
-    return _as_log(table, _with_clock(table, answers), notes)
+    return _as_log(table, _with_clock(table, answers))
 
 
 def _with_clock(table: Table, answers: pd.DataFrame) -> pd.DataFrame:
@@ -133,73 +124,68 @@ def _with_clock(table: Table, answers: pd.DataFrame) -> pd.DataFrame:
     return timed if np.isfinite(days).all() and not falls else answers
 
 
-def _from_anki(table: Table, learner: str, options: LogOptions) -> Log:
+def _from_anki(table: Table, options: LogOptions) -> Log:
     """One person's reviews, under the titles that FSRS's tools use."""
     card, rating, time = _ANKI
-    for name in filter(table.has, (learner, "user_id")):
+    for name in filter(table.has, (options.learner, "user_id")):
         if len(set(table.cells(name))) > 1:
             raise InputError(f"{table.source}: an Anki log must have one person in '{name}'.")
     ratings = pd.Series(table.numbers(rating))
-    if not (known := ratings.isin(_ANKI_MARKS)).all():
-        raise table.fault(rating, table.cells(rating)[known.argmin()], "is no rating from 1 to 4")
-    titles = _Titles(learner=card, item=card, correct=rating, skill=None, order=time)
-    answers = _answers(table, titles, options).assign(item="card", correct=ratings.map(_ANKI_MARKS))
+    table.refuse(rating, ~ratings.isin(_ANKI_MARKS), "is no rating from 1 to 4")
+    titles = {"learner": card, "item": card, "correct": rating, "skill": None, "order": time}
+    answers = _answers(table, options.model_copy(update=titles))
+    answers = answers.assign(item="card", correct=ratings.map(_ANKI_MARKS))
     if by_hand := (ratings == 0).sum():
-        table.notes_by_topic["by hand"] = f"Rows left out for a rating of 0: {by_hand:,}."
+        table.note(f"Rows left out for a rating of 0: {by_hand:,}.")
     answers = repeats.without_duplicates(
         table, answers.dropna(subset="correct"), options.duplicates
     )
     cards = answers["learner"].nunique()
     if cards < _FEWEST_LEARNERS or answers["correct"].nunique() < 2:
         raise InputError(f"{table.source} needs lapses and recalls of {_FEWEST_LEARNERS} cards.")
-    log = _as_log(table, answers, [])
+    log = _as_log(table, answers)
     note = f"Read one person's {len(answers):,} reviews of {cards:,} cards. A 1 is a lapse."
     return replace(log, is_one_person=True, notes=[note, *table.notes])
 
 
-def _from_datashop(
-    table: Table, titles: _Titles, options: LogOptions
-) -> tuple[_Titles, pd.DataFrame, list[str]]:
-    """The columns that were used, the first attempts at each step, and notes."""
-    notes: list[str] = []
-    if titles.learner == "learner" and not table.has("learner"):
-        titles = replace(titles, learner=datashop.LEARNER)
-    if titles.item == "item" and not table.has("item"):
-        titles = replace(titles, item=None)
-    if titles.correct == "correct" and not table.has("correct"):
-        titles = replace(titles, correct=next(filter(table.has, datashop.OUTCOMES)))
-    if not titles.order:
-        titles = replace(titles, order=_first_present(table, *datashop.TIMES))
-    if not titles.skill:
-        skill, notes = datashop.skill_model(table)
-        titles = replace(titles, skill=skill)
-
-    answers = _answers(table, titles, options)
-    first = datashop.first_attempts(table, answers)
-    notes.append("Read as DataShop's export: a step's first attempt counts, and a hint is wrong.")
-    if not first.all():
-        notes.append(f"Left out {(~first).sum():,} rows that are no first attempt.")
-    return titles, answers[first], notes
+def _with_columns(table: Table, options: LogOptions) -> LogOptions:
+    """The options, with the columns that stand in for those that were not named."""
+    titles = {
+        name: name for name in ("skill", "order") if table.has(name) and not getattr(options, name)
+    }
+    options = options.model_copy(update=titles)
+    if not datashop.is_export(table):
+        return options
+    stand_ins = {
+        "learner": datashop.LEARNER,
+        "item": datashop.STEPS,
+        "correct": next(filter(table.has, datashop.OUTCOMES)),
+    }
+    found: dict[str, str | None] = {
+        name: title
+        for name, title in stand_ins.items()
+        if getattr(options, name) == name and not table.has(name)
+    }
+    found["order"] = options.order or next(filter(table.has, datashop.TIMES), None)
+    found["skill"] = options.skill or datashop.skill_model(table)
+    return options.model_copy(update=found)
 
 
-def _first_present(table: Table, *names: str) -> str | None:
-    """The first of some names that the table has as a column."""
-    return next(filter(table.has, names), None)
-
-
-def _answers(table: Table, titles: _Titles, options: LogOptions) -> pd.DataFrame:
+def _answers(table: Table, options: LogOptions) -> pd.DataFrame:
     """The rows by learner and time. Their index is their place in the table."""
     columns = {
-        "learner": _labels(table, titles.learner),
-        "item": datashop.steps(table) if titles.item is None else _labels(table, titles.item),
-        "skill": _skills(table, titles.skill) if titles.skill else "",
-        "mark": table.labels(titles.correct),
+        "learner": _labels(table, options.learner),
+        "item": datashop.steps(table)
+        if options.item == datashop.STEPS
+        else _labels(table, options.item),
+        "skill": _skills(table, options.skill) if options.skill else "",
+        "mark": table.labels(options.correct),
         "view": table.cells(datashop.VIEW) if table.has(datashop.VIEW) else "",
         "time": np.arange(len(table.rows)),
     }
     answers = pd.DataFrame(columns)
-    if titles.order:
-        answers = answers.assign(**times_of(table, titles.order, options.dates))
+    if options.order:
+        answers = answers.assign(**times_of(table, options.order, options.dates))
     # Rows of one moment keep the file's order, which may have the newest first.
     steps = answers.groupby("learner")["time"].diff()
     if steps.min() < 0 and steps.max() <= 0:
@@ -209,7 +195,7 @@ def _answers(table: Table, titles: _Titles, options: LogOptions) -> pd.DataFrame
 
 def _labels(table: Table, name: str, required: bool = True) -> list[str]:
     """A column of identifiers. Programs write them, so letter case tells two apart."""
-    labels = table.labels(name, _NO_LABEL)
+    labels = table.labels(name)
     if required and None in labels:
         line = table.lines[labels.index(None)]
         raise InputError(f"{table.source}, row {line}: '{name}' is missing.")
@@ -226,8 +212,9 @@ def _labels(table: Table, name: str, required: bool = True) -> list[str]:
         whole = _POINTED_WHOLE.fullmatch(cell)
         exact[cell] = whole[1] if whole else cell
     if twins := len(exact) - len(set(map(str.casefold, exact))):
-        note = f"{name}: identifiers that differ from another only by case stay apart: {twins:,}."
-        table.notes_by_topic[f"case {name}"] = note
+        table.note(
+            f"{name}: identifiers that differ from another only by case stay apart: {twins:,}."
+        )
     return [exact[cell] for cell in cells]
 
 
@@ -255,25 +242,11 @@ def _marks(table: Table, name: str, labels: pd.Series) -> pd.Series:
         else:
             raise table.fault(name, str(label), "is not a yes (1), a no (0) or a credit between")
     if partial:
-        note = f"Marks with partial credit count as wrong, since only 1 is right: {partial:,}."
-        table.notes_by_topic["partial credit"] = note
+        table.note(f"Marks with partial credit count as wrong, since only 1 is right: {partial:,}.")
     return labels.map(marks).astype(float)
 
 
-def _assumptions(answers: pd.DataFrame, titles: _Titles) -> list[str]:
-    """Notes on how skills and order were understood."""
-    notes = []
-    if answers["skill"].str.contains(datashop.SKILL_JOINER).any():
-        notes.append("Each combination of skills counts as a skill of its own.")
-    without_skill = (answers["skill"] == "").sum()
-    if titles.skill and without_skill:
-        notes.append(f"{without_skill:,} rows have no skill, and count as one further skill.")
-    if not titles.order:
-        notes.append("With no order column, rows are taken to be in order of time.")
-    return notes
-
-
-def _as_log(table: Table, answers: pd.DataFrame, notes: list[str]) -> Log:
+def _as_log(table: Table, answers: pd.DataFrame) -> Log:
     learners = _shortest_first(answers["learner"])
     items = _shortest_first(answers["item"])
     skills = _shortest_first(answers["skill"])
@@ -297,7 +270,7 @@ def _as_log(table: Table, answers: pd.DataFrame, notes: list[str]) -> Log:
         correct=correct[rows],
         item_names=items.levels,
         days=answers["days"].to_numpy(float)[rows] if "days" in answers else None,
-        notes=[*counts, *notes, *table.notes],
+        notes=[*counts, *table.notes],
     )
 
 

@@ -89,10 +89,10 @@ def _settled(
     if not copies.any():
         return answers
     lines = listing((table.lines[row] for row in sorted(answers.index[copies])), most=3)
-    finding = f"Rows that repeat an answer, mark and all: {copies.sum():,} (row {lines})"
+    count = f"Rows that repeat an answer, mark and all: {copies.sum():,} (row {lines})"
     if reply is None:
         raise InputError(
-            f"{table.source}: {finding}. Leave them out as duplicates with "
+            f"{table.source}: {count}. Leave them out as duplicates with "
             f"{option('duplicates', 'drop')}, or count them as further tries with "
             f"{option('duplicates', 'keep')}. If an answer has a row for each of its skills, "
             f"name their column with {option('skill')}.",
@@ -100,5 +100,5 @@ def _settled(
             duplicates=["drop", "keep"],
         )
     fate = "count as further tries" if reply == "keep" else "were left out"
-    table.notes_by_topic[finding] = f"{finding}. They {fate}."
+    table.note(f"{count}. They {fate}.")
     return answers if reply == "keep" else answers[~copies]

@@ -19,9 +19,7 @@ _SPREADSHEET_DAYS = (36_526, 55_000)
 def times_of(table: Table, name: str, dates: str | None) -> pd.DataFrame:
     """Each row's rank in `time`, and its `days` since the first, unless the column only counts."""
     moments = _numbers(table, name) if table.is_numeric(name) else _dates(table, name, dates)
-    unread = moments.isna()
-    if unread.any():
-        raise table.fault(name, table.cells(name)[unread.argmax()], "is not a number or a date")
+    table.refuse(name, moments.isna(), "is not a number or a date")
     cells = pd.Series(table.cells(name))
     # As floats, neighbouring 64-bit numbers would tie.
     exact = cells.map(int) if cells.str.fullmatch(r"[0-9]{16,19}").all() else moments
@@ -36,14 +34,13 @@ def _numbers(table: Table, name: str) -> pd.Series:
     numbers = pd.Series(table.numbers(name))
     # Whole numbers of this size could be a count.
     if numbers.between(*_SPREADSHEET_DAYS).all() and (numbers % 1).any():
-        table.notes_by_topic["times"] = f"Read '{name}' as a spreadsheet's dates."
+        table.note(f"Read '{name}' as a spreadsheet's dates.")
         return pd.to_timedelta(numbers, unit="D")
     for unit, ticks in _TICKS_A_SECOND.items():
         seconds = numbers / ticks
         if seconds.between(*_UNIX_SECONDS).all():
             moments = pd.to_datetime(seconds, unit="s")
-            note = f"Read '{name}' as Unix time in {unit}, from {moments.min():%Y-%m-%d}."
-            table.notes_by_topic["times"] = note
+            table.note(f"Read '{name}' as Unix time in {unit}, from {moments.min():%Y-%m-%d}.")
             return moments
     return numbers
 

@@ -34,12 +34,12 @@ class Sequences:
         place = np.empty(len(skill), np.intp)
         place[np.argsort(sequence, kind="stable")] = np.arange(len(skill)) - starts
 
-        self._order = np.lexsort((sequence, -lengths[sequence], place))
-        self.skill = skill[self._order]
-        self.correct = correct[self._order]
-        self.place = place[self._order]
-        self.sequence = sequence[self._order]
-        self.weight = np.ones(len(skill)) if weight is None else weight[self._order]
+        self.order = np.lexsort((sequence, -lengths[sequence], place))
+        self.skill = skill[self.order]
+        self.correct = correct[self.order]
+        self.place = place[self.order]
+        self.sequence = sequence[self.order]
+        self.weight = np.ones(len(skill)) if weight is None else weight[self.order]
         """For how many like sequences an answer's own stands."""
         edges = [0, *np.bincount(place).cumsum()]
         self.rows_by_place = [slice(start, stop) for start, stop in pairwise(edges)]
@@ -70,10 +70,6 @@ class Sequences:
             self.sequence[rows], self.skill[rows], self.correct[rows], self.weight[rows]
         )
 
-    def in_log_order(self, values: Floats) -> Floats:
-        """A value for each of these answers, in the order in which they were given."""
-        return values[np.argsort(self._order)]
-
 
 @dataclass(frozen=True)
 class Tracing:
@@ -84,11 +80,10 @@ class Tracing:
 
     def one_step_ahead(self, answers: Sequences) -> Floats:
         """The chance of each answer, knowing only that learner's earlier ones."""
-        return self._chance_right(answers, _forward(self.parameters, answers).known_before)
-
-    def _chance_right(self, answers: Sequences, known: Floats) -> Floats:
+        known = _forward(self.parameters, answers).known_before
         _, _, guess, slip = self.parameters[:, answers.skill]
-        return answers.in_log_order(guess + known * (1 - slip - guess))
+        chances = guess + known * (1 - slip - guess)
+        return chances[np.argsort(answers.order)]  # as they were given
 
 
 def fit_tracing(answers: Sequences, skills: int) -> tuple[Tracing, Floats]:

@@ -14,7 +14,6 @@ from edusim.drills.policies.policy import DONE, DrillState, Policy, newest_answe
 
 _AHEAD = 0.5
 """With nothing else to do, a learner takes what is due within so many days."""
-_LONGEST_INTERVAL = 36500
 
 
 class Scheduler(Policy):
@@ -98,7 +97,7 @@ class Sm2(Scheduler):
         days, lapses = cards.T.astype(float)
         lapses += ~correct & (days > 0)
         ease = np.maximum(self.ease - 0.32 * lapses, 1.3)
-        longer = np.minimum(np.ceil(np.round(days * ease, 6)), _LONGEST_INTERVAL)
+        longer = np.minimum(np.ceil(np.round(days * ease, 6)), fsrs6.LONGEST_INTERVAL)
         days = np.select([~correct, days == 0, days == 1], [0.0, 1.0, 6.0], longer)
         return np.column_stack([days, lapses]), days
 

@@ -1,9 +1,10 @@
-"""Figures of one class's drill."""
+"""Figures of one class's drill, and of a fit to a log."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
@@ -14,7 +15,7 @@ from edusim.reports.style import BLUE, GREY, house_style, panels, series_style, 
 
 Exhibits = Mapping[str, Mapping[str, ArrayLike]]
 """For each policy, the arrays that the task kept of one class."""
-FEWEST_ANSWERS = 30
+_FEWEST_ANSWERS = 30
 """A share of fewer answers is too noisy to draw."""
 
 
@@ -39,7 +40,7 @@ def pictures(exhibits: Exhibits) -> list[Picture]:
     ]
 
 
-def thin_line(number: int) -> dict[str, Any]:
+def _thin_line(number: int) -> dict[str, Any]:
     """The style of a series, for a line of many points."""
     return series_style(number) | {"markersize": 3, "linewidth": 1.2}
 
@@ -52,7 +53,7 @@ def plot_curves(exhibits: Exhibits) -> Figure:
             question = shown["question"]
             right = np.array(shown["right"])
             margin = 2 * np.array(shown["right_se"])
-            style: dict[str, Any] = thin_line(number) | {"markevery": 0.1}
+            style: dict[str, Any] = _thin_line(number) | {"markevery": 0.1}
             low, high = np.clip([right - margin, right + margin], 0, 1)
             answers.fill_between(question, low, high, color=style["color"], alpha=0.12, lw=0)
             answers.plot(question, right, **style)
@@ -79,8 +80,8 @@ def plot_allocation(exhibits: Exhibits) -> Figure:
         figure, axes = _policy_panels(len(exhibits))
         for panel, (name, shown) in zip(axes, exhibits.items(), strict=True):
             for band, counts in enumerate(np.array(shown["served"])):
-                total = counts.sum() if counts.sum() >= FEWEST_ANSWERS else np.nan
-                panel.plot(tenths, counts / total, **thin_line(band))
+                total = counts.sum() if counts.sum() >= _FEWEST_ANSWERS else np.nan
+                panel.plot(tenths, counts / total, **_thin_line(band))
             panel.set(title=short(name, 20), xticks=[1, 5, 10])
         axes[len(axes) // 2].set_xlabel("tenth of true difficulty")
         axes[0].set_ylabel("share of questions")
@@ -99,4 +100,28 @@ def plot_match(exhibits: Exhibits) -> Figure:
             panel.set_title(short(name, 20))
         axes[len(axes) // 2].set_xlabel("true ability at the time")
         axes[0].set_ylabel("difficulty of the item")
+    return figure
+
+
+def plot_fit(curves: pd.DataFrame) -> Figure:
+    """The share right at each try at a skill: as observed, and in a run of the scenario."""
+    tries = curves.index
+    style = _thin_line(0)
+    margin = 2 * curves["simulated_mcse"]
+    with house_style():
+        figure, (panel,) = panels(1, 1, (5.6, 3.0))
+        panel.errorbar(
+            tries,
+            curves["observed"],
+            2 * curves["observed_se"],
+            fmt="ko",
+            markersize=3,
+            linewidth=0.8,
+            label="observed, held out",
+        )
+        panel.plot(tries, curves["simulated"], label="the written scenario", **style)
+        low, high = curves["simulated"] - margin, curves["simulated"] + margin
+        panel.fill_between(tries, low, high, color=style["color"], alpha=0.15, lw=0)
+        panel.set(xlabel="try at a skill", ylabel="share right")
+        figure.legend(loc="outside lower center", ncols=2)
     return figure

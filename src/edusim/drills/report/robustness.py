@@ -59,7 +59,7 @@ def robustness(run: RunRecord, measure: str) -> Robustness:
     }
     if not worlds:
         raise InputError(f"the uniform policy has no {measure} in any cell.")
-    policies = [name for name in worlds[next(iter(worlds))] if _is_in_all(name, worlds)]
+    policies = list(pd.concat(worlds, join="inner"))  # those that answered in every world
     if oracle is not None:
         oracle = first_variant.get(oracle, oracle)
         if oracle not in policies:
@@ -127,10 +127,6 @@ def _variant(label: str, settings: Settings) -> str:
         if f"{key}.".startswith(prefix)
     ]
     return " ".join([label, *own])
-
-
-def _is_in_all(policy: str, worlds: dict[str, pd.DataFrame]) -> bool:
-    return all(policy in gains for gains in worlds.values())
 
 
 def _regret(reference: pd.Series, own: pd.Series, uniform: pd.Series) -> tuple[float, float]:

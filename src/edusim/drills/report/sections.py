@@ -44,12 +44,18 @@ def glance(run: RunRecord) -> list[str]:
 
 def sections(run: RunRecord) -> list["Section"]:
     """The table of regrets, and pictures of one class."""
+    from edusim.drills.report.plots import pictures  # Matplotlib is slow to load
+    from edusim.reports.page import Section
+
     found = []
     if robustness := default_robustness(run):
         found.append(_robustness_section(run, robustness))
-    found += _names_section(run)
+    if len(meanings := _meanings(run)):
+        found.append(Section(title="Policies and models", table=meanings))
     if run.manifest.exhibits:
-        found.append(_class_section(run))
+        first_cell = settings_text(run.settings_of(0))
+        title = f"One class, with {first_cell}" if first_cell else "One class"
+        found.append(Section(title=title, pictures=pictures(run.manifest.exhibits)))
     return found
 
 
@@ -87,23 +93,11 @@ def _robustness_section(run: RunRecord, robustness: Robustness) -> "Section":
     )
 
 
-def _names_section(run: RunRecord) -> list["Section"]:
+def _meanings(run: RunRecord) -> pd.DataFrame:
     """What the built-in policies, and the varied models, are."""
-    from edusim.reports.page import Section
-
     names = [(label, "policy", spec.get("kind")) for label, spec in run.scenario.methods.items()]
     for key in ("learning", "grading"):
         kinds = run.cells[key].unique() if key in run.cells else ()
         names += [(f"{key} = {kind}", key, kind) for kind in kinds]
     meanings = [(name, described(role, str(kind))) for name, role, kind in names]
-    table = pd.DataFrame([each for each in meanings if each[1]], columns=["name", "meaning"])
-    return [Section(title="Policies and models", table=table)] if len(table) else []
-
-
-def _class_section(run: RunRecord) -> "Section":
-    from edusim.drills.report.plots import pictures
-    from edusim.reports.page import Section
-
-    first_cell = settings_text(run.settings_of(0))
-    title = f"One class, with {first_cell}" if first_cell else "One class"
-    return Section(title=title, pictures=pictures(run.manifest.exhibits))
+    return pd.DataFrame([each for each in meanings if each[1]], columns=["name", "meaning"])

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from edusim.core.arrays import Columns
 from edusim.drills.items.response import ranks
-from edusim.drills.session.loop import Question, Session
+from edusim.drills.session.loop import Session, Turn
 
 GRADE_BANDS = {"grade below 2.5": 0, "2.5 to 5": 2.5, "5 to 7.5": 5, "7.5 and up": 7.5}
 """The lowest grade of each band."""
@@ -21,21 +21,21 @@ def as_log(session: Session, reveal: bool) -> Columns:
     material = session.world.material
     trace = _stacked(session)
     learner, order = np.nonzero(trace.active)
-    item = trace.item[trace.active]
+    answers = Turn._make(field[trace.active] for field in trace)
     log: Columns = {
         "learner": learner,
-        "item": item,
-        "skill": material.skills.names[material.skill[item]],
+        "item": answers.item,
+        "skill": material.skills.names[material.skill[answers.item]],
         "order": order,
-        "correct": trace.correct[trace.active],
-        "seconds": trace.seconds[trace.active],
+        "correct": answers.correct,
+        "seconds": answers.seconds,
     }
     if session.world.sessions.count > 1:
-        log["day"] = trace.day[trace.active]
+        log["day"] = answers.day
     if reveal:
-        log["true_ability"] = trace.ability[trace.active]
-        log["true_difficulty"] = material.items.b[item]
-        log["true_chance"] = trace.chance[trace.active]
+        log["true_ability"] = answers.ability
+        log["true_difficulty"] = material.items.b[answers.item]
+        log["true_chance"] = answers.chance
     return log
 
 
@@ -43,19 +43,20 @@ def as_exhibit(session: Session, rng: Generator) -> dict[str, ArrayLike]:
     """A traced session's learning curve, the items that were served, and a few of its answers."""
     trace = _stacked(session)
     difficulty = session.world.material.items.b
-    item = trace.item[trace.active]
+    answers = Turn._make(field[trace.active] for field in trace)
+    item = answers.item
     percentile = (ranks(difficulty)[item] + 0.5) / len(difficulty)
     edges = np.array([*GRADE_BANDS.values(), np.inf]), np.linspace(0, 1, DIFFICULTY_BANDS + 1)
-    served, *_ = np.histogram2d(trace.grade[trace.active], percentile, edges)
+    served, *_ = np.histogram2d(answers.grade, percentile, edges)
     some = rng.integers(len(item), size=SHOWN_ANSWERS)
     return _learning_curve(session, trace) | {
         "served": served,
-        "ability": trace.ability[trace.active][some],
+        "ability": answers.ability[some],
         "difficulty": difficulty[item[some]],
     }
 
 
-def _learning_curve(session: Session, trace: Question) -> dict[str, ArrayLike]:
+def _learning_curve(session: Session, trace: Turn) -> dict[str, ArrayLike]:
     """The curve of those who are still working, for as long as there are enough of them."""
     working = trace.active.sum(axis=0)
     stride = 1 + len(working) // _MOST_POINTS
@@ -70,6 +71,6 @@ def _learning_curve(session: Session, trace: Question) -> dict[str, ArrayLike]:
     }
 
 
-def _stacked(session: Session) -> Question:
+def _stacked(session: Session) -> Turn:
     """All questions in one record, whose fields are learners × questions."""
-    return Question._make(map(np.column_stack, zip(*session.trace, strict=True)))
+    return Turn._make(map(np.column_stack, zip(*session.trace, strict=True)))

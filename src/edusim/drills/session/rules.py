@@ -1,11 +1,11 @@
 """How learners behave, forget and stop. These defaults are assumptions unless they name data."""
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from edusim.core.arrays import Floats
 from edusim.core.components import Parameters
-from edusim.drills.items.skills import with_count
+from edusim.drills.items.skills import Counted
 
 
 class Stop(Parameters):
@@ -20,16 +20,11 @@ class Stop(Parameters):
     grade: float | None = Field(None, gt=0, le=10, description="The grade that satisfies them.")
 
 
-class Sessions(Parameters):
+class Sessions(Counted):
     """A count of sessions for each lecture, or a table. Gains fade between them."""
 
     count: int = Field(1, ge=1, le=1000, description="Sessions of each lecture.")
     days: float = Field(1.0, ge=0, le=365, description="Days from one to the next.")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_a_count(cls, given: object) -> object:
-        return with_count(given)
 
 
 class TimeLimit(Parameters):

@@ -14,12 +14,13 @@ def columns_of(session: Session) -> dict[str, float]:
     """Score a session. This lets the delay before the test of retention pass in it."""
     scores = session.scores()
     values = _learning(session, scores) | _grades(session, scores.bank) | _use(session)
-    values |= _mastery(session)
     values["gain_per_question"] = _per(values["gain"], values["answers"])
     values["gain_per_minute"] = _per(values["gain"], values["minutes"])
-    values["ability_mse"] = _ability_mse(session)
     # This comes last, since forgetting changes what the others read.
-    values["retention"] = _retention(session, scores)
+    if forgetting := session.world.fading:
+        session.forget(forgetting.delay_days)
+        scores = session.scores()
+    values["retention"] = (scores.bank - session.enrolled.starting_scores.bank).mean()
     values["retention_per_minute"] = _per(values["retention"], values["minutes"])
     if not np.isfinite(list(values.values())).all():
         raise ValueError("the model of learning gave a gain that is not finite")
@@ -31,15 +32,6 @@ def _per(gain: float, effort: float) -> float:
     return gain / effort if effort else 0.0
 
 
-def _mastery(session: Session) -> dict[str, float]:
-    skills = session.world.material.skills
-    lacking = session.enrolled.ability[:, None] + session.learned < skills.mastery
-    return {
-        "wasted_practice": session.wasted.mean(),
-        "skills_left_early": lacking[:, np.unique(skills.true)].mean(),
-    }
-
-
 def _learning(session: Session, scores: Scores) -> dict[str, float]:
     before = session.enrolled.starting_scores
     gain = scores.bank - before.bank
@@ -48,12 +40,18 @@ def _learning(session: Session, scores: Scores) -> dict[str, float]:
     lower_quartile, upper_quartile = np.quantile(ability, [0.25, 0.75])
     weakest = ability <= lower_quartile
     strongest = ability >= upper_quartile
+    material = session.world.material
+    lacking = ability[:, None] + session.learned < material.skills.mastery
+    of_last_lecture = session.learned[:, np.unique(material.skill[material.lectures[-1]])]
+    final_ability = ability + of_last_lecture.mean(axis=1)
     return {
         "gain": gain.mean(),
         "transfer": (scores.reserved - before.reserved).mean(),
         "weakest_gain": gain[weakest].mean(),
         "weakest_skill": skill[weakest].mean(),
         "strongest_skill": skill[strongest].mean(),
+        "skills_left_early": lacking[:, np.unique(material.skill)].mean(),
+        "ability_mse": np.mean((session.tracker.ability - final_ability) ** 2),
     }
 
 
@@ -81,24 +79,11 @@ def _use(session: Session) -> dict[str, float]:
     return {
         "answers": session.answers.mean(),
         "minutes": session.seconds.mean() / 60,
+        "wasted_practice": session.wasted.mean(),
         "dropout": session.has_quit.mean(),
         "exposure": viewers.max() / len(session.seen),
         "coverage_of_bank": (viewers > 0).mean(),
     }
-
-
-def _ability_mse(session: Session) -> float:
-    material = session.world.material
-    of_last_lecture = session.learned[:, np.unique(material.skill[material.lectures[-1]])]
-    ability = session.enrolled.ability + of_last_lecture.mean(axis=1)
-    return float(np.mean((session.tracker.ability - ability) ** 2))
-
-
-def _retention(session: Session, scores: Scores) -> float:
-    if forgetting := session.world.fading:
-        session.forget(forgetting.delay_days)
-        scores = session.scores()
-    return float((scores.bank - session.enrolled.starting_scores.bank).mean())
 
 
 def _correlation(first: Floats, second: Reals) -> float:

@@ -1,6 +1,7 @@
 """What the drilling system works out from answers: abilities and difficulties."""
 
-from dataclasses import dataclass, replace
+from copy import deepcopy
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
@@ -36,10 +37,6 @@ class ItemRecord:
     """How sure it is of that difficulty."""
     answers: Floats
     wrong: Floats
-
-    def copy(self) -> "ItemRecord":
-        """A record that can be updated without changing this one."""
-        return replace(self, **{name: each.astype(float) for name, each in vars(self).items()})
 
 
 def from_earlier_class(items: Items, answers: int, ability_sd: float, rng: Generator) -> ItemRecord:
@@ -83,7 +80,7 @@ class AbilityTracker:
     """
 
     def __init__(self, record: ItemRecord, true_items: Items | None, drifts: bool) -> None:
-        self._record = record.copy()
+        self._record = deepcopy(record)
         self._estimates_items = true_items is None
         self._drift = _drift_matrix(_DRIFT_SD if drifts else 0.0)
         count = len(record.difficulty)

@@ -51,7 +51,9 @@ def read_groups(table: Table, columns: AllColumns) -> Groups:
     _require_groups(table, columns.group, values, most, place)
     are_both_named = columns.control is not None and columns.treated is not None
     if not (table.is_as_is(columns.group) or are_both_named):
-        _refuse_codes(values, table.title(columns.group), place)
+        for value in filter(_is_code, values):
+            doubt = f"{place}: {value} looks like a code for an unknown group."
+            raise table.missing_or_real(columns.group, value, doubt)
     named = table.named_values(columns.group)
     given = columns.treated and _as_labelled(columns.treated, named)
     if columns.control is None:
@@ -174,18 +176,9 @@ def _require_groups(table: Table, name: str, values: list[str], most: int, place
         )
 
 
-def _refuse_codes(values: list[str], title: str, place: str) -> None:
-    for value in values:
-        number = any_number(value) or 0
-        if number in CODES and abs(number) > _LARGEST_GROUP_NUMBER:
-            raise InputError(
-                f"{place}: {value} looks like a code for an unknown group. Say so with "
-                f"{option('missing_code', f'{title}={value}')}, or that it is a group with "
-                f"{option('as_is')}.",
-                "question",
-                missing_code=[f"{title}={value}"],
-                as_is=[title],
-            )
+def _is_code(value: str) -> bool:
+    number = any_number(value) or 0
+    return number in CODES and abs(number) > _LARGEST_GROUP_NUMBER
 
 
 def require_every_row(table: Table, name: str) -> None:

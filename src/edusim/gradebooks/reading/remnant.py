@@ -11,7 +11,6 @@ from edusim.core.wording import option
 from edusim.effects.cohort import Cohort
 from edusim.gradebooks.reading.columns import AllColumns
 from edusim.gradebooks.reading.gradebook import Reading
-from edusim.tables.categories import coded
 from edusim.tables.doubts.codes import require_clear_codes
 from edusim.tables.doubts.questions import honest_marks, on_other_scales
 from edusim.tables.identity import require_strangers
@@ -62,9 +61,10 @@ def _indicator(remnant: Table, name: str, titles: list[str]) -> Floats:
     """The column called "title=level". A level that only the remnant has counts as the first."""
     title = max((each for each in titles if name.startswith(f"{each}=")), key=len)
     wanted = label_key(name.removeprefix(f"{title}="))
-    codes, levels = coded(remnant.labels(title))
-    matching = [code for code, level in enumerate(levels) if label_key(level) == wanted]
-    return np.where(codes < 0, np.nan, np.isin(codes, matching))
+    # A missing label is None, which becomes NaN.
+    return np.array(
+        [label and label_key(label) == wanted for label in remnant.labels(title)], float
+    )
 
 
 def _marks_like(own: Floats, remnant: Table, name: str) -> Floats:

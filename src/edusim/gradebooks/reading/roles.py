@@ -2,16 +2,26 @@
 
 from collections import Counter
 
+import numpy as np
+
+from edusim.core.arrays import Floats
 from edusim.core.errors import InputError
 from edusim.core.wording import option
 from edusim.gradebooks.reading.columns import AllColumns
 from edusim.tables.identity import personal, tells_rows_apart
+from edusim.tables.numbers import any_number
 from edusim.tables.table import Table
 
 _DIGITS_OF_A_SERIAL_NUMBER = 6
 _FEWEST_IN_A_TERM = 4
 _MOST_THIN_TERMS = 0.1
 """Marks thin out towards their ends. Of terms, one or this share may be too small to use."""
+_FEWEST_MARKS = 5
+_HIGHEST_MARK = 100
+_LEAST_CORRELATION = 0.3
+_CLEAR_Z = 3
+_ON_A_LINE = 2 / 3
+"""Terms differ every which way. Of the variance between marks, a line explains this share."""
 
 
 def ask_about_roles(table: Table, columns: AllColumns) -> None:
@@ -23,7 +33,7 @@ def ask_about_roles(table: Table, columns: AllColumns) -> None:
     for name in filter(None, [columns.block_column, columns.experiment]):
         if tells_rows_apart(table, name):
             _ask(table, name, "nearly every student has a value of their own, so it groups nobody")
-    if columns.experiment and _are_marks(table, columns.experiment):
+    if columns.experiment and _are_marks(table, columns.experiment, columns.outcome):
         _ask(table, columns.experiment, "it looks like marks, and not like terms")
 
 
@@ -47,7 +57,25 @@ def _are_serial_numbers(table: Table, name: str) -> bool:
     return are_long and tells_rows_apart(table, name)
 
 
-def _are_marks(table: Table, name: str) -> bool:
+def _are_marks(table: Table, name: str, outcome: str) -> bool:
+    if not table.holds_numbers(name):
+        return False
     sizes = Counter(filter(None, table.labels(name))).values()
     thin = sum(size < _FEWEST_IN_A_TERM for size in sizes)
-    return table.holds_numbers(name) and thin > max(1, _MOST_THIN_TERMS * len(sizes))
+    if thin > max(1, _MOST_THIN_TERMS * len(sizes)):
+        return True
+    values = np.array([any_number(label or "") for label in table.labels(name)], float)
+    scores = table.unnoted().numbers(outcome)
+    known = ~np.isnan(values + scores)
+    return _follows_like_a_grade(values[known], scores[known])
+
+
+def _follows_like_a_grade(values: Floats, scores: Floats) -> bool:
+    """Whether the scores rise or fall steadily with some values. Years are too high for marks."""
+    levels, level = np.unique(values, return_inverse=True)
+    if len(levels) < _FEWEST_MARKS or levels[-1] > _HIGHEST_MARK or not np.ptp(scores):
+        return False
+    correlation = abs(np.corrcoef(values, scores)[0, 1])
+    means = np.bincount(level, scores) / np.bincount(level)
+    is_steady = correlation**2 * scores.var() > _ON_A_LINE * means[level].var()
+    return bool(is_steady and correlation > max(_LEAST_CORRELATION, _CLEAR_Z / len(scores) ** 0.5))

@@ -2,11 +2,11 @@
 
 from edusim.core.errors import InputError
 from edusim.core.wording import option
-from edusim.tables.header import unknown_column
 from edusim.tables.identity import personal
 from edusim.tables.numbers import any_number, is_no_mark
 from edusim.tables.options import Code
-from edusim.tables.table import Table
+from edusim.tables.table import Table, code_key
+from edusim.tables.titles import unknown_column
 
 _ROOM_TO_SPARE = 2
 """A scale may reach this many times as far from 0 as any student did."""
@@ -59,13 +59,8 @@ def _holders(table: Table, code: str) -> list[str]:
         for title in table.unique_titles
         if title not in of_people
         and not table.is_as_is(title)
-        and any(_are_equal(cell, code) for cell in set(table.column(title)))
+        and code_key(code) in map(code_key, set(table.column(title)))
     ]
-
-
-def _are_equal(cell: str, code: str) -> bool:
-    number = any_number(code)
-    return cell.casefold() == code.casefold() if number is None else any_number(cell) == number
 
 
 def _has_own_code(table: Table, title: str, code: str) -> bool:
@@ -78,7 +73,6 @@ def _could_be_real(table: Table, title: str, code: str) -> bool:
     number = any_number(code)
     if number is None:
         return not (is_no_mark(code) or table.is_numeric(title))
-    cells = [cell for cell in set(table.column(title)) if not _are_equal(cell, code)]
-    kept = [cell for cell in cells if not table.is_declared_missing(cell, title)]
+    kept = [cell for cell in set(table.column(title)) if not table.is_declared_missing(cell, title)]
     others = [0, *filter(None, map(any_number, kept))]
     return _ROOM_TO_SPARE * min(others) <= number <= _ROOM_TO_SPARE * max(others)

@@ -51,10 +51,11 @@ _SUMMARY_WORD = re.compile(
 )
 """These are also names, and words of comments."""
 _ALSO_A_NAME = re.compile(r"\b(max|min|sum|mean|due)\b")
+_PREVIEW_TYPES = {"survey preview", "survey test", "offline survey preview"}
 _PREVIEWS = {
     "distributionchannel": {"preview", "test"},
-    "status": {"survey preview", "survey test", "offline survey preview"},
-    "responsetype": {"survey preview", "survey test", "offline survey preview"},
+    "status": _PREVIEW_TYPES,
+    "responsetype": _PREVIEW_TYPES,
 }
 """How Qualtrics marks a response that is no student's, by the column's title."""
 _PREVIEW_STATUSES = {"1", "2", "17"}
@@ -76,21 +77,17 @@ _FEWEST_RECORDS = 4
 _MOSTLY_FILLED = 0.6
 _NEARLY_ALL = 0.9
 
-_Label = tuple[int, str]
-"""The column of a row's first word, and that cell. Without one, they are −1 and empty."""
 
+class RowSorter:
+    """Learns from a sample of the rows what each column holds, and judges all rows by that.
 
-def other_rows(table: Table, is_main: bool) -> dict[int, RowKind]:
-    """What each such row is, by its place. The user's row numbers hold for the main file only."""
-    return _RowSorter(table, is_main).others()
-
-
-class _RowSorter:
-    """Learns from a sample of the rows what each column holds, and judges all rows by that."""
+    The row numbers that the user gives hold for a command's main file only.
+    """
 
     def __init__(self, table: Table, is_main: bool) -> None:
         self._table = table
         self._is_main = is_main
+        self._labels = list(map(_label, table.rows))
         self._kept = self._places(table.options.keep_row)
         self._unwanted = self._places(table.options.drop_row)
         if both := self._kept & self._unwanted:
@@ -113,9 +110,8 @@ class _RowSorter:
         self._as_is = {table.find(name) for name in table.options.as_is if table.has(name)}
 
     def others(self) -> dict[int, RowKind]:
-        """Judge the rows by their words first, and then a few suspects by their numbers."""
-        labels = list(map(_label, self._table.rows))
-        found, suspects = self._by_words(labels)
+        """What each such row is, by its place. Words judge first, and numbers a few suspects."""
+        found, suspects = self._by_words()
         found |= dict.fromkeys(self._previews(), RowKind.PREVIEW)
         if self._starts_with_titles():
             found[0] = RowKind.QUESTIONS
@@ -123,9 +119,9 @@ class _RowSorter:
         found = {place: kind for place, kind in found.items() if place not in self._kept}
         suspects = [each for each in suspects if each not in found and each not in self._kept]
         doubted = {*found, *suspects}
-        records = [place for place in range(len(labels)) if place not in doubted]
+        records = [place for place in range(len(self._labels)) if place not in doubted]
         for place in suspects[:_MOST_SUSPECTS]:
-            if kind := self._by_numbers(place, labels[place], records):
+            if kind := self._by_numbers(place, records):
                 found[place] = kind
         return found
 
@@ -163,13 +159,13 @@ class _RowSorter:
         pairs = zip(row, self._table.header, strict=False)
         return any(cell and squeezed(cell) == squeezed(title) for cell, title in pairs)
 
-    def _by_words(self, labels: list[_Label]) -> tuple[dict[int, RowKind], list[int]]:
+    def _by_words(self) -> tuple[dict[int, RowKind], list[int]]:
         """The rows that are plainly no records, and the places of those that may be summaries."""
         found = {}
         suspects = []
-        times = Counter(labels)
+        times = Counter(self._labels)
         for place, row in enumerate(self._table.rows):
-            column, text = labels[place]
+            column, text = self._labels[place]
             if column in self._as_is:
                 continue
             if _TEST_STUDENT.search("\t".join([row[each].strip() for each in self._texts])):
@@ -217,13 +213,13 @@ class _RowSorter:
         is_prose = is_mostly_lower_case or bool(re.search(r"[\d:=]", text))
         return is_prose and len(words) > usual_length + 1
 
-    def _by_numbers(self, place: int, label: _Label, records: list[int]) -> RowKind | None:
+    def _by_numbers(self, place: int, records: list[int]) -> RowKind | None:
         """What a suspect is, beside the rows that are surely records."""
         if kind := self._summary_of(place, records):
-            if self._could_be_a_student(place, label, records, kind):
-                raise self._question(place, label, f"could be a student's, or a row {kind}")
+            if self._could_be_a_student(place, records, kind):
+                raise self._question(place, f"could be a student's, or a row {kind}")
             return kind
-        column, text = label
+        column, text = self._labels[place]
         if not _NO_NAME.fullmatch(core(text)) or column not in (*self._personal, *self._identity):
             return None
         row = self._table.rows[place]
@@ -232,13 +228,11 @@ class _RowSorter:
         if lacks_identity or lacks_more or is_unlike_a_record(*self._beside(place, records)):
             return RowKind.STATISTICS
         doubt = "is labelled like a summary, but its numbers are not those of the other rows"
-        raise self._question(place, label, doubt)
+        raise self._question(place, doubt)
 
-    def _could_be_a_student(
-        self, place: int, label: _Label, records: list[int], kind: RowKind
-    ) -> bool:
+    def _could_be_a_student(self, place: int, records: list[int], kind: RowKind) -> bool:
         """Whether a summary could as well be Max with full marks, or a student with no name."""
-        column, text = label
+        column, text = self._labels[place]
         rows = self._table.rows
         for each in {*self._marks, *self._texts} - {*self._identity}:
             if not rows[place][each].strip() and all(rows[other][each] for other in records):
@@ -249,16 +243,16 @@ class _RowSorter:
         is_in_a_group = bool(text) and any(rows[other][column] == text for other in records)
         return is_name or is_in_a_group
 
-    def _question(self, place: int, label: _Label, doubt: str) -> InputError:
+    def _question(self, place: int, doubt: str) -> InputError:
         """Ask whether a row is a record. Only the main file's rows can be named by number."""
         line = self._table.lines[place]
-        title = self._table.header[label[0]]
-        finding = f"{self._table.source}, row {line} {doubt} (see its column '{title}')."
+        title = self._table.header[self._labels[place][0]]
+        message = f"{self._table.source}, row {line} {doubt} (see its column '{title}')."
         if not self._is_main:
             advice = f"Delete it, or keep it with {option('as_is', title)}."
-            return InputError(f"{finding} {advice}", "question", as_is=[title])
+            return InputError(f"{message} {advice}", "question", as_is=[title])
         return InputError(
-            f"{finding} Keep it with {option('keep_row', line)}, or leave it out with "
+            f"{message} Keep it with {option('keep_row', line)}, or leave it out with "
             f"{option('drop_row', line)}.",
             "question",
             keep_row=[str(line)],
@@ -298,7 +292,8 @@ class _RowSorter:
         return np.array(numbers, float)
 
 
-def _label(row: list[str]) -> _Label:
+def _label(row: list[str]) -> tuple[int, str]:
+    """The column of a row's first word, and that cell. Without one, they are −1 and empty."""
     for column, cell in enumerate(row[:_LABEL_COLUMNS]):
         if cell.strip()[:1].isalpha():
             return column, cell.strip()

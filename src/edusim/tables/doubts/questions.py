@@ -5,8 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from edusim.core.arrays import Flags, Floats
-from edusim.core.errors import InputError, listing
-from edusim.core.wording import option
+from edusim.core.errors import listing
 from edusim.tables.doubts.suspects import find_suspect
 from edusim.tables.table import Table
 
@@ -41,25 +40,14 @@ def ask_about_suspects(
     if table.is_as_is(name):
         return
     suspect = find_suspect(marks if beside is None else np.append(marks, beside))
-    if suspect is None:
-        return
-    rows = np.isin(marks, suspect.values)
-    if not rows.any():
+    if suspect is None or not (rows := np.isin(marks, suspect.values)).any():
         return
     # A slip is a student's mark, so only a code is printed.
     code = int(suspect.values[0]) if suspect.is_code else None
-    what = "a value" if code is None else code
-    finding = f"{_place(table, name, rows)}: {what} {suspect.why}"
+    doubt = f"{_place(table, name, rows)}: {code or 'a value'} {suspect.why}"
     if suspect.is_certain or (matters and matters(rows)):
-        reply = f"{table.title(name)}={'VALUE' if code is None else code}"
-        raise InputError(
-            f"{finding}. Correct it, say that it is missing with {option('missing_code', reply)}, "
-            f"or that it is real with {option('as_is', table.title(name))}.",
-            "question",
-            missing_code=[] if code is None else [reply],
-            as_is=[table.title(name)],
-        )
-    table.notes_by_topic[f"suspect {name}"] = f"{finding}, but could be real. It was kept."
+        raise table.missing_or_real(name, code, f"{doubt}. If it is a slip, correct it.")
+    table.notes_by_topic[f"suspect {name}"] = f"{doubt}, but could be real. It was kept."
 
 
 def category_labels(table: Table, name: str) -> list[str | None]:
@@ -72,15 +60,8 @@ def category_labels(table: Table, name: str) -> list[str | None]:
     numeric = (title for title in table.unique_titles if table.holds_numbers(title))
     if any("NA" in table.cells(title) for title in numeric):
         return labels
-    reply = f"{table.title(name)}=NA"
-    raise InputError(
-        f"{_place(table, name, rows)}: NA could be a category, or missing. Say that it is missing "
-        f"with {option('missing_code', reply)}, or a category with "
-        f"{option('as_is', table.title(name))}.",
-        "question",
-        missing_code=[reply],
-        as_is=[table.title(name)],
-    )
+    doubt = f"{_place(table, name, rows)}: NA could be a category, or missing."
+    raise table.missing_or_real(name, "NA", doubt)
 
 
 def _place(table: Table, name: str, rows: Flags) -> str:

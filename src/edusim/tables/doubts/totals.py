@@ -23,7 +23,7 @@ _PLATFORM_TOTAL = re.compile(
 )
 """What platforms call the total of the very course that they export."""
 _CANVAS_TOTAL = re.compile(r"final (score|points|grade)")
-_SOME_TOTAL = re.compile(r".*\b(total|subtotal|overall|grade)\b.*")
+_ANY_TOTAL = re.compile(r"\b(total|subtotal|overall|grade)\b|(final|current) (score|points|grade)")
 _EXACT = 0.1
 """What rounding may leave unexplained, as a share of the outcome's SD."""
 _BLURRED = 0.3
@@ -34,6 +34,7 @@ _USUAL_GRADE = 0.7
 _FAR_BEHIND = 0.8
 _USUAL_TOTAL = 0.945
 """The correlation of a total that is 70% outcome, and 30% coursework that is loosely like it."""
+_MOST_LEVELS_OF_A_CATEGORY = 3
 _FEWEST_ROWS = 8
 _MOST_ROWS = 400
 _MOST_PARTS = 300
@@ -47,7 +48,6 @@ class Totals:
     def __init__(self, table: Table, outcome: str) -> None:
         self._table = table
         self._outcome = table.title(outcome)
-        self._is_canvas = table.has("current score")
         self._columns: dict[str, Floats] = {}
         quiet = table.unnoted()
         for title in table.header:
@@ -63,12 +63,9 @@ class Totals:
         if self._follows_outcome(title) or self._gives_outcome(title):
             return True
         # A platform's total may have parts that were not exported, so no sum need show it.
-        return self._is_platform_total(title) and not self._is_sum_without_outcome(title)
-
-    def _is_platform_total(self, title: str) -> bool:
-        if self._is_canvas and _CANVAS_TOTAL.fullmatch(core(title)):
-            return True
-        return bool(_PLATFORM_TOTAL.fullmatch(core(title)))
+        is_of_canvas = self._table.has("current score") and _CANVAS_TOTAL.fullmatch(core(title))
+        is_of_platform = bool(is_of_canvas or _PLATFORM_TOTAL.fullmatch(core(title)))
+        return is_of_platform and not self._is_sum_without_outcome(title)
 
     def _follows_outcome(self, title: str) -> bool:
         closeness, students = self._closeness(title)
@@ -78,8 +75,11 @@ class Totals:
             return True
         # In between, a small class tells only by its other marks, which a total leaves far behind.
         taken = {title, self._outcome, *personal(self._table)}
-        scores = [each for each in self._columns.keys() - taken if _is_score(self._columns[each])]
-        others = [self._closeness(each)[0] for each in scores]
+        others = [
+            self._closeness(each)[0]
+            for each, marks in self._columns.items()
+            if each not in taken and len(np.unique(marks)) > _MOST_LEVELS_OF_A_CATEGORY
+        ]
         return bool(others) and bool(np.median(others) < _FAR_BEHIND)
 
     def _closeness(self, title: str) -> tuple[float, int]:
@@ -106,16 +106,11 @@ class Totals:
         parts = marks[:, outcome @ marks > 0]
         return unexplained(outcome, np.column_stack([total, -parts])) < _BLURRED
 
-    def _is_any_total(self, title: str) -> bool:
-        bare = core(title)
-        is_canvas_subtotal = _CANVAS_TOTAL.search(bare.replace("current", "final"))
-        return bool(
-            self._is_platform_total(title) or _SOME_TOTAL.fullmatch(bare) or is_canvas_subtotal
-        )
-
     def _is_sum_without_outcome(self, title: str) -> bool:
         parts = [
-            each for each in self._marks if each != self._outcome and not self._is_any_total(each)
+            each
+            for each in self._marks
+            if each != self._outcome and not _ANY_TOTAL.search(core(each))
         ]
         columns = self._standardized([title], parts)
         return columns is not None and unexplained(columns[:, 0], columns[:, 1:]) < _EXACT / 5
@@ -145,16 +140,9 @@ def _closest_honest(students: int) -> float:
     In a small class it is lower, so that 95% of totals still exceed it.
     """
     unlucky_total = np.tanh(np.arctanh(_USUAL_TOTAL) - 1.645 / np.sqrt(students - 3))
-    return float(max(_lucky_grade(students), min(unlucky_total, _CLOSEST_GRADE)))
-
-
-def _lucky_grade(students: int) -> float:
-    """The correlation that a usual grade reaches by luck once in 3,000 times, by Fisher's z."""
-    return float(np.tanh(np.arctanh(_USUAL_GRADE) + 3.4 / np.sqrt(students - 3)))
-
-
-def _is_score(values: Floats) -> bool:
-    return len(np.unique(values)) > 3
+    # By Fisher's z, a usual grade gets this far by luck once in 3,000 times.
+    lucky_grade = np.tanh(np.arctanh(_USUAL_GRADE) + 3.4 / np.sqrt(students - 3))
+    return float(max(lucky_grade, min(unlucky_total, _CLOSEST_GRADE)))
 
 
 def _is_signed(marks: Floats) -> bool:

@@ -10,7 +10,8 @@ from statistics import mode
 from typing import NamedTuple
 
 from edusim.core.errors import InputError
-from edusim.tables.formats.grid import OPENING_ROWS, Grid, HeaderFit, NumberedRow, header_fit
+from edusim.tables.formats.layout import OPENING_ROWS, NumberedRow, header_fit, under_header
+from edusim.tables.table import Table
 
 _SEPARATORS = "\t;|,"  # a tie goes to the first, since commas also mark decimals
 _OPENING_CHARACTERS = 1_000_000
@@ -34,14 +35,14 @@ class _Fit(NamedTuple):
         return self.wanted_titles > 0 or 2 * self.rows_alike >= self.rows
 
 
-def read_delimited(name: str, text: str, wanted: set[str]) -> Grid:
+def read_delimited(name: str, text: str, wanted: set[str]) -> Table:
     """Split a text into cells. The `wanted` titles help to find its separator."""
     separator = _separator(name, text, wanted)
     rows = list(_rows(text, separator, name))
     if _has_row_names(rows, text, separator):
         _, header = rows[0]
         header.insert(0, "")
-    return Grid(name, rows, separator)
+    return under_header(name, rows, wanted, separator)
 
 
 def _separator(name: str, text: str, wanted: set[str]) -> str:
@@ -92,11 +93,11 @@ def _fit(text: str, separator: str, wanted: set[str]) -> _Fit:
     except csv.Error:
         return _Fit(wanted_titles=0, rows_alike=0, words=0, rows=1)
     widths = Counter(len(row) for row in rows if len(row) > 1)
-    header = max((header_fit(row, wanted) for row in rows), default=HeaderFit(0, 0))
+    wanted_titles, words = max((header_fit(row, wanted) for row in rows), default=(0, 0))
     return _Fit(
-        wanted_titles=header.wanted_titles,
+        wanted_titles=wanted_titles,
         rows_alike=max(widths.values(), default=0),
-        words=header.words,
+        words=words,
         rows=len(rows),
     )
 

@@ -3,8 +3,9 @@
 import io
 import sys
 from collections import Counter
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -35,12 +36,19 @@ def is_typed(content: Content) -> bool:
 def read_typed(content: Content) -> Table:
     """The table in a file of Parquet, Stata or SPSS."""
     read = _read_parquet if content.data.startswith(_PARQUET) else _read_labelled
-    try:
+    with refusing_damage(f"{content.name} cannot be read"):
         return read(content)
+
+
+@contextmanager
+def refusing_damage(message: str) -> Iterator[None]:
+    """No library that reads a format documents all that it raises on a damaged file."""
+    try:
+        yield
     except InputError:
         raise
-    except Exception as error:  # neither reader documents what it raises on a damaged file
-        raise InputError(f"{content.name} cannot be read ({describe(error):.200}).") from None
+    except Exception as error:
+        raise InputError(f"{message} ({describe(error):.200}).") from None
 
 
 def _read_labelled(content: Content) -> Table:
@@ -61,13 +69,7 @@ def _read_labelled(content: Content) -> Table:
         columns.append(_texts(np.array(column, np.float32) if is_single else column))
         named = about.variable_value_labels.get(title, {})
         labels[title] = dict(zip(_texts(named), _told_apart(named), strict=True))
-    return Table(
-        source=content.name,
-        header=list(values),
-        rows=_rows_of(columns),
-        lines=range(1, len(columns[0]) + 1),
-        value_labels=labels,
-    )
+    return _table_of(content.name, values, columns, value_labels=labels)
 
 
 def _told_apart(labels: dict[float, str]) -> list[str]:
@@ -138,14 +140,8 @@ def from_frame(frame: "pd.DataFrame", source: str = "the DataFrame") -> Table:
         for title, kind in frame.dtypes.items()
         if getattr(kind, "ordered", None) is False
     ]
-    rows = _rows_of([_cells(column) for _, column in frame.items()])
-    return Table(
-        source=source,
-        header=[str(title) for title in frame.columns],
-        rows=rows,
-        lines=range(1, len(rows) + 1),
-        categories=frozenset(unordered),
-    )
+    columns = [_cells(column) for _, column in frame.items()]
+    return _table_of(source, frame.columns, columns, categories=frozenset(unordered))
 
 
 def _cells(column: "pd.Series") -> list[str]:
@@ -160,14 +156,19 @@ def _cells(column: "pd.Series") -> list[str]:
 
 def _texts(values: Iterable[object]) -> list[str]:
     """Equal cells share one text, which saves most of a large table's memory."""
-    return list(map(sys.intern, map(_text, values)))
+    return list(map(sys.intern, map(cell_text, values)))
 
 
-def _text(value: object) -> str:
+def cell_text(value: object) -> str:
+    """A typed value as a cell. A whole number has no point, and NaN is blank."""
     if isinstance(value, float | np.floating):
         return str(value).removesuffix(".0") if value == value else ""
     return "" if value is None else str(value)
 
 
-def _rows_of(columns: list[list[str]]) -> list[list[str]]:
-    return list(map(list, zip(*columns, strict=True)))
+def _table_of(
+    source: str, titles: Iterable[object], columns: list[list[str]], **known: Any
+) -> Table:
+    rows = list(map(list, zip(*columns, strict=True)))
+    header = list(map(str, titles))
+    return Table(source=source, header=header, rows=rows, lines=range(1, len(rows) + 1), **known)
