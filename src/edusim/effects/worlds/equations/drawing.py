@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -12,15 +12,10 @@ from edusim.core.errors import InputError, listing
 from edusim.core.specs import SpecError
 from edusim.effects.cohort import Cohort
 from edusim.effects.truth import Truth
+from edusim.effects.worlds.equations.description import FROM_BEFORE, GROUPINGS, Description
 from edusim.effects.worlds.equations.system import System
 from edusim.effects.worlds.equations.values import Value, as_codes
 
-if TYPE_CHECKING:
-    from edusim.effects.worlds.equations.world import Equations
-
-GROUPINGS = ("block", "cluster", "subgroup", "experiment")
-FROM_BEFORE = ("prior", "prediction", *GROUPINGS)
-"""The keys whose variables the treatment must not change."""
 _POPULATION_STUDENTS = 5_000_000
 _POPULATION_DRAWS = 20_000
 _DRAWS_BETWEEN_LOOKS = 200
@@ -30,7 +25,7 @@ _NEGLIGIBLE_SHARE = 0.005
 class Drawer:
     """Draws the equations, and sorts their values into what is seen and what is true."""
 
-    def __init__(self, world: "Equations") -> None:
+    def __init__(self, world: Description) -> None:
         self.world = world
         self.system = System(
             students=world.students,

@@ -1,82 +1,33 @@
 """The world of equations, as a scenario gives it."""
 
 import json
-import math
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from functools import lru_cache
-from numbers import Integral, Real
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator
-from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
+from pydantic import PrivateAttr, model_validator
 
 from edusim.core import limits
 from edusim.core.components import Diagram, Settings, World
 from edusim.core.errors import InputError, unknown
-from edusim.core.options import one_or_many
 from edusim.core.specs import SpecError
 from edusim.effects.cohort import Cohort
 from edusim.effects.truth import Truth
-from edusim.effects.worlds.equations.drawing import FROM_BEFORE, Drawer
+from edusim.effects.worlds.equations.description import Description
+from edusim.effects.worlds.equations.drawing import Drawer
 
-
-def _as_number(given: object) -> object:
-    """A whole number stays one, since `power` and the sliders then move it in whole steps."""
-    if isinstance(given, str):  # such as .5, which is no number to TOML
-        with suppress(ValueError):
-            given = int(given) if given.isdigit() else float(given)
-    if isinstance(given, Integral):
-        return int(given)
-    if not (isinstance(given, Real) and math.isfinite(given)):
-        raise InputError(f"should be a finite number, not {given!r}.")
-    return float(given)
-
-
-def _as_expression(given: object) -> str:
-    if not isinstance(given, str | Real):
-        raise InputError(f"should be a number, or an expression in quotes, not {given}.")
-    return given if isinstance(given, str) else str(_as_number(given))
-
-
-def _as_count(given: object) -> object:
-    """A count that is not whole is refused later, as an expression's value would be."""
-    is_whole = isinstance(given, Real) and given % 1 == 0
-    return given if is_whole else _as_expression(given)
-
-
-Names = Annotated[tuple[str, ...], BeforeValidator(one_or_many)]
-Expression = Annotated[str, BeforeValidator(_as_expression)]
-Number = Annotated[int | float, BeforeValidator(_as_number)]
-Count = Annotated[int | str, BeforeValidator(_as_count)]
-_ROLES = ("treatment", "outcome", *FROM_BEFORE, "activities", "received", "observed")
 _TRIAL_STUDENTS = 2000
 
 
-class Equations(World):
+class Equations(World, Description):
     """Any class that you can write down, as one equation for each variable.
 
     Methods see only the variables that the keys name. The truth is derived: everyone's treatment is
     set to each arm in turn, and the equations are worked out again with the same noise.
     """
 
-    name: str | None = Field(None, description="What tables call it, among varied worlds.")
-    students: Count = Field(200, description="A number, or an expression of the parameters.")
-    treatment: str = Field(description="The variable that is 0 for control, and 1, 2, … for arms.")
-    outcome: str = Field(description="The variable of the score.")
-    prior: Names = Field((), description="Variables known before the course; waves in time order.")
-    block: str | None = Field(None, description="Groups within which assignment took place.")
-    cluster: str | None = Field(None, description="Groups that were assigned whole.")
-    subgroup: str | None = Field(None, description="Groups whose own effects are of interest.")
-    experiment: str | None = Field(None, description="Experiments or terms, to pool.")
-    activities: Names = Field((), description="Scores that the treatment may have changed.")
-    observed: str | None = Field(None, description="True where the outcome was seen.")
-    prediction: str | None = Field(None, description="An outside model's guess at the outcome.")
-    received: str | None = Field(None, description="True for those who took the treatment up.")
-    inert: bool = Field(False, description="Take away the treatment's effect on the outcome.")
-    parameters: dict[str, Number] = Field({}, description="Numbers by name, to set or vary.")
-    variables: dict[str, Expression] = Field(description="An expression for each, in any order.")
     _key: str = PrivateAttr()
 
     @model_validator(mode="before")
@@ -106,12 +57,6 @@ class Equations(World):
             )
         return self
 
-    def roles(self) -> Iterator[tuple[str, str]]:
-        """Each key that names a variable, with that variable."""
-        for role in _ROLES:
-            names: Any = one_or_many(getattr(self, role))
-            yield from ((role, name) for name in names)
-
     def draw(self, rng: Generator) -> tuple[Cohort, Truth]:
         return _drawer(self.__pydantic_private__["_key"]).draw(rng)  # type: ignore[index]
 
@@ -133,4 +78,4 @@ class Equations(World):
 @lru_cache(maxsize=16)
 def _drawer(key: str) -> Drawer:
     """Terms are functions and cannot travel, so each process makes its own from the text."""
-    return Drawer(Equations.model_construct(**json.loads(key)))
+    return Drawer(Description.model_construct(**json.loads(key)))
