@@ -57,7 +57,7 @@ def test_a_wild_mark_is_refused_by_its_row(column, values, cause):
 @pytest.mark.parametrize("column", ["final", "pre"])
 def test_two_zeros_give_the_answer_both_ways(column):
     zeros = analysis(changed(column, {3: 0, 5: 0})).zeros
-    assert zeros.count == 2
+    assert zeros.students == 2
     assert zeros.pairs[0][1].value == analysis(course().drop([3, 5])).table["estimate"][0]
 
 

@@ -46,8 +46,7 @@ class ActR(Flat):
 
     def recall_of(self, last_seen: Reals, questions: int) -> Recall:
         """A class's memory, before its first question."""
-        learners, items = last_seen.shape
-        return _ActRRecall(self, learners, items, questions)
+        return _ActRRecall(self, last_seen, questions)
 
 
 class _FsrsRecall(Recall):
@@ -86,9 +85,9 @@ class _FsrsRecall(Recall):
 class _ActRRecall(Recall):
     """Keeps one trace for each question of each learner."""
 
-    def __init__(self, model: ActR, learners: int, items: int, questions: int) -> None:
+    def __init__(self, model: ActR, last_seen: Reals, questions: int) -> None:
         self._model = model
-        self._items = items
+        learners, self._items = last_seen.shape
         self._clock = np.zeros(learners)
         self._count = 0
         self._item = np.empty((questions, learners), np.int32)

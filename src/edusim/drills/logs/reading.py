@@ -247,29 +247,26 @@ def _marks(table: Table, name: str, labels: pd.Series) -> pd.Series:
 
 
 def _as_log(table: Table, answers: pd.DataFrame) -> Log:
-    learners = _shortest_first(answers["learner"])
-    items = _shortest_first(answers["item"])
-    skills = _shortest_first(answers["skill"])
-    correct = answers["correct"].to_numpy(float)
-    marked = ~np.isnan(correct)
-    if len(set(learners.codes[marked])) < _FEWEST_LEARNERS or len(set(correct[marked])) < 2:
+    learner, learners = _shortest_first(answers["learner"])
+    answers = answers.assign(learner=learner).sort_values("learner", kind="stable")
+    item, items = _shortest_first(answers["item"])
+    marked = answers.dropna(subset="correct")
+    if marked["learner"].nunique() < _FEWEST_LEARNERS or marked["correct"].nunique() < 2:
         raise InputError(
             f"{table.source} needs right and wrong answers from {_FEWEST_LEARNERS} learners."
         )
     counts = [
-        f"Read {marked.sum():,} answers of {len(learners.levels):,} learners "
-        f"to {len(items.levels):,} items."
+        f"Read {len(marked):,} answers of {len(learners):,} learners to {len(items):,} items."
     ]
-    if not marked.all():
-        counts.append(f"{(~marked).sum():,} rows with no mark count as study.")
-    rows = np.argsort(learners.codes, kind="stable")
+    if studied := len(answers) - len(marked):
+        counts.append(f"{studied:,} rows with no mark count as study.")
     return Log(
-        learner=learners.codes[rows],
-        item=items.codes[rows],
-        skill=skills.codes[rows],
-        correct=correct[rows],
-        item_names=items.levels,
-        days=answers["days"].to_numpy(float)[rows] if "days" in answers else None,
+        learner=np.sort(learner),
+        item=item,
+        skill=_shortest_first(answers["skill"]).codes,
+        correct=answers["correct"].to_numpy(float, copy=True),
+        item_names=items,
+        days=answers["days"].to_numpy(float, copy=True) if "days" in answers else None,
         notes=[*counts, *table.notes],
     )
 

@@ -16,8 +16,7 @@ from edusim.tables.identity import personal
 from edusim.tables.numbers import NO_MARK, TOOK_NO_PART, any_number
 from edusim.tables.table import Table, flag_key
 
-_YES = {"1", "yes", "y", "true"}
-_NO = {"0", "no", "n", "false"}
+_MEANINGS = {"1": "yes", "y": "yes", "true": "yes", "0": "no", "n": "no", "false": "no"}
 _UNTREATED = re.compile(r"\b(control|comparison|placebo|usual|wait|un|no)", re.I)
 _MOST_VALUES_SHOWN = 6
 """More values than this are likely names or marks, and so are not printed."""
@@ -54,13 +53,7 @@ def read_groups(table: Table, columns: AllColumns) -> Groups:
         for value in filter(_is_code, values):
             doubt = f"{place}: {value} looks like a code for an unknown group."
             raise table.missing_or_real(columns.group, value, doubt)
-    named = table.named_values(columns.group)
-    given = columns.treated and _as_labelled(columns.treated, named)
-    if columns.control is None:
-        treated = _treated_code(values, given or _label_of_one(values, named), place)
-        order = [1 - treated, treated]
-    else:
-        order = _beside_control(values, _as_labelled(columns.control, named), given, place)
+    order = _control_first(values, table.named_values(columns.group), columns, place)
     arm = np.select([codes == code for code in order], list(range(len(order))), -1)
     control, *others = (f"{table.title(columns.group)} = {values[code]}" for code in order)
     groups = Groups(treated=arm > 0, grouped=arm >= 0, names=(*others, control))
@@ -69,43 +62,39 @@ def read_groups(table: Table, columns: AllColumns) -> Groups:
     return groups._replace(arm=arm, arm_names=tuple(values[code] for code in order))
 
 
-def _as_labelled(given: str, named: dict[str, str]) -> str:
-    """A group of Stata or SPSS may be given by its label or by its number."""
-    if flag_key(given) in map(flag_key, named.values()):
-        return given
-    return named.get(flag_key(given), given)
+def _control_first(
+    values: list[str], named: dict[str, str], columns: AllColumns, place: str
+) -> list[int]:
+    """The codes of the control, and of the groups that are compared with it."""
+    meanings = [_meaning(value) for value in values]
+
+    def code_of(role: str, given: str) -> int:
+        # A group of Stata or SPSS may be given by its label or by its number.
+        if flag_key(given) not in map(flag_key, named.values()):
+            given = named.get(flag_key(given), given)
+        if _meaning(given) not in meanings:
+            raise InputError(f"{place}: {unknown(f'{option(role)} value', given, values)}")
+        return meanings.index(_meaning(given))
+
+    if columns.control is None:
+        treated = code_of("treated", columns.treated or _evidently_treated(values, named, place))
+        return [1 - treated, treated]
+    control = code_of("control", columns.control)
+    if columns.treated is None:
+        return [control, *(code for code in range(len(values)) if code != control)]
+    treated = code_of("treated", columns.treated)
+    if control == treated:
+        raise InputError(f"{place}: {option('treated')} and {option('control')} are one group.")
+    return [control, treated]
 
 
-def _label_of_one(values: list[str], named: dict[str, str]) -> str | None:
-    """Of groups that are numbered 0 and 1, the 1 is treated, unless the labels leave a doubt."""
+def _evidently_treated(values: list[str], named: dict[str, str], place: str) -> str:
+    """Of two values, the 1 beside a 0, unless their labels leave a doubt, or else the only yes."""
     zero, one = named.get("0", "0"), named.get("1", "1")
     is_in_doubt = _UNTREATED.search(one) or _meaning(zero) == "yes"
-    return one if {zero, one} == set(values) and not is_in_doubt else None
-
-
-def _beside_control(values: list[str], control: str, treated: str | None, place: str) -> list[int]:
-    """The codes of the control, and of the groups that are compared with it."""
-    first = _code_of(values, control, "control", place)
-    if treated is None:
-        return [first, *(code for code in range(len(values)) if code != first)]
-    second = _code_of(values, treated, "treated", place)
-    if first == second:
-        raise InputError(f"{place}: {option('treated')} and {option('control')} are one group.")
-    return [first, second]
-
-
-def _code_of(values: list[str], given: str, role: str, place: str) -> int:
+    if {zero, one} == set(values) and not is_in_doubt:
+        return one
     meanings = [_meaning(value) for value in values]
-    if _meaning(given) not in meanings:
-        raise InputError(f"{place}: {unknown(f'{option(role)} value', given, values)}")
-    return meanings.index(_meaning(given))
-
-
-def _treated_code(values: list[str], given: str | None, place: str) -> int:
-    """Which of the two values is the treated group's."""
-    meanings = [_meaning(value) for value in values]
-    if given is not None:
-        return _code_of(values, given, "treated", place)
     # Groups called 1 and 2, or X and Y, are not a yes and a no.
     are_mere_names = any(each.isdigit() or len(each) == 1 for each in meanings)
     if meanings.count("yes") != 1 or are_mere_names:
@@ -115,17 +104,13 @@ def _treated_code(values: list[str], given: str | None, place: str) -> int:
             "question",
             treated=values,
         )
-    return meanings.index("yes")
+    return values[meanings.index("yes")]
 
 
 def _meaning(label: str) -> str:
     """The same text for all the ways to write one value."""
     key = flag_key(label)
-    if key in _YES:
-        return "yes"
-    if key in _NO:
-        return "no"
-    return key
+    return _MEANINGS.get(key, key)
 
 
 def _group_labels(table: Table, name: str, treated: str | None) -> Labels:

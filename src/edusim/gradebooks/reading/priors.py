@@ -43,37 +43,33 @@ def gaps_in(column: Column) -> Flags:
 def read_priors(table: Table, columns: AllColumns) -> dict[str, Column]:
     """Read each prior column, by its title, as numbers or as the labels of a category."""
     roles = _other_roles(table, columns)
-    categories = [table.find(name) for name in columns.category]
-    positions = [table.find(name) for name in columns.prior] + categories
+    categories = list(map(table.title, columns.category))
     priors: dict[str, Column] = {}
-    for position in dict.fromkeys(positions):
-        name = table.header[position]
-        if position in roles:
-            raise InputError(f"'{name}' cannot be both the {roles[position]} and a prior.")
-        if position in categories:
-            priors[name] = category_labels(table, name)
-        else:
-            priors[name] = _read_prior(table, name)
+    for title in dict.fromkeys([*map(table.title, columns.prior), *categories]):
+        if title in roles:
+            raise InputError(f"'{title}' cannot be both the {roles[title]} and a prior.")
+        read = category_labels if title in categories else _read_prior
+        priors[title] = read(table, title)
     return priors
 
 
-def _other_roles(table: Table, columns: AllColumns) -> dict[int, str]:
-    """The roles that rule out being a prior, by position. No column may have two of them."""
+def _other_roles(table: Table, columns: AllColumns) -> dict[str, str]:
+    """The roles that rule out being a prior, by title. No column may have two of them."""
     named = [
         ("group", columns.group),
         ("experiment", columns.experiment),
         *(("activity", name) for name in columns.activity),
         ("prediction", columns.prediction),
     ]
-    roles = {table.find(columns.outcome): "outcome"}
+    roles = {table.title(columns.outcome): "outcome"}
     for role, name in named:
         if not name:
             continue
-        position = table.find(name)
-        if position in roles:
-            raise InputError(f"'{name}' cannot be both the {roles[position]} and the {role}.")
+        title = table.title(name)
+        if title in roles:
+            raise InputError(f"'{name}' cannot be both the {roles[title]} and the {role}.")
         if role != "prediction":  # a prediction may serve as a prior too
-            roles[position] = role
+            roles[title] = role
     return roles
 
 

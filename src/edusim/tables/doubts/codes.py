@@ -33,7 +33,12 @@ def _ask_about_bare_code(code: str, tables: list[Table], used: set[str]) -> None
     evident = []
     doubtful = []
     for table in tables:
-        for title in _holders(table, code):
+        of_people = personal(table)
+        for title in table.unique_titles:
+            if title in of_people or table.is_as_is(title):
+                continue
+            if code_key(code) not in map(code_key, set(table.column(title))):
+                continue
             if _has_own_code(table, title, code) or not _could_be_real(table, title, code):
                 evident.append(title)
             elif title in used:
@@ -49,18 +54,6 @@ def _ask_about_bare_code(code: str, tables: list[Table], used: set[str]) -> None
             missing_code=[f"{title}={code}"],
             as_is=[title],
         )
-
-
-def _holders(table: Table, code: str) -> list[str]:
-    """The columns from which a code would take values."""
-    of_people = personal(table)
-    return [
-        title
-        for title in table.unique_titles
-        if title not in of_people
-        and not table.is_as_is(title)
-        and code_key(code) in map(code_key, set(table.column(title)))
-    ]
 
 
 def _has_own_code(table: Table, title: str, code: str) -> bool:

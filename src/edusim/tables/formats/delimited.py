@@ -29,11 +29,6 @@ class _Fit(NamedTuple):
     words: int
     rows: int
 
-    @property
-    def is_table(self) -> bool:
-        """Whether it has a wanted title, or half of its rows are alike."""
-        return self.wanted_titles > 0 or 2 * self.rows_alike >= self.rows
-
 
 def read_delimited(name: str, text: str, wanted: set[str]) -> Table:
     """Split a text into cells. The `wanted` titles help to find its separator."""
@@ -48,7 +43,8 @@ def read_delimited(name: str, text: str, wanted: set[str]) -> Table:
 def _separator(name: str, text: str, wanted: set[str]) -> str:
     fits = {separator: _fit(text, separator, wanted) for separator in _SEPARATORS}
     best = max(fits, key=lambda separator: fits[separator])
-    if fits[best].is_table:
+    fit = fits[best]
+    if fit.wanted_titles or 2 * fit.rows_alike >= fit.rows:
         return best
     # R's write.table parts fields by spaces. So does prose, but never alike in every line.
     spaced = _fit(text, " ", wanted)
