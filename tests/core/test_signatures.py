@@ -41,11 +41,12 @@ def test_the_stub_is_that_of_the_options():
 
 
 @pytest.mark.slow
-def test_a_type_checker_takes_the_usual_calls_and_finds_mistakes(monkeypatch):
+def test_a_type_checker_takes_the_usual_calls_and_finds_mistakes(monkeypatch, tmp_path):
     api = pytest.importorskip("mypy.api")
     monkeypatch.chdir(ROOT)
     monkeypatch.setenv("MYPYPATH", "src")
-    report, _, _ = api.run(["--follow-imports=silent", "-c", USUAL + "\n".join(MISTAKES)])
-    faulty = {int(line) for line in re.findall(r"<string>:(\d+): error", report)}
+    (script := tmp_path / "script.py").write_text(USUAL + "\n".join(MISTAKES))
+    report, _, _ = api.run(["--follow-imports=silent", str(script)])
+    faulty = {int(line) for line in re.findall(r"script.py:(\d+): error", report)}
     first = USUAL.count("\n") + 1
     assert faulty == set(range(first, first + len(MISTAKES))), report
