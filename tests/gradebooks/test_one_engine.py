@@ -81,9 +81,7 @@ def test_the_audit_gets_the_very_same_estimators(monkeypatch):
     options = SPLITS["arms"] | SPLITS["terms"]
     analysis = edusim.analyze(course(), **ROLES, **options, methods=["ancova"], replications=4)
     assert audited == [analysis.methods] * 2
-    assert list(analysis.audit["method"]) == [
-        f"ancova{kind} ({arm})" for arm in ("lab", "video") for kind in ("", ": overall")
-    ]
+    assert list(analysis.audit["method"]) == ["ancova (lab)", "ancova (video)"]
     assert "holds" not in analysis.files()["report.html"]
     assert len(audited) == 2
 

@@ -53,9 +53,13 @@ def audit_of(
             evaluate(scenario, cell(assignment, effect), measure, replications, options.fixed_seed)
             for measure, effect in (("power", 0.0), ("coverage", USUAL_EFFECT))
         )
+    whole = of_whole_cohort(findings)
+    # The wide interval of a mean over all such terms would excuse a method that is biased on these.
+    at_hand = {each.label for each in whole if not each.estimate.overall}
     return pd.DataFrame(
         _tested(finding, _of(finding, alarms), _of(finding, coverages), options.alpha)
-        for finding in of_whole_cohort(findings)
+        for finding in whole
+        if not (finding.estimate.overall and finding.label in at_hand)
     )
 
 
