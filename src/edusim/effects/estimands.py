@@ -9,7 +9,7 @@ import numpy as np
 from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import ContractError, InputError, unknown
 from edusim.effects.cohort import Cohort
-from edusim.effects.estimate import Estimate, Target
+from edusim.effects.estimate import Estimate, OwnTarget
 from edusim.effects.numerics.groups import without_gaps
 from edusim.effects.numerics.propensity import fitted_chance
 from edusim.effects.truth import Truth
@@ -120,7 +120,7 @@ class Contrast(Estimand):
 TARGETS = {kind.name: kind() for kind in (Everyone, Treated, Overlap, Compliers, Contrast)}
 
 
-def estimand_of(estimate: Estimate, truth: Truth, imposed: str | None = None) -> Target:
+def estimand_of(estimate: Estimate, truth: Truth, imposed: str | None = None) -> OwnTarget:
     """What an estimate is scored against: its own target, unless the scenario imposes one."""
     target = "contrast" if truth.dosed else imposed or estimate.target
     if not isinstance(target, str):
@@ -130,7 +130,7 @@ def estimand_of(estimate: Estimate, truth: Truth, imposed: str | None = None) ->
     return TARGETS[target]
 
 
-def true_value(estimand: Target, cohort: Cohort, truth: Truth, estimate: Estimate) -> float:
+def true_value(estimand: OwnTarget, cohort: Cohort, truth: Truth, estimate: Estimate) -> float:
     """The value of an estimand. Of several arms, the estimand sees only the estimate's own."""
     if cohort.arm is not None:
         if estimate.arm is None:

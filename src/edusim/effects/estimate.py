@@ -11,7 +11,7 @@ from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import ContractError
 
 
-class Target(Protocol):
+class OwnTarget(Protocol):
     """What an `edusim.Estimand` is to an estimator, which must not reach the truth."""
 
     name: ClassVar[str]
@@ -58,7 +58,7 @@ class Estimate:
     """The upper end."""
     p: float | None = None
     """The method's own p-value."""
-    target: str | Target = "everyone"
+    target: str | OwnTarget = "everyone"
     """Whose effect this is meant to be, and so which truth it is scored against."""
     groups: tuple[Flags, Flags] | None = None
     """For the target "contrast": the two groups that were formed, over the whole cohort."""

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field, model_validator
 from scipy.special import ndtri
 
+from edusim.core.algebra import even_shares
 from edusim.core.arrays import Floats
 from edusim.core.errors import InputError
 from edusim.core.sources import AnySource
@@ -75,11 +76,6 @@ class Bank(Counted):
             "b": self.difficulty + self.spread * rng.permutation(quantiles),
             "a": np.exp(self.discrimination_sd * rng.permutation(quantiles)),
         }
-
-
-def even_shares(count: int) -> Floats:
-    """The middles of so many equal parts of the range from 0 to 1."""
-    return (np.arange(count) + 0.5) / count
 
 
 def _require_sound(items: Items) -> None:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from edusim.core.algebra import even_shares
 from edusim.core.arrays import Codes, Floats
 from edusim.drills.design import DrillDesign
-from edusim.drills.items.bank import even_shares
 from edusim.drills.items.response import Items
 from edusim.drills.items.skills import SkillMap
 from edusim.drills.learning.models import Flat, Learning, Practice, memory_from

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
+from edusim.core.algebra import even_shares
 from edusim.core.arrays import Flags, Floats
-from edusim.drills.items.bank import even_shares
 from edusim.drills.learning.models import Flat
 from edusim.drills.logs.features import count_earlier
 from edusim.drills.logs.learners import breaks_of

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
+from edusim.core.algebra import even_shares
 from edusim.core.arrays import Codes, Floats
-from edusim.drills.items.bank import even_shares
 from edusim.drills.logs.learners import Learners, breaks_of
 from edusim.drills.logs.reading import Log
 

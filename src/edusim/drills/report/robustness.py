@@ -14,14 +14,12 @@ import pandas as pd
 from edusim.core.components import Settings
 from edusim.core.errors import InputError, require_known
 from edusim.drills.measures import MEASURES
+from edusim.study.chance import beyond_chance, p_above
 from edusim.study.record import RunRecord
 
 _GAINS = [each.name for each in MEASURES if each.better == "higher"]
 _LEAST_GAIN = 1e-4
 """Where the uniform policy gains less, nothing is learned, and there is nothing to regret."""
-_CLEAR_LEAD = 3.0
-"""A lead counts in a flip when it exceeds this many of its Monte Carlo errors."""
-_ROUNDING_ERROR = 1e-9
 _MOST_NAMED_CELLS = 6
 
 
@@ -146,7 +144,7 @@ def _clear_wins(worlds: dict[str, pd.DataFrame], winner: str, loser: str) -> str
     wins = [
         name
         for name, lead in leads.items()
-        if lead.mean() > _CLEAR_LEAD * lead.sem() + _ROUNDING_ERROR
+        if beyond_chance(p_above(lead.mean(), lead.sem(), lead.count() - 1), 2 * len(worlds))
     ]
     return ", ".join(wins[:_MOST_NAMED_CELLS])
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from edusim.core.arrays import Floats
 from edusim.core.components import Overview
+from edusim.core.mcse import with_error
 from edusim.gradebooks.worlds.course import RealCourse, Roster
 from edusim.gradebooks.worlds.seats import Seats, shared_share
 
@@ -23,7 +24,7 @@ def likeness(real: RealCourse) -> Overview:
     for key, value in _figures(real, real):
         values = np.array([each[key] for each in drawn])
         error = values.std(ddof=1) / np.sqrt(_CLASSES)
-        rows.append([*key, f"{value:.3f}", f"{values.mean():.3f} ± {error:.3f}"])
+        rows.append([*key, f"{value:.3f}", with_error(values.mean(), error)])
     return Overview(
         title="Real against drawn students",
         text=(
