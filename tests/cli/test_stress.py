@@ -38,7 +38,7 @@ def plain_pages(monkeypatch, without_reports):
     for result in ("effects.power.command.Power", "commands.search.command.Search"):
         monkeypatch.setattr(f"edusim.{result}.files", lambda _: {})
     monkeypatch.setattr("edusim.effects.pooling.command.PooledStudies.files", lambda _: {})
-    monkeypatch.setattr("edusim.gradebooks.analysis.record.Analysis.files", lambda _: {})
+    monkeypatch.setattr("edusim.gradebooks.result.Analysis.files", lambda _: {})
 
 
 def test_resume_keeps_every_edited_file_and_renews_the_rest(cli, monkeypatch):

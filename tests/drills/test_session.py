@@ -46,7 +46,7 @@ def test_max_information_agrees_with_brute_force(items):
 def test_policies_tie_on_transfer_only_under_flat_learning():
     models = ["flat", "challenge", "peaked", "success"]
     results = study(
-        POLICIES, 3, kind="drill", learners=100, repeat_decay=0, vary={"learning": models}
+        POLICIES, 6, kind="drill", learners=100, repeat_decay=0, vary={"learning": models}
     )
     spread = results.summary.query("measure == 'transfer'").groupby("learning")["value"].agg(np.ptp)
     assert spread["flat"] < 1e-12

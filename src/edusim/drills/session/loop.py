@@ -26,7 +26,7 @@ _MOST_SEEN = 255
 """The times that an item was seen are counted in one byte."""
 
 
-class Turn(NamedTuple):
+class Step(NamedTuple):
     """What was true of each learner at one question. No policy sees this."""
 
     active: Flags
@@ -100,7 +100,7 @@ class Session:
         self.has_quit = np.zeros(learners, bool)
         self.seconds = np.zeros(learners)
         self.grades = np.zeros((world.lectures, learners))
-        self.trace: list[Turn] = []
+        self.trace: list[Step] = []
         self.tracker = AbilityTracker(
             self.enrolled.item_record,
             true_items=items if world.true_items else None,
@@ -241,7 +241,7 @@ class Session:
 
     # The parts of a step
 
-    def _answer(self, item: Codes, luck: _Luck) -> Turn:
+    def _answer(self, item: Codes, luck: _Luck) -> Step:
         behaviour = self.world.behaviour
         guessing = self.enrolled.guessing
         asked = self._material.items[item]
@@ -263,7 +263,7 @@ class Session:
             correct &= seconds <= allowed
             seconds = np.minimum(seconds, allowed)
         reading = np.where(guessing | correct, 0.0, behaviour.error_seconds)
-        return Turn(
+        return Step(
             active=self._active,
             item=item,
             grade=self._grade.copy(),
@@ -274,7 +274,7 @@ class Session:
             day=np.full(self._learners, self.day),
         )
 
-    def _learn(self, question: Turn, luck: _Luck) -> None:
+    def _learn(self, question: Step, luck: _Luck) -> None:
         rows = self._rows
         item = question.item
         skill = self._material.skill[item]
@@ -303,7 +303,7 @@ class Session:
         if self._adds_memory:
             self.remembered[rows[studying], item[studying]] = self._memory_by_times[times[studying]]
 
-    def _record(self, question: Turn) -> None:
+    def _record(self, question: Step) -> None:
         active = question.active
         if self._traced:
             self.trace.append(question)
@@ -323,7 +323,7 @@ class Session:
         )
         self._grade[active] = grades[active]
 
-    def _let_learners_stop(self, question: Turn, luck: _Luck) -> None:
+    def _let_learners_stop(self, question: Step, luck: _Luck) -> None:
         behaviour = self.world.behaviour
         going_on = question.active & ~self._done()
         fed_up = self._errors_in_a_row >= behaviour.patience

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from edusim.core.arrays import Columns
 from edusim.drills.items.response import ranks
-from edusim.drills.session.loop import Session, Turn
+from edusim.drills.session.loop import Session, Step
 
 GRADE_BANDS = {"grade below 2.5": 0, "2.5 to 5": 2.5, "5 to 7.5": 5, "7.5 and up": 7.5}
 """The lowest grade of each band."""
@@ -21,7 +21,7 @@ def as_log(session: Session, reveal: bool) -> Columns:
     material = session.world.material
     trace = _stacked(session)
     learner, order = np.nonzero(trace.active)
-    answers = Turn._make(field[trace.active] for field in trace)
+    answers = Step._make(field[trace.active] for field in trace)
     log: Columns = {
         "learner": learner,
         "item": answers.item,
@@ -43,7 +43,7 @@ def as_exhibit(session: Session, rng: Generator) -> dict[str, ArrayLike]:
     """A traced session's learning curve, the items that were served, and a few of its answers."""
     trace = _stacked(session)
     difficulty = session.world.material.items.b
-    answers = Turn._make(field[trace.active] for field in trace)
+    answers = Step._make(field[trace.active] for field in trace)
     item = answers.item
     percentile = (ranks(difficulty)[item] + 0.5) / len(difficulty)
     edges = np.array([*GRADE_BANDS.values(), np.inf]), np.linspace(0, 1, DIFFICULTY_BANDS + 1)
@@ -56,7 +56,7 @@ def as_exhibit(session: Session, rng: Generator) -> dict[str, ArrayLike]:
     }
 
 
-def _learning_curve(session: Session, trace: Turn) -> dict[str, ArrayLike]:
+def _learning_curve(session: Session, trace: Step) -> dict[str, ArrayLike]:
     """The curve of those who are still working, for as long as there are enough of them."""
     working = trace.active.sum(axis=0)
     stride = 1 + len(working) // _MOST_POINTS
@@ -71,6 +71,6 @@ def _learning_curve(session: Session, trace: Turn) -> dict[str, ArrayLike]:
     }
 
 
-def _stacked(session: Session) -> Turn:
+def _stacked(session: Session) -> Step:
     """All questions in one record, whose fields are learners × questions."""
-    return Turn._make(map(np.column_stack, zip(*session.trace, strict=True)))
+    return Step._make(map(np.column_stack, zip(*session.trace, strict=True)))

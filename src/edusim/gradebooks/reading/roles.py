@@ -75,6 +75,8 @@ def _follows_like_a_grade(values: Floats, scores: Floats) -> bool:
     levels, level = np.unique(values, return_inverse=True)
     if len(levels) < _FEWEST_MARKS or levels[-1] > _HIGHEST_MARK or not np.ptp(scores):
         return False
+    if np.count_nonzero(np.diff(values)) < len(levels):
+        return False  # terms are listed one after another
     correlation = abs(np.corrcoef(values, scores)[0, 1])
     means = np.bincount(level, scores) / np.bincount(level)
     is_steady = correlation**2 * scores.var() > _ON_A_LINE * means[level].var()

@@ -10,7 +10,7 @@ from edusim.gradebooks.wording.cautions import Caution, cautions
 from edusim.gradebooks.wording.short_names import ShortNames
 
 
-class Row(NamedTuple):
+class Drawn(NamedTuple):
     """An estimate that the box draws."""
 
     name: str
@@ -25,7 +25,7 @@ class Box:
     effects: list[str]
     warnings: list[str]
     scope: str
-    rows: list[Row]
+    rows: list[Drawn]
 
     @classmethod
     def of(cls, analysis: Record) -> Self:
@@ -81,16 +81,16 @@ def _sides(analysis: Record, finding: Finding) -> plain_words.Sides:
     return plain_words.Sides(names[arm - 1], "" if analysis.options.design else names[-1])
 
 
-def _rows(analysis: Record, doubts: list[Caution]) -> list[Row]:
+def _rows(analysis: Record, doubts: list[Caution]) -> list[Drawn]:
     """Each headline, then its subgroups, then the answers that stand against it."""
     rows = []
     for each in analysis.headline:
         own = [part for part in analysis.subgroups if part.arm == each.arm]
-        rows.append(Row(_name(each, "") or "all compared", each))
-        rows += [Row(_name(part, part.subgroup), part) for part in own]
+        rows.append(Drawn(_name(each, "") or "all compared", each))
+        rows += [Drawn(_name(part, part.subgroup), part) for part in own]
     for doubt in doubts:
         if doubt.other:
-            rows.append(Row(_name(doubt.other, doubt.other_name), doubt.other, is_aside=True))
+            rows.append(Drawn(_name(doubt.other, doubt.other_name), doubt.other, is_aside=True))
     return rows
 
 

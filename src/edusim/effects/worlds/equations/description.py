@@ -48,7 +48,7 @@ Count = Annotated[int | str, BeforeValidator(_as_count)]
 _ROLES = ("treatment", "outcome", *FROM_BEFORE, "activities", "received", "observed")
 
 
-class Description(Parameters):
+class Written(Parameters):
     """The keys of a world of equations."""
 
     name: str | None = Field(None, description="What tables call it, among varied worlds.")

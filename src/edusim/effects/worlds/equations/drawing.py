@@ -12,7 +12,7 @@ from edusim.core.errors import InputError, listing
 from edusim.core.specs import SpecError
 from edusim.effects.cohort import Cohort
 from edusim.effects.truth import Truth
-from edusim.effects.worlds.equations.description import FROM_BEFORE, GROUPINGS, Description
+from edusim.effects.worlds.equations.description import FROM_BEFORE, GROUPINGS, Written
 from edusim.effects.worlds.equations.system import System
 from edusim.effects.worlds.equations.values import Value, as_codes
 
@@ -25,7 +25,7 @@ _NEGLIGIBLE_SHARE = 0.005
 class Drawer:
     """Draws the equations, and sorts their values into what is seen and what is true."""
 
-    def __init__(self, world: Description) -> None:
+    def __init__(self, world: Written) -> None:
         self.world = world
         self.system = System(
             students=world.students,

@@ -15,13 +15,13 @@ from edusim.core.errors import InputError, unknown
 from edusim.core.specs import SpecError
 from edusim.effects.cohort import Cohort
 from edusim.effects.truth import Truth
-from edusim.effects.worlds.equations.description import Description
+from edusim.effects.worlds.equations.description import Written
 from edusim.effects.worlds.equations.drawing import Drawer
 
 _TRIAL_STUDENTS = 2000
 
 
-class Equations(World, Description):
+class Equations(World, Written):
     """Any class that you can write down, as one equation for each variable.
 
     Methods see only the variables that the keys name. The truth is derived: everyone's treatment is
@@ -78,4 +78,4 @@ class Equations(World, Description):
 @lru_cache(maxsize=16)
 def _drawer(key: str) -> Drawer:
     """Terms are functions and cannot travel, so each process makes its own from the text."""
-    return Drawer(Description.model_construct(**json.loads(key)))
+    return Drawer(Written.model_construct(**json.loads(key)))
