@@ -66,7 +66,9 @@ def test_the_table_is_a_studys_first_replicate(splits, first):
     analysis = edusim.analyze(rows, **ROLES, **options, methods=methods)
     simulated = in_a_study(analysis)
     for column in ("estimate", "low", "p"):
-        assert sorted(analysis.table[column]) == pytest.approx(sorted(simulated[column]))
+        assert np.isin(analysis.table[column].round(9), simulated[column].round(9)).all()
+    headline = analysis.table[analysis.table["method"].str.startswith(first)]
+    assert sorted(headline["p"]) == pytest.approx(sorted(simulated.query("method == @first")["p"]))
 
 
 def test_the_audit_gets_the_very_same_estimators(monkeypatch):
@@ -99,3 +101,22 @@ def test_a_thin_term_is_left_out_of_every_method():
     analysis = edusim.analyze(course(), **ROLES, group="workshop", experiment="term")
     assert set(analysis.table.query("method.str.contains('recommended|overall')")["n"]) == {597}
     assert "recommended: c is left out" in " ".join(analysis.notes)
+
+
+def test_the_audit_has_the_tables_terms_and_judges_every_method_on_them():
+    rows = course().query("term != 'c'")
+    apart = rows["term"] == "b"
+    rows.loc[apart, "workshop"] = (rows["pretest"] > 60) * 1
+    asked = {"group": "workshop", "experiment": "term", "methods": ["recommended", "pooled"]}
+    analysis = edusim.analyze(rows, **ROLES, **asked, replications=10)
+    alone = edusim.analyze(rows[~apart], **ROLES, **asked, replications=10)
+    pd.testing.assert_frame_equal(analysis.audit, alone.audit)
+    assert list(analysis.audit["method"]) == ["recommended", "pooled"]
+
+
+def test_a_bug_in_a_plug_in_drops_no_term():
+    def buggy(cohort, rng):
+        return edusim.Estimate([1.0][len(cohort) > 300], 1.0)
+
+    with pytest.raises(edusim.InputError, match="buggy: IndexError"):
+        edusim.analyze(course(), **ROLES, group="workshop", experiment="term", methods=[buggy])

@@ -58,6 +58,8 @@ class Analysis(Record, PagedResult):
         short = ShortNames(self.reading.table.header)
         who = [note for note in self.reading.notes if getattr(note, "kind", "") in _OF_ROWS]
         notes = [legend.columns(self.options.alpha), *map(short, who), *self.reading.private]
+        if self.options.replications and self.audit.empty:
+            notes.append("There is no audit: this kind of answer cannot be tested by regrouping.")
         lines = [*map(printable, self.answer), "", *aligned(short.within(self.table))]
         return Printed(self.table, ["", *notes], "\n".join(lines), self.answer)
 

@@ -1,7 +1,7 @@
 """Any estimator, applied to each experiment of a family and then pooled."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -12,7 +12,7 @@ from edusim.core.arrays import Floats
 from edusim.core.errors import InputError
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate, Part, only_estimate
-from edusim.effects.estimator import Traits
+from edusim.effects.estimator import Circumstances, Traits
 from edusim.effects.estimators.splitting import Split, about, by_students, in_part, in_parts
 from edusim.effects.numerics.groups import is_yes_or_no
 from edusim.effects.pooling.model import Pool, Pooling
@@ -35,7 +35,12 @@ class Pooled(Split, Pooling):
 
     @property
     def traits(self) -> Traits:  # type: ignore[override]
-        return Traits(wraps="of", pools=True, takes_subgroups=self.by == "subgroup")
+        of_terms = self.by == "experiment"
+        return Traits(wraps="of", pools=of_terms, takes_subgroups=not of_terms)
+
+    def suited(self, to: Circumstances) -> Self:
+        """Two or three terms say little of all such terms, so their own students come first."""
+        return super().suited(to)._unless_set(leave_out=True, report="students")
 
     def __call__(self, cohort: Cohort, rng: Generator) -> list[Estimate]:
         cohort = self.of.before_splitting(cohort, rng)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from edusim.core.errors import CannotAnswer, InputError, describe
+from edusim.core.errors import CannotAnswer, ContractError, InputError, describe
 from edusim.core.specs import named
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate, LeftOut, Part, listed
@@ -32,7 +32,7 @@ def in_parts(
         try:
             found[number] = apply(part)
         except Exception as error:
-            if leave_out and "option" not in getattr(error, "fields", ()):
+            if leave_out and _may_be_left_out(error, by):
                 cause = error.why if isinstance(error, CannotAnswer) else describe(error)
                 left_out.append(LeftOut(by, number, cause))
             elif isinstance(error, InputError):
@@ -42,6 +42,13 @@ def in_parts(
     if not found:
         raise CannotAnswer(f"no {by} can answer by itself. In the first, {left_out[0].cause}")
     return found, tuple(left_out)
+
+
+def _may_be_left_out(error: Exception, by: Part) -> bool:
+    """Too few students are a reason, and a bug is none. No other answer rests on a subgroup's."""
+    if isinstance(error, InputError) and not isinstance(error, ContractError):
+        return "option" not in error.fields
+    return by == "subgroup"
 
 
 def _parts(cohort: Cohort, by: Part) -> Iterator[tuple[int, Cohort]]:
@@ -97,9 +104,14 @@ class Split(Estimator):
     def _each(self, cohort: Cohort, by: Part, rng: Generator) -> list[Estimate]:
         """Every part starts from the same random numbers, so that none depends on another."""
         cohort = self.of.before_splitting(cohort, rng)
-        found, left_out = in_parts(
-            lambda part: listed(self.of(part, deepcopy(rng))), cohort, by, self.leave_out
-        )
+
+        def apply(part: Cohort) -> list[Estimate]:
+            estimates = listed(self.of(part, deepcopy(rng)))
+            for each in estimates:
+                each.inference(part.alpha)  # a faulty one fails here, in its own part
+            return estimates
+
+        found, left_out = in_parts(apply, cohort, by, self.leave_out)
         first, *rest = (
             about(_over_all_rows(each, cohort, by, number), by, number)
             for number, estimates in found.items()

@@ -114,18 +114,27 @@ def apply_methods(
             if isinstance(error, CannotAnswer):
                 raise CannotAnswer(cause) from error
             raise InputError(f"{label}: {cause}") from error
-        if not findings and reading.cohort.experiment is not None:
-            reading = _in_terms_of(own, reading)
+        if findings:
+            own = _without_means_at_hand(own)
+        else:
+            reading = reading.revised(in_terms_of(own, reading.cohort))
         findings += sorted(own, key=lambda each: each.subgroup is not None)
         remarks += [remark for each in own for remark in _remarks(each, reading)]
     return findings, list(dict.fromkeys(remarks))
 
 
-def _in_terms_of(headline: list[Finding], reading: Reading) -> Reading:
-    """The other methods get the terms that the headline had."""
-    used = [np.asarray(each.cohort.experiment) for each in headline if each.cohort is not None]
-    rows = np.isin(np.asarray(reading.cohort.experiment), np.concatenate(used))
-    return reading.revised(reading.cohort.take(rows))
+def in_terms_of(findings: list[Finding], cohort: Cohort) -> Cohort:
+    """The terms of a `cohort` that some `findings` used. Every method gets the headline's."""
+    if cohort.experiment is None:
+        return cohort
+    used = [np.asarray(each.cohort.experiment) for each in findings if each.cohort is not None]
+    return cohort.take(np.isin(cohort.experiment, np.concatenate(used)))
+
+
+def _without_means_at_hand(findings: list[Finding]) -> list[Finding]:
+    """Below the headline, a pooled method shows only the mean over all such terms, and each."""
+    pooled = {(each.arm, each.subgroup) for each in findings if each.estimate.overall}
+    return [each for each in findings if each.name or (each.arm, each.subgroup) not in pooled]
 
 
 def _remarks(finding: Finding, reading: Reading) -> Iterator[str]:

@@ -44,7 +44,7 @@ def for_cohort(
     optional = optional_labels(options)
     built: dict[str, Estimator] = {}
     for label, method in methods.items():
-        method = _in_terms_or_design(method, options, is_headline=not built)
+        method = _in_terms_or_design(method, options)
         takes_arms = method.traits.takes_arms
         if cohort.subgroup is not None and not method.traits.takes_subgroups:
             method = EachSubgroup(of=method, whole=True, leave_out=True)
@@ -54,11 +54,10 @@ def for_cohort(
     return built
 
 
-def _in_terms_or_design(method: Estimator, options: AnalyzeOptions, is_headline: bool) -> Estimator:
+def _in_terms_or_design(method: Estimator, options: AnalyzeOptions) -> Estimator:
     """The method within the pooling or the design that was asked for, unless it is one itself."""
     if options.experiment and not method.traits.pools:
-        # Two or three terms say little of all such terms, so their own students come first.
-        return Pooled(of=method, leave_out=True, report="students" if is_headline else "each")
+        return Pooled(of=method)
     if options.design and not method.traits.forms_groups:
         fraction = {"fraction": options.fraction} if options.fraction else {}
         return build("estimator", {"kind": options.design, "of": method, **fraction}, Context())

@@ -1,5 +1,6 @@
 """The very estimators of an analysis, on its own students, with no effect and with a known one."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
@@ -10,7 +11,7 @@ from edusim.core.threads import single_threaded
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimands import TARGETS
 from edusim.effects.estimator import Estimator
-from edusim.gradebooks.analysis.findings import Finding, of_whole_cohort
+from edusim.gradebooks.analysis.findings import Finding, in_terms_of, of_whole_cohort
 from edusim.gradebooks.analysis.options import AnalyzeOptions
 from edusim.gradebooks.audit.command import USUAL_EFFECT, cell
 from edusim.gradebooks.worlds.course import RealCourse
@@ -47,20 +48,24 @@ def audit_of(
     assignment = "random" if options.is_randomised else "prior"
     # These are real students, so they stay here even if the caller has set up a cluster.
     with single_threaded(), parallel_config(backend="sequential"):
-        world = CourseAtHand(course=RealCourse.of(cohort))
+        world = CourseAtHand(course=RealCourse.of(in_terms_of(findings, cohort)))
         scenario = validated(Scenario, {"world": world, "methods": methods, "alpha": options.alpha})
         alarms, coverages = (
             evaluate(scenario, cell(assignment, effect), measure, replications, options.fixed_seed)
             for measure, effect in (("power", 0.0), ("coverage", USUAL_EFFECT))
         )
-    whole = of_whole_cohort(findings)
     # The wide interval of a mean over all such terms would excuse a method that is biased on these.
-    at_hand = {each.label for each in whole if not each.estimate.overall}
+    at_hand = map(_at_hand, of_whole_cohort(findings))
     return pd.DataFrame(
-        _tested(finding, _of(finding, alarms), _of(finding, coverages), options.alpha)
-        for finding in whole
-        if not (finding.estimate.overall and finding.label in at_hand)
+        _tested(finding, _of(finding, alarms), _of(finding, coverages), options)
+        for finding in {each.title: each for each in at_hand}.values()
     )
+
+
+def _at_hand(finding: Finding) -> Finding:
+    if not finding.estimate.overall:
+        return finding
+    return replace(finding, name=None, estimate=replace(finding.estimate, name=None))
 
 
 def _of(finding: Finding, measured: list[Performance]) -> Performance:
@@ -70,11 +75,13 @@ def _of(finding: Finding, measured: list[Performance]) -> Performance:
     return (titled or [each for each in own if each.estimand in TARGETS] or own)[0]
 
 
-def _tested(finding: Finding, alarms: Performance, coverage: Performance, alpha: float) -> Tested:
+def _tested(
+    finding: Finding, alarms: Performance, coverage: Performance, options: AnalyzeOptions
+) -> Tested:
     used = min(alarms.used, coverage.used)
     verdict = "gave no answer"
     if used:
-        p = p_as_often(max(alarms.value, 1 - coverage.value), used, alpha)
+        p = p_as_often(max(alarms.value, 1 - coverage.value), used, options.alpha)
         errs_too_often = beyond_chance(p, tests=2)
         verdict = FALLS_SHORT if errs_too_often else "no fault found"
     return Tested(
@@ -84,6 +91,6 @@ def _tested(finding: Finding, alarms: Performance, coverage: Performance, alpha:
         coverage=coverage.value,
         mcse=coverage.mcse,
         used=used,
-        failed=max(alarms.failed, coverage.failed),
+        failed=(options.replications or 0) - used,
         verdict=verdict,
     )
