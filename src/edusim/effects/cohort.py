@@ -48,7 +48,10 @@ class Cohort:
     received: Flags | None = _column(bool)
     """Who took up what they were assigned."""
     cluster: Codes | None = _column(np.intp)
-    """The unit that was assigned, such as a classroom, whose members' scores go together."""
+    """The unit that was assigned, such as a classroom, whose members' scores go together.
+
+    A student with a negative number has none, and becomes a unit alone.
+    """
     experiment: Codes | None = _column(np.intp)
     """Each student's experiment or term, where there are several."""
     probability: Floats | None = _column(float)
@@ -74,6 +77,8 @@ class Cohort:
         for name, (kind, dimensions) in _COLUMNS.items():
             if state[name] is not None:
                 state[name] = _checked(name, state[name], students, kind, dimensions)
+        if self.cluster is not None and (alone := self.cluster < 0).any():
+            state["cluster"] = np.where(alone, self.cluster.max() + alone.cumsum(), self.cluster)
         for name in filter(state.get, _BY_NAME):
             state[name] = {key: _checked(key, each, students) for key, each in state[name].items()}
         grades = self.prior.shape[1]

@@ -11,12 +11,13 @@ from edusim.effects.numerics.groups import smaller_group
 
 _MOST_CROSSING_OVER = 0.1
 """As a share of the smaller group."""
+_FEWEST_TEACHERS = 6
 
 
 def laid_out(cohort: Cohort) -> Cohort:
     """The `cohort` with sections that hold both groups as blocks, and whole ones as clusters.
 
-    A negative section is a blank. Where a group is one section, the data cannot answer.
+    Where a group is one section, the data cannot answer.
     """
     treated = cohort.treated
     sections = cohort.cluster
@@ -27,13 +28,16 @@ def laid_out(cohort: Cohort) -> Cohort:
         sections, block = block, None
     if sections is None:
         return cohort
-    known = sections >= 0
-    sections = _crossed(sections, cohort.experiment)
-    if not assigned_whole(sections[known], treated[known]):
-        block = _crossed(sections, block)
+    in_terms = _crossed(sections, cohort.experiment)
+    if not assigned_whole(in_terms, treated):
+        block = _crossed(in_terms, block)
         return replace(cohort, cluster=None, block=block if block.any() else None)
-    treated_less_control = np.bincount(sections[known], np.where(treated[known], 1, -1))
-    if min(np.sum(treated_less_control > 0), np.sum(treated_less_control < 0)) < 2:
+    # A teacher who returns is one unit. A few names that change sides, as A and B, are new classes.
+    sections = _crossed(sections, None)
+    if sections.max() + 1 < _FEWEST_TEACHERS and not assigned_whole(sections, treated):
+        sections = in_terms
+    on_side = np.bincount(in_terms, np.where(treated, 1, -1))[in_terms]
+    if min(len(np.unique(sections[side])) for side in (on_side > 0, on_side < 0)) < 2:
         raise CannotAnswer(
             "a group is one cluster or section, so the effect cannot be told from that of its "
             "teacher, its hour or who enrolled there. It takes several sections on each side, "

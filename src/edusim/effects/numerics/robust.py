@@ -19,6 +19,8 @@ from edusim.tables.categories import indicators
 
 _FULL_LEVERAGE = 1e-9
 """A leverage this close to 1 is an exact fit."""
+_CLASSMATES_SHARE = 0.3
+"""A generous guess at the share of their variance that classmates have in common."""
 _ROUNDED_MEANS = 1e-26
 _ROUNDED_FIT = 1e-20
 """A smaller share of a sum of squares is only rounding."""
@@ -77,7 +79,27 @@ def regress(
         variance, df = _hc2(basis, weights, residuals, block)
     else:
         variance, df = _cr2(basis, weights, residuals, cluster, block)
+    if cluster is not None:
+        df = min(df, _df_beside_lone_students(weights, cluster))
     return Estimate(float(weights @ centred), math.sqrt(variance), df)
+
+
+def _df_beside_lone_students(weights: Floats, cluster: Codes) -> float:
+    """Satterthwaite's degrees of freedom, where most units are lone students. Else infinite.
+
+    Bell and McCaffrey's take classmates to be unrelated. Beside many lone students, as where a few
+    tutors teach only the treated, that hides how much of the error rests on those few.
+    """
+    sizes = np.bincount(cluster)
+    is_class = sizes > 1
+    classes = is_class.sum()
+    if not 0 < classes < np.sum(sizes == 1):
+        return math.inf
+    shared = np.bincount(cluster, weights) ** 2
+    variances = _CLASSMATES_SHARE * shared + (1 - _CLASSMATES_SHARE) * np.bincount(
+        cluster, weights**2
+    )
+    return max(1.0, variances.sum() ** 2 / (variances @ variances) * (1 - 1 / classes))
 
 
 def _indicators(block: Codes) -> Floats:

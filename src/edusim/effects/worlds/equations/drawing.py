@@ -49,6 +49,8 @@ class Drawer:
             raise SpecError("prior", f"it names a variable twice: {listing(world.prior)}.")
         for role, name in world.roles():
             term = self.system.terms[name]
+            if role == "cluster" and name not in (world.treatment, world.outcome):
+                continue  # tutors may teach only the treated, and the others have none
             if role in FROM_BEFORE and (term.is_changed or name == world.treatment):
                 advice = " Name it under activities." if role == "prior" else ""
                 raise SpecError(
@@ -134,8 +136,10 @@ class Drawer:
     def _codes(self, role: str, name: str, value: Value) -> Codes:
         if name in self._fixed_codes:
             return self._fixed_codes[name]
-        with np.errstate(invalid="ignore"):
-            codes = as_codes(value, self.system.students, f"{role}: '{name}' must be a grouping")
+        row = self._row(value)
+        has_none = np.isnan(row)
+        what = f"{role}: '{name}' must be a grouping"
+        codes = as_codes(np.where(has_none, 0, row), self.system.students, what) - has_none
         if self.system.terms[name].constant is not None:
             self._fixed_codes[name] = codes
         return codes
