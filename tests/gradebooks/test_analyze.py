@@ -29,6 +29,7 @@ def test_real_courses_match_statsmodels(row):
         group=group,
         treated=treated,
         as_is=["teacher"] if case.file == "star_k.csv" else [],  # these errors ignore classes
+        block="none",
         prior=[term for term in terms if "(" not in term],
         category=[term[2:-1] for term in terms if "(" in term],
         methods={"raw": {}, "ancova": {}, "added-value": {"predictor": "linear"}},

@@ -43,6 +43,7 @@ def test_the_smallest_detectable_effect_is_the_t_tests():
 
 def test_zeros_decide_the_real_course():
     roles = {"outcome": "G3", "group": "schoolsup", "prior": ["G1"], "methods": ["ancova"]}
+    roles["block"] = "none"
     page = edusim.analyze(shared("courses/student-mat.csv"), **roles, replications=0).files()[
         "report.html"
     ]

@@ -85,7 +85,19 @@ def test_an_export_within_its_sections_or_not(block, expected):
 
 @pytest.mark.parametrize(
     "title",
-    ["section", "Class", "Teacher", "tutorial group", "Lab", "SectionId", "lab_section", "TA"],
+    [
+        "section",
+        "Class",
+        "Teacher",
+        "tutorial group",
+        "Lab",
+        "SectionId",
+        "lab_section",
+        "TA",
+        "School ID",
+        "campus",
+        "semester",
+    ],
 )
 def test_sections_are_found_under_their_usual_titles(title):
     rows = course()

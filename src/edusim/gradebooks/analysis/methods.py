@@ -12,6 +12,7 @@ from edusim.effects.estimator import Circumstances, Estimator
 from edusim.effects.estimators.pooled import Pooled
 from edusim.effects.estimators.splitting import EachArm, EachSubgroup
 from edusim.gradebooks.analysis.options import AnalyzeOptions
+from edusim.gradebooks.reading.sections import units_recur
 from edusim.study.scenario import with_setting
 
 _SPLITS_TIMES_UNITS = 15_000
@@ -44,7 +45,7 @@ def for_cohort(
     optional = optional_labels(options)
     built: dict[str, Estimator] = {}
     for label, method in methods.items():
-        method = _in_terms_or_design(method, options)
+        method = _in_terms_or_design(method, cohort, options)
         takes_arms = method.traits.takes_arms
         if cohort.subgroup is not None and not method.traits.takes_subgroups:
             method = EachSubgroup(of=method, whole=True, leave_out=True)
@@ -54,9 +55,10 @@ def for_cohort(
     return built
 
 
-def _in_terms_or_design(method: Estimator, options: AnalyzeOptions) -> Estimator:
+def _in_terms_or_design(method: Estimator, cohort: Cohort, options: AnalyzeOptions) -> Estimator:
     """The method within the pooling or the design that was asked for, unless it is one itself."""
-    if options.experiment and not method.traits.pools:
+    # Where units recur, the cohort has the terms as its blocks instead.
+    if options.experiment and not (method.traits.pools or units_recur(cohort)):
         return Pooled(of=method)
     if options.design and not method.traits.forms_groups:
         fraction = {"fraction": options.fraction} if options.fraction else {}

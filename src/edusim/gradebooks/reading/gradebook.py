@@ -167,12 +167,15 @@ def _require_one_row_each(table: Table, columns: AllColumns) -> None:
 
 def _read_values(table: Table, columns: AllColumns) -> _Values:
     _read_units(table, columns.block_column)  # it refuses blocks that could be misread
+    priors = read_priors(table, columns)
+    outcome = table.numbers(columns.outcome)
+    groups = read_groups(table, columns)
     return _Values(
-        priors=read_priors(table, columns),
-        outcome=table.numbers(columns.outcome),
+        priors=priors,
+        outcome=outcome,
         activities={table.title(name): table.numbers(name) for name in columns.activity},
-        groups=read_groups(table, columns),
-        cluster=_read_units(table, columns.cluster),
+        groups=groups,
+        cluster=_read_clusters(table, columns.cluster, groups),
         experiment=_read_units(table, columns.experiment),
         subgroup=_read_subgroups(table, columns.by),
         prediction=table.numbers(columns.prediction) if columns.prediction else None,
@@ -187,6 +190,17 @@ def _read_units(table: Table, name: str | None) -> Labels | None:
     labels = category_labels(table, name)
     require_every_row(table, name)
     return labels
+
+
+def _read_clusters(table: Table, name: str | None, groups: Groups) -> Labels | None:
+    """Blanks are no sign of merged cells where only one group has clusters, as with tutors."""
+    if not name:
+        return None
+    labels = category_labels(table, name)
+    sides = set(compress(groups.treated, labels))
+    if not sides:
+        raise InputError(f"{table.source}: the column '{name}' is empty.")
+    return labels if len(sides) == 1 and groups.names else _read_units(table, name)
 
 
 def _read_subgroups(table: Table, name: str | None) -> Labels | None:
@@ -206,7 +220,6 @@ def _read_subgroups(table: Table, name: str | None) -> Labels | None:
 def _usable_rows(table: Table, columns: AllColumns, values: _Values, keep_gaps: bool) -> Flags:
     """The students who are in a group, and have every value that they need."""
     further = [
-        (columns.cluster, values.cluster),
         (columns.experiment, values.experiment),
         (columns.prediction, values.prediction),
         (columns.received, values.received),

@@ -65,13 +65,13 @@ def _are_marks(table: Table, name: str, outcome: str) -> bool:
     if thin > max(1, _MOST_THIN_TERMS * len(sizes)):
         return True
     values = np.array([any_number(label or "") for label in table.labels(name)], float)
-    scores = table.unnoted().numbers(outcome)
-    known = ~np.isnan(values + scores)
-    return _follows_like_a_grade(values[known], scores[known])
+    return follows_like_a_grade(values, table.unnoted().numbers(outcome))
 
 
-def _follows_like_a_grade(values: Floats, scores: Floats) -> bool:
+def follows_like_a_grade(values: Floats, scores: Floats) -> bool:
     """Whether the scores rise or fall steadily with some values. Years are too high for marks."""
+    known = ~np.isnan(values + scores)
+    values, scores = values[known], scores[known]
     levels, level = np.unique(values, return_inverse=True)
     if len(levels) < _FEWEST_MARKS or levels[-1] > _HIGHEST_MARK or not np.ptp(scores):
         return False

@@ -10,20 +10,21 @@ import numpy as np
 from edusim.core.arrays import Codes
 from edusim.gradebooks.reading.priors import Labels
 from edusim.tables.categories import coded
-from edusim.tables.numbers import any_number
+from edusim.tables.numbers import NO_MARK, any_number
 from edusim.tables.table import Table, flag_key
 from edusim.tables.titles import core, plain, squeezed
 
 _OWNER = r"(course|class|school|student|main|sis|math|maths|english|science)?"
-_LABEL = r"(s|es)?(id|names?|no|nr|num|number|code|label)?"
+_NAME = r"(id|names?|no|nr|num|number|code|label)"
+_LABEL = rf"(s|es)?{_NAME}?"
 _MEETING = r"(lab|laboratory|tutorial|tut|lecture|seminar|recitation|discussion|practical|studio)"
-_TEACHER = re.compile(
-    rf"({_OWNER}|{_MEETING})(teacher|instructor|lecturer|professor|teachingassistant){_LABEL}"
-)
 _SECTION = re.compile(
     rf"({_OWNER}|{_MEETING})(section|class|classroom|homeroom|groupe|klasse){_LABEL}"
+    rf"|({_OWNER}|{_MEETING})(teacher|instructor|lecturer|professor|teachingassistant){_LABEL}"
+    rf"|(school|site|campus|building|institution){_NAME}?"
+    rf"|(academic|school|course)?(term|semester|trimester){_NAME}?|(academic|school)year"
     rf"|({_MEETING}|class|tutor|teaching|form)(group|stream|slot){_LABEL}"
-    rf"|({_MEETING}|tutor|ta)(id|names?|no|nr|num|number|code)"
+    rf"|({_MEETING}|tutor|ta){_NAME}"
 )
 _SECTION_OR_MARK = re.compile(rf"({_MEETING}|tutor|ta|period)s?")
 """These may as well head a mark, or say who took part."""
@@ -46,23 +47,18 @@ class Division(NamedTuple):
 
 
 def section_titles(table: Table) -> list[str]:
-    """The columns that hold sections, classes, teachers or labs, by their titles and values."""
+    """The columns that hold sections, teachers, schools or terms, by their titles and values."""
     return [title for title in table.unique_titles if _holds_sections(table, title)]
 
 
-def names_teachers(title: str) -> bool:
-    """Whether a column holds teachers, who stay the same from term to term."""
-    return bool(_TEACHER.fullmatch(squeezed(title)))
-
-
 def _holds_sections(table: Table, title: str) -> bool:
-    is_plain = bool(_SECTION.fullmatch(squeezed(title))) or names_teachers(title)
+    is_plain = bool(_SECTION.fullmatch(squeezed(title)))
     is_doubtful = bool(_SECTION_OR_MARK.fullmatch(squeezed(title)))
     is_mentioned = bool(_MENTIONS_A_SECTION.search(core(title)))
     if not (is_plain or is_doubtful or is_mentioned) or table.is_as_is(title):
         return False
-    sizes = Counter(filter(None, table.labels(title)))
-    if 2 * sizes.total() <= len(table.rows):
+    sizes = Counter(filter(None, table.labels(title, NO_MARK)))
+    if len(sizes) < 2:
         return False
     if sizes.total() < _FEWEST_IN_THE_USUAL_SECTION * len(sizes) and not _are_joined(sizes):
         return False
@@ -90,7 +86,7 @@ def _are_joined(sizes: Counter[str]) -> bool:
 
 def divisions(table: Table, title: str) -> Iterator[Division]:
     """A column's sections and, of names such as "Lecture 1 and Lab 3", each kind by itself."""
-    labels = table.labels(title)
+    labels = table.labels(title, NO_MARK)
     sizes = Counter(filter(None, labels))
     if not _are_joined(sizes):
         yield Division(title, coded(labels).codes)

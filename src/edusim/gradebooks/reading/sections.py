@@ -12,16 +12,13 @@ from edusim.effects.cohort import Cohort
 from edusim.effects.numerics.layout import laid_out
 from edusim.gradebooks.reading.columns import Columns
 from edusim.gradebooks.reading.gradebook import Reading, Sections
-from edusim.gradebooks.reading.section_columns import (
-    Division,
-    divisions,
-    names_teachers,
-    section_titles,
-)
+from edusim.gradebooks.reading.section_columns import Division, divisions, section_titles
+from edusim.gradebooks.reading.units import holds_units
 from edusim.tables.table import Table
 
 _LEAST_SHARE_COMPARED = 0.9
 """Finer sections are preferred while they compare this share of the students that any can."""
+_NEARLY_AS_MANY = 0.9
 
 
 def with_sections(reading: Reading, columns: Columns) -> Reading:
@@ -32,7 +29,7 @@ def with_sections(reading: Reading, columns: Columns) -> Reading:
     table = reading.table
     named_whole, named_mixed = _sorted_out(reading, _divisions(table, [columns.cluster]))
     try:
-        found_whole, found_mixed = _sorted_out(reading, _divisions(table, _unnamed(table, columns)))
+        found_whole, found_mixed = _sorted_out(reading, _found(reading, columns))
     except CannotAnswer as error:
         way_on = option("as_is", error.fields["column"])
         raise CannotAnswer(
@@ -41,8 +38,7 @@ def with_sections(reading: Reading, columns: Columns) -> Reading:
             as_is=[error.fields["column"]],
         ) from error
 
-    whole = named_whole or found_whole
-    units = min(whole, key=lambda each: _codes(reading, each).max(), default=None)
+    units = _coarsest(reading, named_whole or found_whole)
     if columns.block_column:
         within: Division | None = next(divisions(table, table.title(columns.block_column)))
         if within and not _compared(reading, within).any():
@@ -64,14 +60,33 @@ def with_sections(reading: Reading, columns: Columns) -> Reading:
     return _laid_out(reading, within, units)
 
 
-def _unnamed(table: Table, columns: Columns) -> list[str | None]:
-    """The columns of sections that have no other role. The groups may be two classes."""
+def units_recur(cohort: Cohort) -> bool:
+    """Whether a unit is in several terms, whose estimates are then not independent."""
+    if cohort.cluster is None or cohort.experiment is None:
+        return False
+    in_terms = np.unique([cohort.cluster, cohort.experiment], axis=1)
+    return in_terms.shape[1] > len(np.unique(cohort.cluster))
+
+
+def _found(reading: Reading, columns: Columns) -> list[Division]:
+    """The sections in columns that have no other role. The groups may be two classes."""
+    table = reading.table
     roles = [columns.outcome, columns.cluster, columns.block_column]
-    roles.append(dict(columns).get("experiment"))
+    roles += map(dict(columns).get, ["experiment", "prediction", "received"])
     if columns.cluster or columns.block_column:
         roles.append(columns.group)
     taken = {table.title(name) for name in roles if name}
-    return [title for title in section_titles(table) if title not in taken]
+    titled = section_titles(table)
+    marks = {table.title(name) for name in columns.prior if table.is_numeric(name)}
+    by_values = [
+        title
+        for title in table.unique_titles
+        if title not in {*titled, *marks}
+        and holds_units(reading, title, is_the_group=title == table.title(columns.group))
+        and not table.is_as_is(title)
+    ]
+    found = _divisions(table, [title for title in [*titled, *by_values] if title not in taken])
+    return [each for each in found if _counted(reading, each).mean() > 1 / 2]
 
 
 def _divisions(table: Table, names: list[str | None]) -> list[Division]:
@@ -93,28 +108,40 @@ def _sorted_out(
     whole = []
     mixed = []
     for division in candidates:
-        own = division.codes[reading.kept]
-        if len(np.unique(own[own >= 0])) < 2:
+        counted = _counted(reading, division)
+        if len(np.unique(division.codes[reading.kept][counted])) < 2:
             continue
-        if names_teachers(division.title):
-            _judged(reading, division, own)
-        if _judged(reading, division, _codes(reading, division)).block is None:
-            whole.append(division)
-        else:
+        if _judged(reading, division, counted).cluster is None:
             mixed.append(division)
+        else:
+            whole.append(division)
     return whole, mixed
 
 
-def _judged(reading: Reading, division: Division, codes: Codes) -> Cohort:
-    """The layout of the students whose section is known."""
+def _counted(reading: Reading, division: Division) -> Flags:
+    """Whose section is known. Where only one group has sections, the other's students count too."""
     known = division.codes[reading.kept] >= 0
+    treated = reading.cohort.treated
+    has_sections = np.bincount(treated, known) > np.bincount(treated) / 2
+    return known | (has_sections.any() & ~has_sections[treated.astype(int)])
+
+
+def _judged(reading: Reading, division: Division, students: Flags) -> Cohort:
+    """The layout of some `students`. One whose section is blank is a unit alone."""
     cohort = reading.cohort
-    bare = Cohort(cohort.outcome, cohort.treated, cluster=codes, arm=cohort.arm)
+    own = division.codes[reading.kept]
+    bare = Cohort(cohort.outcome, cohort.treated, cluster=own, experiment=cohort.experiment)
     try:
-        return laid_out(bare.take(known))
+        return laid_out(bare.take(students))
     except CannotAnswer as error:
         why = f"{error.why} The sections were read from the column '{division.title}'."
         raise CannotAnswer(why, column=division.title) from error
+
+
+def _units(reading: Reading, whole: Division) -> Codes:
+    """The cohort's units, numbered from 0. A teacher who returns in another term is one."""
+    everyone = np.ones(len(reading.cohort), bool)
+    return np.asarray(_judged(reading, whole, everyone).cluster)
 
 
 def _compared(reading: Reading, division: Division) -> Flags:
@@ -125,14 +152,24 @@ def _compared(reading: Reading, division: Division) -> Flags:
 
 
 def _holds_units_of_both(reading: Reading, blocks: Division, units: Division) -> bool:
-    """Whether every block holds both groups, and no unit lies in two blocks."""
-    is_nested = _codes(reading, _crossed(blocks, units)).max() == _codes(reading, units).max()
-    return bool(is_nested and _compared(reading, blocks).all())
+    """Whether nearly every block holds both groups, and no unit lies in two blocks."""
+    known = units.codes[reading.kept] >= 0
+    crossed, alone = (_codes(reading, each)[known] for each in (_crossed(blocks, units), units))
+    is_nested = len(np.unique(crossed)) == len(np.unique(alone))
+    return bool(is_nested and _compared(reading, blocks).mean() >= _LEAST_SHARE_COMPARED)
 
 
 def _crossed(first: Division, second: Division) -> Division:
     title = " and ".join(dict.fromkeys([first.title, second.title]))
     return Division(title, (first.codes + 1) * (second.codes.max() + 2) + second.codes + 1)
+
+
+def _coarsest(reading: Reading, whole: list[Division]) -> Division | None:
+    """The first with about the fewest units. A school's mean mark may merge two by accident."""
+    if not whole:
+        return None
+    counts = np.array([_units(reading, each).max() + 1 for each in whole])
+    return whole[int(np.argmax(counts * _NEARLY_AS_MANY <= counts.min()))]
 
 
 def _finest(reading: Reading, mixed: list[Division]) -> Division | None:
@@ -148,7 +185,7 @@ def _finest(reading: Reading, mixed: list[Division]) -> Division | None:
 
 def _laid_out(reading: Reading, within: Division | None, units: Division | None) -> Reading:
     block = None if within is None else _codes(reading, within)
-    cluster = None if units is None else _codes(reading, units)
+    cluster = None if units is None else _units(reading, units)
     sections = []
     if within and block is not None:
         sections.append(Sections(within.title, int(block.max()) + 1, "block"))
@@ -156,10 +193,14 @@ def _laid_out(reading: Reading, within: Division | None, units: Division | None)
         sections.append(Sections(units.title, int(cluster.max()) + 1, "cluster"))
     enrolled = replace(reading.enrolled, cluster=None)
     if units:
-        enrolled = replace(enrolled, cluster=units.codes[reading.grouped] + 1)
+        enrolled = replace(enrolled, cluster=units.codes[reading.grouped])
     reading = replace(reading, enrolled=enrolled, sections=sections)
     cohort = replace(reading.cohort, block=block, cluster=cluster)
+    if block is None and units_recur(cohort):
+        cohort = replace(cohort, block=cohort.experiment)
     notes = [_note(each) for each in sections]
+    if units and (lone := np.sum(units.codes[reading.kept] < 0)):
+        notes.append(f"{lone} students have no section, and each is a unit alone.")
     if within and (alone := np.sum(~_compared(reading, within))):
         notes.append(f"{alone} students have nobody of the other group in their section.")
     return reading.revised(cohort, *notes)
