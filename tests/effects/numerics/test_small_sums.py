@@ -11,7 +11,8 @@ from scipy import stats
 from edusim.core.errors import CannotAnswer
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
-from edusim.effects.numerics import blocks, controls, overlap, propensity, scales, shared_variance
+from edusim.effects.numerics import blocks, controls, overlap, propensity, scales
+from edusim.effects.numerics import luck as shared_variance
 from edusim.predictors.imputation import impute
 from edusim.predictors.linear import first_component
 

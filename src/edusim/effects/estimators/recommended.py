@@ -29,10 +29,10 @@ from edusim.effects.numerics.groups import (
     without_gaps,
 )
 from edusim.effects.numerics.layout import laid_out
+from edusim.effects.numerics.luck import Luck, allowing_for, luck_of
 from edusim.effects.numerics.overlap import require_overlap
 from edusim.effects.numerics.robust import compare_means, regress
 from edusim.effects.numerics.scales import on_one_scale
-from edusim.effects.numerics.shared_variance import no_narrower, shared_variance
 from edusim.predictors.predictor import AnyPredictor
 
 _STUDENTS_FOR_A_PRIOR = 2
@@ -45,15 +45,17 @@ class _Answer(NamedTuple):
 
     estimate: Estimate
     students: int
-    shared_variance: float
+    luck: Luck
 
 
 class Recommended(Comparison):
     """The headline of `analyze`, which chooses its method from the shape of the data.
 
-    It is ANCOVA, with any curves that predict the outcome or the group. It compares within sections
-    that hold both groups, and counts whole sections as the units. It weights terms by their
-    students. A trial with an outside model gets ReLOOP, and one with uptake the compliers' effect.
+    It is ANCOVA, with any curves, and any section's own slopes, that predict the outcome or the
+    group. It compares within sections that hold both groups, and counts whole sections, teachers
+    and tutors as the units. It weights terms by their students, and widens intervals towards the
+    long tail of a skewed score.
+     A trial with an outside model gets ReLOOP, and one with uptake the compliers' effect.
     With fewer than two students a prior, it is corrected Added Value. No choice looks at the effect
     or its p-value.
     """
@@ -101,7 +103,7 @@ class Recommended(Comparison):
             answer = self._answer(cohort, rng)
         else:
             answer = self._over_terms(cohort, rng)
-        estimate = no_narrower(answer.estimate, answer.shared_variance, cohort.alpha)
+        estimate = allowing_for(answer.luck, answer.estimate, cohort.alpha)
         if not estimate.se:
             raise CannotAnswer("every student has the same outcome.")
         return estimate
@@ -125,13 +127,15 @@ class Recommended(Comparison):
             return self._answer(part, rng)
 
         found, left_out = in_parts(in_term, cohort, "experiment", leave_out=True)
-        estimates, students, variances = map(list, zip(*found.values(), strict=True))
+        estimates, students, lucks = map(list, zip(*found.values(), strict=True))
         estimate = by_students(estimates, students, cohort.alpha)
+        shares = np.array(students) / sum(students)
+        variances, third_moments = np.transpose(lucks)
         chosen = estimates[np.argmax(students)].chosen
         return _Answer(
             estimate=replace(estimate, chosen=chosen, left_out=left_out),
             students=sum(students),
-            shared_variance=np.square(students) @ variances / sum(students) ** 2,
+            luck=Luck(shares**2 @ variances, shares**3 @ third_moments),
         )
 
     def _answer(self, cohort: Cohort, rng: Generator, as_one: bool = False) -> _Answer:
@@ -175,7 +179,7 @@ class Recommended(Comparison):
         return _Answer(
             estimate=replace(estimate, chosen=method),
             students=students,
-            shared_variance=shared_variance(cohort, controls, estimate.df),
+            luck=luck_of(cohort, controls),
         )
 
 

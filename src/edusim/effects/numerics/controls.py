@@ -4,7 +4,7 @@ import math
 from itertools import combinations
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import chdtrc, ndtri
 
 from edusim.core.algebra import (
     beyond,
@@ -19,9 +19,16 @@ from edusim.effects.numerics.blocks import block_means, within_blocks
 from edusim.predictors.linear import first_component, standardised
 
 _STUDENTS_FOR_A_CURVE = 15
-_MOST_CURVES = 12
+_MOST_CURVES = 20
 _MOST_INTERACTING = 6
 """Of more priors, only those that go most with the outcome or the group are multiplied."""
+_STUDENTS_FOR_AN_INDEX = 50
+_STUDENTS_FOR_A_SLOPE = 6
+_STUDENTS_FOR_A_TERM = 4
+_MOST_CELLS = 10_000_000
+_FAINT = 0.1
+_CLEAR = 0.01
+"""The p-values below which sections get their own slopes, and their own curves."""
 _SKEWED = 1.0
 _FEWEST_DISTINCT = 5
 _FAR = 4
@@ -47,7 +54,12 @@ def normal_scores(values: Floats) -> Floats:
 
 
 def curves(cohort: Cohort, prior: Floats) -> Floats:
-    """The bends and products of a `cohort`'s `prior` that matter beside straight lines."""
+    """What matters in a `cohort` beside straight lines on its `prior`.
+
+    Those are bends, products, and each section's own slopes and curves. A term biases the effect
+    only if it matters to both the outcome and the group, so one that is faint in both may be left
+    out (double selection: Belloni, Chernozhukov and Hansen 2014). The effect plays no part.
+    """
     most = min((len(cohort) - prior.shape[1]) // _STUDENTS_FOR_A_CURVE, _MOST_CURVES)
     if most < 2 or not prior.shape[1]:
         return prior[:, :0]
@@ -58,15 +70,68 @@ def curves(cohort: Cohort, prior: Floats) -> Floats:
     is_graded = ((prior != prior.min(axis=0)) & (prior != prior.max(axis=0))).any(axis=0)
     skewed = np.flatnonzero(is_skewed & is_graded)[: most // 2]
     always = np.column_stack([scores[:, skewed], *_absentees(prior, cohort.treated)])
-    bends = [z * z, z * z * z, np.abs(z), np.tanh(z), scores, scores * scores]
     targets = np.column_stack([cohort.treated, cohort.outcome])
     relevance = np.abs(standardised(targets).T @ z).max(axis=0)
-    strongest = np.sort(relevance.argsort()[-_MOST_INTERACTING:])
+    strongest = relevance.argsort()[::-1][:_MOST_INTERACTING]
+
+    terms = np.column_stack([prior, always])
+    terms = _with_sections_own(
+        cohort, terms, np.column_stack([scores[:, skewed], z[:, strongest]]), _FAINT
+    )
+    bends = [*_bends(z), scores, scores * scores]
     for each in (z, scores):
         bends += [each[:, j] * each[:, k] for j, k in combinations(strongest, 2)]
-    base = np.column_stack([prior, always])
-    chosen = _selected(cohort, base, np.column_stack(bends), most - always.shape[1])
-    return np.column_stack([always, chosen])
+    if 1 < prior.shape[1] <= len(cohort) / _STUDENTS_FOR_AN_INDEX:
+        bends += _bends(_indices(cohort, z))
+    if cohort.block is not None:
+        # Sections may have sat different tests.
+        own = _standardised_within(z[:, strongest], cohort.block)
+        bends += [own, *_bends(own)]
+    terms = _with_selected(cohort, terms, np.column_stack(bends), most - always.shape[1])
+    if cohort.block is not None:
+        terms = _with_sections_own(cohort, terms, own[:, is_graded[strongest]] ** 2, _CLEAR)
+    return terms[:, prior.shape[1] :]
+
+
+def _bends(z: Floats) -> list[Floats]:
+    return [z * z, z * z * z, np.abs(z), np.tanh(z)]
+
+
+def _indices(cohort: Cohort, z: Floats) -> Floats:
+    """The sums of the priors that best predict the group, and the outcome within the groups."""
+    columns = np.column_stack([z, cohort.treated - cohort.treated.mean()])
+    for_group = least_squares(z, columns[:, -1])
+    for_outcome = least_squares(columns, cohort.outcome)[:-1]
+    return standardised(z @ np.column_stack([for_group, for_outcome]))
+
+
+def _standardised_within(columns: Floats, block: Codes) -> Floats:
+    centred = within_blocks(columns, block)
+    return centred / (np.sqrt(block_means(centred * centred, block)) + _NOTHING_LEFT)
+
+
+def _with_sections_own(cohort: Cohort, terms: Floats, columns: Floats, level: float) -> Floats:
+    """The `terms`, and each section's slope on those `columns` in which sections seem to differ."""
+    block = cohort.block
+    if block is None:
+        return terms
+    sections = np.flatnonzero(np.bincount(block) >= _STUDENTS_FOR_A_SLOPE)
+    room = min(len(cohort) // _STUDENTS_FOR_A_TERM, _MOST_CELLS // len(cohort))
+    left = None
+    for column in within_blocks(columns, block).T:
+        if not 1 < len(sections) <= room - terms.shape[1]:
+            break
+        if left is None:
+            left = residuals_of(np.column_stack([cohort.treated, cohort.outcome]), terms, block)
+            left[:, 1] = beyond(left, 0)[:, 1]
+        products = np.array([np.bincount(block, column * each)[sections] for each in left.T])
+        explained = products**2 @ (1 / (np.bincount(block, column**2)[sections] + _NOTHING_LEFT))
+        free = len(cohort) - terms.shape[1] - len(sections)
+        statistics = free * explained / ((left**2).sum(axis=0) + 1e-150)
+        if chdtrc(len(sections) - 1, statistics.max()) < level:
+            terms = np.column_stack([terms, column[:, None] * (block[:, None] == sections)])
+            left = None
+    return terms
 
 
 def _absentees(prior: Floats, treated: Flags) -> list[Flags]:
@@ -86,12 +151,8 @@ def _absentees(prior: Floats, treated: Flags) -> list[Flags]:
     return [group & absent for group in groups if (group & absent).any()]
 
 
-def _selected(cohort: Cohort, prior: Floats, candidates: Floats, most: int) -> Floats:
-    """The candidates that predict the outcome or the group, beyond the prior and each other.
-
-    A term biases the effect only if it matters to both, so one that is faint in both may be left
-    out (double selection: Belloni, Chernozhukov and Hansen 2014). The effect plays no part.
-    """
+def _with_selected(cohort: Cohort, prior: Floats, candidates: Floats, most: int) -> Floats:
+    """The `prior`, and the `candidates` that predict the outcome or the group beyond it."""
     students = len(cohort)
     columns = np.column_stack([candidates, cohort.treated, cohort.outcome])
     group, outcome = -2, -1
@@ -110,7 +171,7 @@ def _selected(cohort: Cohort, prior: Floats, candidates: Floats, most: int) -> F
         return np.maximum(for_group, for_outcome)[:group] - price
 
     steps = forward_selection(residuals_of(columns, prior, cohort.block), merits, most)
-    return candidates[:, [place for place, _ in steps]]
+    return np.column_stack([prior, candidates[:, [place for place, _ in steps]]])
 
 
 def section_level(cohort: Cohort, prior: Floats) -> Floats:
