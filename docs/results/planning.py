@@ -67,7 +67,12 @@ def drawn_methods():
 
 
 def _worlds(schools=None):
-    school = {"outcome": "G3", "group": "schoolsup", "prior": ["G1", "failures", "age", "Mjob"]}
+    school = {
+        "block": "none",
+        "outcome": "G3",
+        "group": "schoolsup",
+        "prior": ["G1", "failures", "age", "Mjob"],
+    }
     pupils = pd.read_csv(real_file("balsakhi.csv"))
     pupils["unit"] = pupils.groupby(["school", "grade"]).ngroup()
     chosen = np.random.default_rng(0).permutation(pupils["school"].unique())[:schools]

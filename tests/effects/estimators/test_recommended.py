@@ -5,8 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from helpers import make, rng, shared
+from kinds import compose
 
+import edusim
 from edusim import Cohort
 from edusim.core.errors import CannotAnswer
 from edusim.effects.numerics.layout import laid_out
@@ -37,6 +40,62 @@ def course(students=120, **columns):
 def test_sections_that_hold_both_groups_are_compared_within():
     found = recommended(case("mixed-sections", "exam", "workshop", ["pretest"], cluster="section"))
     assert (found.value, found.se) == pytest.approx((-0.93, 1.63), abs=0.005)
+
+
+def test_sections_that_differ_get_their_own_slopes():
+    cohort = case("0.2.0/slopes-differ", "exam", "treated", ["pretest"], block="section")
+    assert recommended(cohort).value == pytest.approx(0.07, abs=0.02)
+
+
+def test_own_pretests_give_least_squares_with_own_slopes():
+    section = np.arange(240) // 60
+    grade, luck = rng(2).normal(size=(2, 240))
+    treated = rng(3).random(240) < 0.5
+    cohort = Cohort(grade + 0.3 * luck, treated, (grade * 3.0**section)[:, None], block=section)
+    own = section[:, None] == np.arange(4)
+    fit = sm.OLS(cohort.outcome, np.column_stack([treated, own, own * cohort.prior])).fit(
+        "pinv", "HC2"
+    )
+    found = recommended(cohort)
+    assert (found.value, found.se) == pytest.approx((fit.params[0], fit.bse[0]))
+
+
+def test_no_choice_depends_on_the_effect():
+    for seed in range(20):
+        cohort, _ = edusim.make(**compose(seed, students=400)).draw(rng())
+        if cohort.experiment is None and len(np.unique(cohort.outcome)) > 2:
+            shifted = replace(cohort, outcome=cohort.outcome + 2 * cohort.treated)
+            before, after = (recommended(each).inference(0.05) for each in (cohort, shifted))
+            assert (after.low, after.high) == pytest.approx((before.low + 2, before.high + 2))
+
+
+def test_a_returning_teacher_is_one_unit_and_a_reused_letter_is_not():
+    term = np.arange(120) // 30
+    teachers = laid_out(course(cluster=np.arange(120) % 6, experiment=term))
+    assert len(set(teachers.cluster)) == 6
+    letters = laid_out(course(cluster=(np.arange(120) + term) % 2, experiment=term))
+    assert len(set(letters.cluster)) == 8
+
+
+def test_a_few_tutors_leave_few_degrees_of_freedom():
+    tutor = np.where(np.arange(120) % 2 == 0, np.arange(120) // 24, -1)
+    cohort = course(cluster=tutor)
+    assert len(set(cohort.cluster)) == 5 + 60
+    assert 4 <= recommended(cohort).df < 7
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_long_tail_stretches_one_end_and_the_test_agrees(side):
+    treated = np.arange(300) < 30
+    cohort = Cohort(side * np.exp(rng().normal(size=300)), treated)
+    found, welch = (
+        make("estimator", m)(cohort, rng()).inference(0.05) for m in ("recommended", "raw")
+    )
+    short, long = (found.low, found.high)[::side]
+    assert side * long > 1.05 * max(side * welch.low, side * welch.high)
+    for limit in (short, long):
+        at_limit = recommended(replace(cohort, outcome=cohort.outcome - limit * treated))
+        assert at_limit.inference(0.05).p == pytest.approx(0.05)
 
 
 def test_ten_of_ten_passing_is_no_finding():

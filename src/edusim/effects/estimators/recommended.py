@@ -54,10 +54,9 @@ class Recommended(Comparison):
     It is ANCOVA, with any curves, and any section's own slopes, that predict the outcome or the
     group. It compares within sections that hold both groups, and counts whole sections, teachers
     and tutors as the units. It weights terms by their students, and widens intervals towards the
-    long tail of a skewed score.
-     A trial with an outside model gets ReLOOP, and one with uptake the compliers' effect.
-    With fewer than two students a prior, it is corrected Added Value. No choice looks at the effect
-    or its p-value.
+    long tail of a skewed score. A trial with an outside model gets ReLOOP, and one with uptake the
+    compliers' effect. With fewer than two students a prior, it is corrected Added Value. No choice
+    looks at the effect or its p-value.
     """
 
     traits = replace(ADJUSTING, pools=True)

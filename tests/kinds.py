@@ -1,11 +1,17 @@
 """Kinds of class, composed at random from ordinary features, as `equations` worlds.
 
 Nothing unrecorded steers the group. With `effect = 0`, the treatment leaves the mean as it is.
+Run this file to judge `recommended` on 200 kinds that played no part in its making.
 """
 
 import math
 import random
 
+import pandas as pd
+
+import edusim
+
+FRESH_SEEDS = range(10_000, 10_200)
 STUDENTS = [30, 60, 120, 200, 400, 1000, 3000]
 GROUPINGS = ["none", "mixed", "mixed", "terms", "whole", "teachers", "tutors", "schools"]
 DRIVERS = {
@@ -149,3 +155,47 @@ def _grouped(dice, grouping, differ, students, share, driver, variables):
         streamed = "2 * mean(known, per=section)"
         variables["joined"] = f"bernoulli(logistic({streamed}), per=section)"
     return roles, count
+
+
+def judged(seeds, replications, effect=0.0, methods=("recommended",)):
+    """A row for each kind and method: its measures, and the share of classes that it declined."""
+    rows = {}
+    for seed in seeds:
+        world = compose(seed)
+        summary = edusim.run(
+            {"world": world, "seed": seed},
+            set={"parameters.effect": effect},
+            methods=list(methods),
+            replications=replications,
+            jobs=1,
+        ).summary
+        for method, own in summary.groupby("method"):
+            # The target can differ between replicates, so its rows are weighted by their number.
+            totals = own.assign(total=own["value"] * own["used"]).groupby("measure")
+            measures = totals["total"].sum() / totals["used"].sum()
+            rows[method, world["name"]] = {
+                **measures,
+                "declined": own["failed"].max() / replications,
+            }
+    return pd.DataFrame(rows).T.sort_index()
+
+
+def main():
+    both = ("recommended", "ancova")
+    none = judged(FRESH_SEEDS, 1000, methods=both)
+    alarms = none.loc["recommended", "power"]
+    print(f"False alarms: {alarms.mean():.4f} ± {(0.05 * 0.95 / 1000 / len(alarms)) ** 0.5:.4f}")
+    print(f"Most declined: {none.loc['recommended', 'declined'].max():.3f}")
+    seeds = [int(name.partition(":")[0]) for name in alarms.index[alarms > 0.065]]
+    print(judged(seeds, 4000).loc["recommended", "power"].to_string(), flush=True)
+
+    some = judged(FRESH_SEEDS, 1000, effect=1.0, methods=both)
+    print(f"Coverage: {some.loc['recommended', 'coverage'].mean():.4f}")
+    is_sound = (none.loc["ancova", "power"] <= 0.065) & (some.loc["ancova", "coverage"] >= 0.93)
+    loss = (some.loc["ancova", "power"] - some.loc["recommended", "power"])[is_sound]
+    print(f"Power lost in {len(loss)} kinds where ANCOVA is sound: {loss.mean():.4f}")
+    print(loss.nlargest(8).to_string())
+
+
+if __name__ == "__main__":
+    main()
