@@ -15,10 +15,12 @@ from edusim.tables.categories import coded
 from edusim.tables.numbers import NO_MARK, any_number
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_DATE = re.compile(rf"\d[-/.]\d\d?[-/.]\d|\b\d\d?\W+{_MONTH}\b|\b{_MONTH}\W+\d\d?\b", re.I)
+_IN_FIGURES = r"(?<!\d)(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})(?!\d)"
+_DATE = re.compile(rf"{_IN_FIGURES}|\b\d\d?\W+{_MONTH}\b|\b{_MONTH}\W+\d\d?\b", re.I)
 _TERM = re.compile(r"(?<![\d.,])20[0-4]\d(?!\d{3}|[.,]\d\d)|\b(fall|autumn|spring)\b", re.I)
 _NOTHING = re.compile(r"(0+([.,]0+)?\b(?![.,:])|n$|(no|not|false|control|untreated)\b)", re.I)
-_AMOUNT = re.compile(r"^\d+[ %]|\b(agree|satisfied|useful|helpful|good|poor|low|often|once)$", re.I)
+_DEGREE = r"(dis)?agree|satisfied|useful|helpful|good|poor|low|high|often|rarely|once|twice"
+_AMOUNT = re.compile(rf"^\d+[ %]|\b({_DEGREE}|fair|excellent|medium|sometimes|always)$", re.I)
 _LETTER_GRADE = re.compile(r"[A-F][-+−]?")
 _CHANCE = 1e-3
 _MOST_TERMS = 12
@@ -53,7 +55,8 @@ def holds_units(reading: Reading, title: str, is_the_group: bool) -> bool:
     has_one = (codes >= 0) & is_something[codes]
     treated = cohort.treated
     if min(has_one[treated].mean(), has_one[~treated].mean()) < _STRAY_VALUES:  # a dose, or tutors
-        are_amounts = are_numbers or any(map(_AMOUNT.search, levels))
+        # One such word may be a surname, as Good or Low.
+        are_amounts = are_numbers or sum(bool(_AMOUNT.search(level)) for level in levels) > 1
         return not are_amounts and is_something.sum() >= _FEWEST_UNITS
     if all(map(_LETTER_GRADE.fullmatch, levels)):
         return not _set_a_cut_off(cohort, np.where(codes >= 0, codes, np.nan))
