@@ -38,3 +38,12 @@ def test_section_codes_are_not_dates(tmp_path, pattern, are_units):
 def test_one_surname_does_not_make_tutors_a_rating(tmp_path, labels, are_units):
     report = _report(tmp_path, labels + [""] * 4, [True] * 4 + [False] * 4)
     assert ("column zq" in report) == are_units
+
+
+@pytest.mark.parametrize(("title", "first", "none"), [("tutor", 1, 0), ("wer", 101, None)])
+def test_numbered_tutors_are_units(title, first, none):
+    random = np.random.default_rng(1)
+    rows = pd.DataFrame({"exam": random.normal(60, 9, 200), "group": np.arange(200) % 2})
+    rows[title] = [first + k // 40 if k % 2 else none for k in range(200)]
+    analysis = edusim.analyze(rows, outcome="exam", group="group")
+    assert [tuple(each) for each in analysis.sections] == [(title, 5, "cluster")]

@@ -78,6 +78,8 @@ class Estimate:
     """Which subgroup this is about, if not the whole cohort."""
     unpooled: "Estimate | None" = None
     """If pooling has shrunk this estimate, what it was before."""
+    extras: Mapping[str, float] | None = None
+    """Further numbers of this replicate, such as τ. They are saved, and a measure can use them."""
     name: str | None = None
     """What tells it from a method's other estimates, such as the activity that it is about."""
     split_by: tuple[Part, ...] = ()

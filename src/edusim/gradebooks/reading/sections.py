@@ -135,6 +135,7 @@ def _judged(reading: Reading, division: Division, students: Flags) -> Cohort:
         return laid_out(bare.take(students))
     except CannotAnswer as error:
         why = f"{error.why} The sections were read from the column '{division.title}'."
+        why += f" If a value there means that a student had none, give {option('missing_code')}."
         raise CannotAnswer(why, column=division.title) from error
 
 
@@ -190,7 +191,8 @@ def _laid_out(reading: Reading, within: Division | None, units: Division | None)
     if within and block is not None:
         sections.append(Sections(within.title, int(block.max()) + 1, "block"))
     if units and cluster is not None:
-        sections.append(Sections(units.title, int(cluster.max()) + 1, "cluster"))
+        named = np.unique(cluster[units.codes[reading.kept] >= 0])
+        sections.append(Sections(units.title, len(named), "cluster"))
     enrolled = replace(reading.enrolled, cluster=None)
     if units:
         enrolled = replace(enrolled, cluster=units.codes[reading.grouped])

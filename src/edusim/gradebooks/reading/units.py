@@ -17,11 +17,16 @@ from edusim.tables.numbers import NO_MARK, any_number
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _IN_FIGURES = r"(?<!\d)(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})(?!\d)"
 _DATE = re.compile(rf"{_IN_FIGURES}|\b\d\d?\W+{_MONTH}\b|\b{_MONTH}\W+\d\d?\b", re.I)
-_TERM = re.compile(r"(?<![\d.,])20[0-4]\d(?!\d{3}|[.,]\d\d)|\b(fall|autumn|spring)\b", re.I)
+_TERM = re.compile(
+    r"(?<![\d.,])20[0-4]\d(?!\d{3}|[.,]\d\d)|\b(fall|autumn|spring|([wsf]s|wise|sose) ?\d\d)\b",
+    re.I,
+)
 _NOTHING = re.compile(r"(0+([.,]0+)?\b(?![.,:])|n$|(no|not|false|control|untreated)\b)", re.I)
 _DEGREE = r"(dis)?agree|satisfied|useful|helpful|good|poor|low|high|often|rarely|once|twice"
 _AMOUNT = re.compile(rf"^\d+[ %]|\b({_DEGREE}|fair|excellent|medium|sometimes|always)$", re.I)
 _LETTER_GRADE = re.compile(r"[A-F][-+−]?")
+_TEACHES = re.compile(r"\b(tutor|teacher|mentor|coach|instructor)[ _]?(id|no|number)?$", re.I)
+_DOSES_DIFFER = 5
 _CHANCE = 1e-3
 _MOST_TERMS = 12
 _STRAY_VALUES = 0.2
@@ -56,11 +61,19 @@ def holds_units(reading: Reading, title: str, is_the_group: bool) -> bool:
     treated = cohort.treated
     if min(has_one[treated].mean(), has_one[~treated].mean()) < _STRAY_VALUES:  # a dose, or tutors
         # One such word may be a surname, as Good or Low.
-        are_amounts = are_numbers or sum(bool(_AMOUNT.search(level)) for level in levels) > 1
+        is_of_people = _TEACHES.search(title) or _are_serial(numbers[is_something])
+        are_amounts = (are_numbers and not is_of_people) or sum(
+            bool(_AMOUNT.search(level)) for level in levels
+        ) > 1
         return not are_amounts and is_something.sum() >= _FEWEST_UNITS
     if all(map(_LETTER_GRADE.fullmatch, levels)):
         return not _set_a_cut_off(cohort, np.where(codes >= 0, codes, np.nan))
     return not (are_numbers and _set_a_cut_off(cohort, np.append(numbers, np.nan)[codes]))
+
+
+def _are_serial(numbers: Floats) -> bool:
+    """Numbers such as 101 to 105 name people, where a dose would start near 0."""
+    return bool(len(numbers) and np.ptp(numbers) < numbers.min() / _DOSES_DIFFER)
 
 
 def _is_followed(cohort: Cohort, codes: Codes) -> bool:
