@@ -48,6 +48,13 @@ _DRAWING = threading.RLock()
 Sharing = bool | Literal["row", "col"]
 
 
+class _Shown(Figure):
+    """A figure that a notebook shows by itself, whether or not pyplot has been imported."""
+
+    def _repr_svg_(self) -> str:
+        return to_svg(self)
+
+
 @contextmanager
 def house_style() -> Iterator[None]:
     """Within this, figures are drawn in edusim's style."""
@@ -89,7 +96,7 @@ def panels(
     panel_width, panel_height = size
     width = max(_LEAST_WIDTH, panel_width * columns + _MARGIN_BESIDE)
     height = panel_height * rows + _MARGIN_BELOW
-    figure = Figure((width, height), layout="constrained")
+    figure = _Shown((width, height), layout="constrained")
     grid = figure.subplots(rows, columns, squeeze=False, sharex=sharex, sharey=sharey)
     axes = list(grid.ravel())
     for spare in axes[count:]:
