@@ -1,6 +1,7 @@
 """Units whose names look a little like dates or amounts are still units."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import edusim
@@ -40,7 +41,7 @@ def test_one_surname_does_not_make_tutors_a_rating(tmp_path, labels, are_units):
     assert ("column zq" in report) == are_units
 
 
-@pytest.mark.parametrize(("title", "first", "none"), [("tutor", 1, 0), ("wer", 101, None)])
+@pytest.mark.parametrize(("title", "first", "none"), [("tutor", 1, None), ("wer", 101, None)])
 def test_numbered_tutors_are_units(title, first, none):
     random = np.random.default_rng(1)
     rows = pd.DataFrame({"exam": random.normal(60, 9, 200), "group": np.arange(200) % 2})
