@@ -57,6 +57,9 @@ class Scenario(Parameters):
     """The top-level keys of a scenario file."""
 
     title: str = Field("", description="The question that the study asks.")
+    about: str | None = Field(
+        None, description="The label of the method that the title asks about."
+    )
     replications: int = Field(1000, ge=1, description="Draws in each cell.")
     precision: dict[str, PositiveFloat] | None = Field(
         None,
@@ -81,6 +84,9 @@ class Scenario(Parameters):
     methods: dict[str, Spec] = Field(
         {}, description="Methods by label; kind defaults to the label."
     )
+    labels: Annotated[dict[str, str], BeforeValidator(_with_dotted_keys)] = Field(
+        {}, description="Names for readers, by varied key, KEY.VALUE or method label."
+    )
 
     @model_validator(mode="after")
     def _grid_is_possible(self) -> Self:
@@ -96,11 +102,15 @@ class Scenario(Parameters):
                 raise InputError(f"vary: '{inner[0]}' is part of '{key}'. Vary only one of them.")
         if self.what_if and self.what_if not in (keys := self.shown_grid()[0]):
             raise InputError(f"what_if: {unknown('varied key', self.what_if, keys)}")
+        if self.about and self.methods and self.about not in self.methods:
+            raise InputError(f"about: {unknown('method label', self.about, self.methods)}")
         return self
 
-    def changed(self, **changes: object) -> "Scenario":
+    def changed(self, **changes: Any) -> "Scenario":
         """A copy with other top-level values. None leaves one as it is."""
         given = {key: value for key, value in changes.items() if value is not None}
+        if "methods" in given and self.about not in given["methods"]:
+            given.setdefault("about", None)
         return validated(Scenario, dict(self) | given)
 
     def pinned(self, settings: Mapping[str, Any]) -> "Scenario":
