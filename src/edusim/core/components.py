@@ -78,6 +78,10 @@ class World(Component):
         """The settings under which the treatment does nothing."""
         return {"effect": 0.0} if "effect" in type(self).model_fields else {}
 
+    def targets(self) -> list[str]:
+        """The names of its own estimands, at which a method may aim."""
+        return []
+
     def notes(self) -> list[str]:
         """What a reader of the results should know about this world."""
         return []
@@ -116,10 +120,10 @@ class Adapter(Component):
     def around(cls, thing: Any, given: dict[str, Any], context: Any) -> Self:
         """The stand-in for a thing with the given parameters, built in a `specs.Context`."""
 
-    @classmethod
-    def own_keys(cls) -> list[str]:
+    def own_keys(self) -> list[str]:
         """The parameters that belong to its role, and are not passed on."""
-        return [key for key in cls.model_fields if key not in Adapter.model_fields]
+        taken = {*Adapter.model_fields, *self.arguments}
+        return [key for key in type(self).model_fields if key not in taken]
 
 
 def as_table(spec: Spec) -> dict[str, Any]:

@@ -24,6 +24,8 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "rank": "edusim.effects.estimators.rank:Rank",
         "ancova": "edusim.effects.estimators.regression:Ancova",
         "lin": "edusim.effects.estimators.regression:Lin",
+        "regression": "edusim.effects.estimators.written:Regression",
+        "mixed": "edusim.effects.estimators.mixed:Mixed",
         "added-value": "edusim.effects.estimators.added_value:AddedValue",
         "added-value-corrected": "edusim.effects.estimators.added_value:CorrectedAddedValue",
         "ancova-reliability": "edusim.effects.estimators.reliability:AncovaReliability",

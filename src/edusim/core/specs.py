@@ -219,7 +219,10 @@ class Function(Adapter):
 
     @classmethod
     def around(cls, thing: Any, given: dict[str, Any], context: Context) -> Self:
-        own = {key: value for key, value in given.items() if key in cls.own_keys()}
+        # A key that the function takes itself is the function's, even if its role has it too.
+        own_keys = cls.model_fields.keys() - Adapter.model_fields.keys()
+        own_keys -= inspect.signature(thing).parameters.keys()
+        own = {key: value for key, value in given.items() if key in own_keys}
         passed_on = {key: value for key, value in given.items() if key not in own}
         arguments = cls._with_defaults(thing, passed_on)
         return validated(cls, {"adapted": thing, "arguments": arguments, **own}, context)

@@ -1,8 +1,7 @@
 """What an estimate can be an estimate of. Each estimand works out its own true value."""
 
 from abc import ABC, abstractmethod
-from dataclasses import replace
-from typing import ClassVar
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +9,8 @@ from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import ContractError, InputError, unknown
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate, OwnTarget
+from edusim.effects.language.formulas import formula
+from edusim.effects.language.values import Value
 from edusim.effects.numerics.groups import without_gaps
 from edusim.effects.numerics.propensity import fitted_chance
 from edusim.effects.truth import Truth
@@ -21,7 +22,7 @@ Weights = Floats | Flags | None
 class Estimand(ABC):
     """Give one as an estimate's `target`, to have it scored against a truth of your own."""
 
-    name: ClassVar[str]
+    name: str
 
     @abstractmethod
     def true_value(self, cohort: Cohort, truth: Truth, estimate: Estimate) -> float:
@@ -41,6 +42,11 @@ class MeanEffect(Estimand):
         if not estimate.overall:
             return effect
         if estimate.outcome not in truth.population:
+            if cohort.experiment is None:
+                raise InputError(
+                    "the estimate is overall=True, but this world does not know the mean effect "
+                    "over all such classes. Give it as the Truth's population, or drop overall."
+                )
             # A world that does not know the mean over all such experiments knows that of its own.
             return effect
         # Any target's mean lies as far from everyone's as it does in this draw.
@@ -117,17 +123,40 @@ class Contrast(Estimand):
         return _mean(added, first, scope) - _mean(added, second, scope)
 
 
+@dataclass
+class WrittenEstimand(Estimand):
+    """An expression of `true_effect` and of one draw's `values`."""
+
+    name: str
+    text: str
+    values: dict[str, Value]
+
+    def true_value(self, cohort: Cohort, truth: Truth, estimate: Estimate) -> float:
+        columns = self.values | {"true_effect": truth.gain(estimate.outcome)}
+        if (scope := _scope(cohort, estimate)) is not None:
+            columns = {key: each[scope] if np.ndim(each) else each for key, each in columns.items()}
+        students = len(columns["true_effect"])
+        value = formula(self.text).of(columns, students)[0] if students else np.nan
+        if not np.isfinite(value):
+            raise InputError(
+                f"the estimand '{self.name}' has no value: no student has any weight in it, or "
+                "its arithmetic is undefined."
+            )
+        return float(value)
+
+
 TARGETS = {kind.name: kind() for kind in (Everyone, Treated, Overlap, Compliers, Contrast)}
 
 
 def estimand_of(estimate: Estimate, truth: Truth, imposed: str | None = None) -> OwnTarget:
-    """What an estimate is scored against: its own target, unless the scenario imposes one."""
+    """What an estimate is scored against: its own target, unless another is `imposed`."""
     target = "contrast" if truth.dosed else imposed or estimate.target
     if not isinstance(target, str):
         return target
-    if target not in TARGETS:
-        raise ContractError(unknown("target", target, TARGETS))
-    return TARGETS[target]
+    known = {**TARGETS, **truth.estimands}
+    if target not in known:
+        raise ContractError(unknown("target", target, known))
+    return known[target]
 
 
 def true_value(estimand: OwnTarget, cohort: Cohort, truth: Truth, estimate: Estimate) -> float:

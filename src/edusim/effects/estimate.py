@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from scipy.special import stdtr, stdtrit
 
@@ -14,7 +14,8 @@ from edusim.core.errors import ContractError
 class OwnTarget(Protocol):
     """What an `edusim.Estimand` is to an estimator, which must not reach the truth."""
 
-    name: ClassVar[str]
+    @property
+    def name(self) -> str: ...
 
     def true_value(self, cohort: Any, truth: Any, estimate: "Estimate") -> float: ...
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal, NamedTuple, Self, TypeVar
 
 from numpy.random import Generator
+from pydantic import Field
 
 from edusim.core.components import Component
 from edusim.core.specs import Function, slot
@@ -13,6 +14,7 @@ from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Answer
 
 Plain = TypeVar("Plain", bound=Callable[..., Answer])
+_TARGET = "The estimand against which a study scores it. Default: that of its own estimates."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,9 +74,19 @@ class Estimator(Component):
     role = "estimator"
     traits: ClassVar[Traits] = Traits()
 
+    target: str | None = Field(None, description=_TARGET)
+
     @abstractmethod
     def __call__(self, cohort: Cohort, rng: Generator) -> Answer:
         """One estimate from a `cohort`, or several by name. Random numbers come from `rng`."""
+
+    def given_target(self) -> str | None:
+        """The target that the user gave it, or else gave the estimator that it wraps."""
+        field = type(self).model_fields.get("target")
+        # A plug-in that declares a `target` of its own may mean anything by it.
+        if field and field.description == _TARGET and self.target is not None:
+            return self.target
+        return getattr(self, self.traits.wraps).given_target() if self.traits.wraps else None
 
     def innermost(self) -> "Estimator":
         """The estimator at the heart of any wrappers."""

@@ -1,17 +1,16 @@
 """The effect task: a world draws a cohort, and estimators are scored against its truth."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Self
 
 import numpy as np
 from numpy.random import Generator
-from pydantic import model_validator
 
 from edusim.core.arrays import Columns
 from edusim.core.components import Settings, Spec, World
-from edusim.core.errors import ContractError, require_known
+from edusim.core.errors import ContractError, unknown
+from edusim.core.specs import SpecError
 from edusim.core.task import Evidence, Row, Run, Shown, Summary, Task, Trial
 from edusim.effects import checks
 from edusim.effects.cohort import Cohort
@@ -41,10 +40,13 @@ class EffectTask(Task):
     headline = ("bias", "coverage", "power")
     ranked_on = "rmse"
 
-    @model_validator(mode="after")
-    def _target_is_known(self) -> Self:
-        require_known("target", filter(None, [self.target]), TARGETS)
-        return self
+    def require_suited(self, world: World, methods: Mapping[str, Estimator]) -> None:
+        """Refuse a target that the `world` does not define."""
+        known = [*TARGETS, *world.targets()]
+        given = {f"methods.{label}.target": each.given_target() for label, each in methods.items()}
+        for place, target in {"target": self.target, **given}.items():
+            if target is not None and target not in known:
+                raise SpecError(place, unknown("target", target, known))
 
     def draw(self, world: World, rng: Generator) -> Draw:
         drawn = world.draw(rng)
@@ -61,10 +63,11 @@ class EffectTask(Task):
         cohort, truth = draw
         if cohort.arm is not None and not method.traits.takes_arms:
             method = EachArm.model_construct(of=method)
+        target = method.given_target() or self.target
         rows = []
         for estimate in listed(method(cohort, rng)):
             found = estimate.inference(self.alpha)
-            estimand = estimand_of(estimate, truth, self.target)
+            estimand = estimand_of(estimate, truth, target)
             values = {
                 "estimate": found.value,
                 "se": found.se,
@@ -73,8 +76,11 @@ class EffectTask(Task):
                 "p": found.p,
                 "truth": true_value(estimand, cohort, truth, estimate),
             }
+            extras = estimate.extras or {}
+            if taken := [name for name in extras if name in values]:
+                raise ContractError(f"the extra '{taken[0]}' has a column's name. Rename it.")
             unit = "" if estimate.experiment is None else str(estimate.experiment)
-            rows.append(Row(values, estimate.title or estimand.name, unit))
+            rows.append(Row({**values, **extras}, estimate.title or estimand.name, unit))
         return rows
 
     def sample(self, draw: Draw, reveal: bool) -> Columns:

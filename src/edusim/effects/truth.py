@@ -8,6 +8,7 @@ import numpy as np
 from edusim.core.arrays import Columns, Flags, Floats
 from edusim.core.errors import ContractError, unknown
 from edusim.effects.cohort import Cohort
+from edusim.effects.estimate import OwnTarget
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,10 @@ class Truth:
     """Whether others' treatment matters. The potential outcomes are then of all against none."""
     arm_compliers: Mapping[int, Flags] = field(default_factory=dict)
     """Who would take up arm 2, 3, … if assigned to it. `complier` is of arm 1."""
+    arm_populations: Mapping[int, Mapping[str | None, float]] = field(default_factory=dict)
+    """As `population`, for arm 2, 3, …"""
+    estimands: Mapping[str, OwnTarget] = field(default_factory=dict)
+    """The world's own targets, by the names that its `targets()` gives."""
 
     def contrast(self, arm: int) -> "Truth":
         """The truth about one `arm` against the control."""
@@ -45,7 +50,12 @@ class Truth:
             return self
         if arm == 1:
             return replace(self, chance=None, arms={}, arm_compliers={})
-        return Truth(self.untreated, self.arms[arm], complier=self.arm_compliers.get(arm))
+        return Truth(
+            untreated=self.untreated,
+            treated=self.arms[arm],
+            complier=self.arm_compliers.get(arm),
+            population=self.arm_populations.get(arm, {}),
+        )
 
     def potential(self, outcome: str | None = None) -> tuple[Floats, Floats]:
         """Untreated and treated scores on a further `outcome`, or else on the main one."""

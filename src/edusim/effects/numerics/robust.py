@@ -71,6 +71,22 @@ def regress(
         basis, weights = _basis_within(np.column_stack([controls, focus]), block, counts)
         centred = np.sqrt(counts) * within_blocks(scores, block, counts)
         residuals = centred - basis[:, 1:] @ (centred @ basis[:, 1:])
+    return slope_with_error(basis, weights, centred, residuals, cluster, block, importance)
+
+
+def slope_with_error(
+    basis: Floats,
+    weights: Floats,
+    centred: Floats,
+    residuals: Floats,
+    cluster: Codes | None,
+    block: Codes | None,
+    importance: Floats | None = None,
+) -> Estimate:
+    """The slope that some `weights` make of the `centred` scores, in a fit on a `basis`.
+
+    With a `block`, the first column of the basis holds all the blocks' intercepts.
+    """
     if residuals @ residuals <= _ROUNDED_FIT * (centred @ centred):
         raise InputError("the outcome is constant, or an exact function of the other columns.")
     if block is not None and importance is not None:

@@ -67,6 +67,9 @@ class Written(Parameters):
     inert: bool = Field(False, description="Take away the treatment's effect on the outcome.")
     parameters: dict[str, Number] = Field({}, description="Numbers by name, to set or vary.")
     variables: dict[str, Expression] = Field(description="An expression for each, in any order.")
+    estimands: dict[str, Expression] = Field(
+        {}, description="Targets by name. Each is an expression that gives one number for a draw."
+    )
 
     def roles(self) -> Iterator[tuple[str, str]]:
         """Each key that names a variable, with that variable."""

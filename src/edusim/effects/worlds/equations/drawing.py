@@ -1,7 +1,6 @@
 """Sorts the values of a draw into what the methods see and what is true."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,10 +10,12 @@ from edusim.core.arrays import Codes, Floats
 from edusim.core.errors import InputError, listing
 from edusim.core.specs import SpecError
 from edusim.effects.cohort import Cohort
+from edusim.effects.estimands import TARGETS, WrittenEstimand
+from edusim.effects.language.formulas import formula
+from edusim.effects.language.values import Value, as_codes
 from edusim.effects.truth import Truth
 from edusim.effects.worlds.equations.description import FROM_BEFORE, GROUPINGS, Written
 from edusim.effects.worlds.equations.system import System
-from edusim.effects.worlds.equations.values import Value, as_codes
 
 _POPULATION_STUDENTS = 5_000_000
 _POPULATION_DRAWS = 20_000
@@ -34,12 +35,20 @@ class Drawer:
             treatment=world.treatment,
         )
         self._check_roles()
+        self.system.require_estimands(world.estimands, world.parameters)
+        if taken := [name for name in world.estimands if name in TARGETS or not name]:
+            raise SpecError("estimands", f"the name '{taken[0]}' is taken. Choose another.")
         seen = {name for _, name in world.roles()}
         self.hidden = [name for name in world.variables if name not in seen]
         self._groupings = {role: name for role, name in world.roles() if role in GROUPINGS}
         known = {name for role, name in world.roles() if role in FROM_BEFORE and role != "cluster"}
         self._chance_is_known = self.system.chance_follows_from(known)
         self._fixed_codes: dict[str, Codes] = {}
+        self._mean_effects: dict[int, float] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[Written]]:
+        """A truth refers to its drawer, whose terms are functions and cannot be pickled."""
+        return Drawer, (self.world,)
 
     def _check_roles(self) -> None:
         world = self.world
@@ -88,9 +97,19 @@ class Drawer:
             arm_compliers=compliers,
             arms=dict(enumerate(outcome[3:], start=2)) if has_arms else {},
             spills_over=self.system.terms[world.outcome].spills_over,
-            population=_Population(self) if world.experiment else {},
+            population=_Population(self, 1),
+            arm_populations={arm: _Population(self, arm) for arm in range(2, len(outcome) - 1)},
+            estimands={
+                name: WrittenEstimand(name, text, self._used_by(text, values))
+                for name, text in world.estimands.items()
+            },
         )
         return cohort, truth
+
+    def _used_by(self, estimand: str, values: Mapping[str, Value]) -> dict[str, Value]:
+        """The parameters, and the variables that an `estimand` mentions, as they happened."""
+        names = [name for name in formula(estimand).names if name in values]
+        return self.world.parameters | {name: self._row(values[name]) for name in names}
 
     def _cohort(self, values: Mapping[str, Value], outcome: Floats, has_arms: bool) -> Cohort:
         world = self.world
@@ -144,17 +163,23 @@ class Drawer:
             self._fixed_codes[name] = codes
         return codes
 
-    @cached_property
-    def mean_effect(self) -> float:
-        """Over all such draws. It has no closed form, so it is the mean of very many."""
+    def mean_effect(self, arm: int) -> float:
+        """Of an `arm`, over all such draws."""
+        if arm not in self._mean_effects:
+            self._mean_effects[arm] = self._mean_of_many_draws(arm)
+        return self._mean_effects[arm]
+
+    def _mean_of_many_draws(self, arm: int) -> float:
         world = self.world
         rng = np.random.default_rng(0)
         most = np.clip(_POPULATION_STUDENTS // self.system.students, 20, _POPULATION_DRAWS)
         effects: list[float] = []
-        while len(effects) < most:
+        for _ in range(most):
             values = self.system.draw(rng, world.outcome if world.inert else None).values
             outcome = np.broadcast_to(values[world.outcome], values[world.treatment].shape)
-            effects.append((outcome[2] - outcome[1]).mean())
+            if len(outcome) <= arm + 1:
+                continue  # nobody is in that arm in this draw
+            effects.append((outcome[arm + 1] - outcome[1]).mean())
             if len(effects) % _DRAWS_BETWEEN_LOOKS == 0:
                 error = np.std(effects) / np.sqrt(len(effects))
                 error_of_one_class = outcome[1].std() / np.sqrt(self.system.students)
@@ -166,13 +191,14 @@ class Drawer:
 class _Population(Mapping[str | None, float]):
     """The mean effect over all such experiments, worked out only if a method aims at it."""
 
-    def __init__(self, drawer: Drawer) -> None:
+    def __init__(self, drawer: Drawer, arm: int) -> None:
+        self._arm = arm
         self._drawer = drawer
 
     def __getitem__(self, outcome: str | None) -> float:
         if outcome is not None:
             raise KeyError(outcome)
-        return self._drawer.mean_effect
+        return self._drawer.mean_effect(self._arm)
 
     def __iter__(self) -> Iterator[None]:
         yield None

@@ -2,7 +2,7 @@
 
 import ast
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
@@ -14,11 +14,12 @@ from edusim.core import limits
 from edusim.core.arrays import Floats
 from edusim.core.errors import InputError, require_known
 from edusim.core.specs import SpecError
-from edusim.effects.worlds.equations.chance import RANDOM
-from edusim.effects.worlds.equations.sums import OVER_STUDENTS
-from edusim.effects.worlds.equations.syntax import names_in, parse, require_usable
-from edusim.effects.worlds.equations.terms import FUNCTIONS, Scope, Term, Translator, constant
-from edusim.effects.worlds.equations.values import Value
+from edusim.effects.language.chance import RANDOM
+from edusim.effects.language.formulas import formula, is_one_number
+from edusim.effects.language.sums import GROUPS, OVER_STUDENTS
+from edusim.effects.language.syntax import function_of, names_in, parse, require_usable
+from edusim.effects.language.terms import FUNCTIONS, Scope, Term, Translator, constant
+from edusim.effects.language.values import Value
 
 
 @contextmanager
@@ -89,8 +90,8 @@ class System:
         if name == self._treatment and isinstance(tree, ast.Call):
             # An arm counts even in a draw where nobody gets it.
             arms = {"categorical": len(tree.args), "assign": len(tree.args) + 1}
-            self.arms = max(2, arms.get(_function_of(tree), 2))
-            return translator.call(tree, _function_of(tree) in ("bernoulli", "assign"))
+            self.arms = max(2, arms.get(function_of(tree), 2))
+            return translator.call(tree, function_of(tree) in ("bernoulli", "assign"))
         term = translator.term(tree)
         if term.constant is not None:
             _require_finite(term.constant, term.has_gaps)
@@ -138,6 +139,24 @@ class System:
         rows[1:] = _EACH_ARM[:arms]
         return rows
 
+    def require_estimands(self, estimands: Mapping[str, str], parameters: Iterable[str]) -> None:
+        """Refuse any of the `estimands` that is not one number for a draw."""
+        numbers = set(parameters)
+        for name in self.terms:
+            if is_one_number(self._trees[name], numbers):
+                numbers.add(name)
+        for name, text in estimands.items():
+            with _about(f"estimands.{name}"):
+                written = formula(text)
+                _require_defined(written.names, [*numbers, *self.terms, "true_effect", "missing"])
+                if not is_one_number(written.tree, numbers - {"true_effect"}):
+                    raise InputError(
+                        "it must be a single number, not one for each student or group. "
+                        "Take a mean, as in mean(true_effect, weight=…)."
+                    )
+                self._steps += _steps(written.tree)
+                self._require_room(arms=2)
+
     def chance_follows_from(self, seen: set[str]) -> bool:
         """Whether the chance of treatment is a function of some variables alone."""
         tree = self._trees[self._treatment]
@@ -157,7 +176,7 @@ class System:
             return all(self._is_settled(each, settled, seen) for each in ast.iter_child_nodes(node))
         # A draw that a seen group shares can be told from the group.
         per = [ast.unparse(each.value) for each in node.keywords if each.arg == "per"]
-        if _function_of(node) in RANDOM and not seen.intersection(per):
+        if function_of(node) in RANDOM and not seen.intersection(per):
             return False
         return all(self._is_settled(each, settled, seen) for each in [*node.args, *node.keywords])
 
@@ -165,7 +184,7 @@ class System:
 _EACH_ARM = np.arange(limits.ARMS, dtype=float)[:, None]
 
 
-_SLOW = {*OVER_STUDENTS, "groups", "assign", "student_t", "binomial", "poisson"}
+_SLOW = {*OVER_STUDENTS, *GROUPS, "size", "assign", "student_t", "beta", "binomial", "poisson"}
 _SLOW_STEPS = 30
 """A function that sorts, groups or inverts a distribution counts as this many steps."""
 
@@ -173,7 +192,7 @@ _SLOW_STEPS = 30
 def _steps(tree: ast.expr) -> int:
     """About how many passes over the students an expression takes."""
     nodes = list(ast.walk(tree))
-    slow = sum(isinstance(each, ast.Call) and _function_of(each) in _SLOW for each in nodes)
+    slow = sum(isinstance(each, ast.Call) and function_of(each) in _SLOW for each in nodes)
     plain = sum(isinstance(each, ast.Name | ast.operator | ast.cmpop) for each in nodes)
     return plain + _SLOW_STEPS * slow
 
@@ -191,10 +210,6 @@ def _require_defined(names: list[str], known: list[str]) -> None:
         if name in FUNCTIONS and name not in known:
             raise InputError(f"'{name}' is a function, so it needs brackets: {name}(…).")
     require_known("name", names, known)
-
-
-def _function_of(call: ast.Call) -> str:
-    return ast.unparse(call.func)
 
 
 def _parsed(parameters: Mapping[str, float], variables: Mapping[str, str]) -> dict[str, ast.expr]:

@@ -14,6 +14,7 @@ from edusim.core.components import Diagram, Settings, World
 from edusim.core.errors import InputError, unknown
 from edusim.core.specs import SpecError
 from edusim.effects.cohort import Cohort
+from edusim.effects.estimate import Estimate
 from edusim.effects.truth import Truth
 from edusim.effects.worlds.equations.description import Written
 from edusim.effects.worlds.equations.drawing import Drawer
@@ -33,7 +34,7 @@ class Equations(World, Written):
     @model_validator(mode="before")
     @classmethod
     def _keys_are_in_their_tables(cls, given: Any) -> Any:
-        for table in ("parameters", "variables") if isinstance(given, Mapping) else ():
+        for table in ("parameters", "variables", "estimands") if isinstance(given, Mapping) else ():
             names = given[table] if isinstance(given.get(table), Mapping) else ()
             if strays := [key for key in names if key in given and key not in cls.model_fields]:
                 raise InputError(f"'{strays[0]}' goes by the key {table}.{strays[0]}.")
@@ -55,7 +56,12 @@ class Equations(World, Written):
             raise SpecError(
                 f"variables.{self.treatment}", "nobody is in arm 0, which must be the control."
             )
+        for name in self.estimands:
+            _require_value(name, draws)
         return self
+
+    def targets(self) -> list[str]:
+        return list(self.estimands)
 
     def draw(self, rng: Generator) -> tuple[Cohort, Truth]:
         return _drawer(self.__pydantic_private__["_key"]).draw(rng)  # type: ignore[index]
@@ -73,6 +79,17 @@ class Equations(World, Written):
         drawer = _drawer(self._key)
         arrows = [(cause, name) for name, each in drawer.system.causes.items() for cause in each]
         return Diagram(arrows=arrows, hidden=drawer.hidden, marked=[self.treatment, self.outcome])
+
+
+def _require_value(estimand: str, draws: list[tuple[Cohort, Truth]]) -> None:
+    """An estimand that only sometimes has no value fails just those replicates."""
+    for cohort, truth in draws:
+        try:
+            truth.estimands[estimand].true_value(cohort, truth, Estimate(0))
+            return
+        except InputError as error:
+            cause = str(error)
+    raise SpecError(f"estimands.{estimand}", cause)
 
 
 @lru_cache(maxsize=16)

@@ -7,7 +7,9 @@ from scipy.special import expit
 
 from edusim.core.arrays import Codes, Floats
 from edusim.core.errors import InputError
-from edusim.effects.worlds.equations.values import Value
+from edusim.effects.language.values import Value
+
+_ROUNDING = 1e-13
 
 
 def _where(condition: Value, yes: Value, no: Value) -> Value:
@@ -34,12 +36,16 @@ ELEMENTWISE = {
 """Each student's result depends on that student's own values alone."""
 
 
-def mean(group: Codes, x: Floats) -> Floats:
+def mean(group: Codes, x: Floats, weight: Value = 1.0) -> Floats:
     """Of each student's group, leaving out missing values."""
-    if x.ndim > 1:
-        return np.array([mean(group, row) for row in x])
-    seen = ~np.isnan(x)
-    return (np.bincount(group, np.where(seen, x, 0)) / np.bincount(group, seen))[group]
+    if x.ndim > 1 or np.ndim(weight) > 1:
+        rows = zip(*np.broadcast_arrays(x, weight), strict=True)
+        return np.array([mean(group, *row) for row in rows])
+    if np.any(weight < 0):
+        raise InputError("the weights of a mean cannot be negative.")
+    weight = np.where(np.isnan(x) | np.isnan(weight), 0, weight)
+    totals = np.bincount(group, np.where(weight > 0, x, 0) * weight)
+    return (totals / np.bincount(group, weight))[group]
 
 
 def standardize(group: Codes, x: Floats) -> Floats:
@@ -64,14 +70,35 @@ OVER_STUDENTS = {"mean": mean, "standardize": standardize, "rank": rank}
 """Each takes `per=`, and without it works on the whole class."""
 
 
-def groups(within: Codes, k: Value) -> Floats:
-    """Split each group of `within` into k, as equal as can be. All get numbers of their own."""
+def size(group: Codes) -> Floats:
+    """Of each student's group."""
+    return np.bincount(group)[group].astype(float)
+
+
+def groups(within: Codes, k: Value, ratio: Value = 1.0) -> Floats:
+    """Split each group of `within` into k. Sizes rise evenly, to `ratio` times the first."""
     if not (isinstance(k, float) and k >= 1 and k.is_integer()):
         raise InputError("groups needs a whole number of groups, from parameters alone.")
+    if k > (smallest := size(within).min()):
+        raise InputError(f"{smallest:g} students cannot make {k:g} groups.")
+    return sized_groups(within, *np.linspace(1, ratio, int(k)))
+
+
+def sized_groups(within: Codes, first: Value, *more: Value) -> Floats:
+    """Split each group of `within` in the given proportions. All get numbers of their own."""
+    shares = [first, *more]
+    if not all(isinstance(each, float) and 0 < each < np.inf for each in shares):
+        raise InputError("the sizes of groups must be positive, and from parameters alone.")
     sizes = np.bincount(within)
-    if k > (smallest := sizes[sizes > 0].min()):
-        raise InputError(f"{smallest} students cannot make {k:g} groups.")
     place = np.empty_like(within)
     place[np.argsort(within, kind="stable")] = np.arange(len(within))
     place -= (np.cumsum(sizes) - sizes)[within]
-    return within * k + (place * int(k)) // sizes[within]
+    ends = np.cumsum(shares) / sum(shares) - _ROUNDING
+    group = within * len(shares) + np.searchsorted(ends, place / sizes[within])
+    if np.count_nonzero(np.bincount(group)) < len(shares) * np.count_nonzero(sizes):
+        raise InputError("there are too few students for groups of such unequal sizes.")
+    return group.astype(float)
+
+
+GROUPS = {"groups": groups, "sized_groups": sized_groups}
+"""Each takes `within=`, and without it splits the whole class."""

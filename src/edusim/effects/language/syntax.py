@@ -50,6 +50,11 @@ def names_in(tree: ast.expr) -> list[str]:
     return list(dict.fromkeys(node.id for node in names if id(node) not in functions))
 
 
+def function_of(call: ast.Call) -> str:
+    """The name of the function that is called."""
+    return ast.unparse(call.func)
+
+
 def require_usable(name: str) -> None:
     """Refuse a name that no equation could mention."""
     if keyword.iskeyword(name) or name == "missing":

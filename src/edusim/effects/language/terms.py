@@ -13,9 +13,9 @@ import numpy as np
 
 from edusim.core.arrays import Codes
 from edusim.core.errors import InputError, require_known
-from edusim.effects.worlds.equations.chance import RANDOM, Noise, Stream
-from edusim.effects.worlds.equations.sums import ELEMENTWISE, OVER_STUDENTS, groups
-from edusim.effects.worlds.equations.values import Value, as_codes
+from edusim.effects.language.chance import RANDOM, Noise, Stream
+from edusim.effects.language.sums import ELEMENTWISE, GROUPS, OVER_STUDENTS, size
+from edusim.effects.language.values import Value, as_codes
 
 _OPERATORS: dict[type, Callable[..., Value]] = {
     ast.Add: np.add,
@@ -39,7 +39,7 @@ _TESTS: dict[type, Callable[..., Value]] = {
     ast.Or: np.logical_or,
     ast.Not: np.logical_not,
 }
-FUNCTIONS = [*ELEMENTWISE, *OVER_STUDENTS, "groups", *RANDOM]
+FUNCTIONS = [*ELEMENTWISE, *OVER_STUDENTS, *GROUPS, "size", *RANDOM]
 
 
 @dataclass(slots=True)
@@ -141,13 +141,18 @@ class Translator:
         keywords = {str(each.arg): each.value for each in node.keywords}
         if len(keywords) < len(node.keywords):
             raise InputError(f"{name} is given the same argument twice.")
-        if "within" in keywords and name not in (*ELEMENTWISE, "groups", "assign"):
+        if "within" in keywords and name not in (*ELEMENTWISE, *GROUPS, "size", "assign"):
             raise InputError(f"{name} takes per=, not within=.")
         if name in ELEMENTWISE:
             return self._elementwise(name, node.args, keywords)
-        if name == "groups":
+        if name in GROUPS:
+            split: Any = GROUPS[name]
             within = self._grouping(keywords, "within")
-            return applied(groups, within, *self._arguments(name, groups, 1, node.args, keywords))
+            return applied(split, within, *self._arguments(name, split, 1, node.args, keywords))
+        if name == "size":
+            if keywords or len(node.args) != 1:
+                raise InputError("size takes one grouping, as in size(school).")
+            return applied(size, self._grouping({"group": node.args[0]}, "group"))
         if name in OVER_STUDENTS:
             return self._over_students(name, node.args, keywords)
         return self._random(name, node.args, keywords, keeps_chance)
@@ -162,20 +167,20 @@ class Translator:
     def _over_students(
         self, name: str, given: list[ast.expr], keywords: dict[str, ast.expr]
     ) -> Term:
-        function = OVER_STUDENTS[name]
+        function: Any = OVER_STUDENTS[name]
         per = self._grouping(keywords, "per")
-        (x,) = self._arguments(name, function, 1, given, keywords)
+        x, *weight = self._arguments(name, function, 1, given, keywords)
         if x.is_changed and name != "mean":
             raise InputError(
                 f"{name} of something that the treatment changes would hide its effect: with "
                 "everyone treated, it would come out much as with no one."
             )
 
-        def over_group(group: Codes, value: Value) -> Value:
-            return function(group, value + np.zeros(len(group)))
+        def over_group(group: Codes, value: Value, *weight: Value) -> Value:
+            return function(group, value + np.zeros(len(group)), *weight)
 
-        term = applied(over_group, per, x)
-        return replace(term, spills_over=x.is_changed)
+        term = applied(over_group, per, x, *weight)
+        return replace(term, spills_over=term.is_changed)
 
     def _random(
         self, name: str, given: list[ast.expr], keywords: dict[str, ast.expr], keeps_chance: bool

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import PCG64, Generator
-from scipy.special import stdtrit
+from scipy.special import betaincinv, stdtrit
 
 from edusim.core.arrays import Codes, Floats
 from edusim.core.errors import InputError
-from edusim.effects.worlds.equations.sums import mean, rank
-from edusim.effects.worlds.equations.values import Value, highest, lowest
+from edusim.effects.language.sums import mean, rank
+from edusim.effects.language.values import Value, highest, lowest
 
 _ALL_BITS = 2**128 - 1
 _TINY = 1e-300
@@ -86,6 +86,11 @@ def student_t(noise: Noise, df: Value, mean: Value = 0.0, scale: Value = 1.0) ->
     return mean + scale * stdtrit(df, noise.uniform() + _TINY)
 
 
+def beta(noise: Noise, a: Value, b: Value) -> Floats:
+    _require(lowest(a) > 0 and lowest(b) > 0, "beta needs two positive shapes")
+    return betaincinv(a, b, noise.uniform())
+
+
 def bernoulli(noise: Noise, p: Value) -> Floats:
     _require_chance(p, "bernoulli")
     return (noise.uniform() < p).astype(float)
@@ -136,7 +141,17 @@ def assign(noise: Noise, within: Codes, share: Value, *more: Value) -> Floats:
 
 RANDOM = {
     each.__name__: each
-    for each in (normal, uniform, student_t, bernoulli, binomial, poisson, categorical, assign)
+    for each in (
+        normal,
+        uniform,
+        student_t,
+        beta,
+        bernoulli,
+        binomial,
+        poisson,
+        categorical,
+        assign,
+    )
 }
 
 

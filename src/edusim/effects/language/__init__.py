@@ -1,0 +1,1 @@
+"""The expressions in which worlds, estimands and regressions are written."""
