@@ -177,7 +177,7 @@ def test_resume_extends_and_refuses_changes(files, monkeypatch):
         ("mine.py", "no luck", "bad luck", "plug-in or Python method has changed"),
         ("data.csv", "\n7,", "\n77,", "data file has changed"),
         ("out/manifest.json", edusim.__version__, "0.0.0", "is damaged"),
-        ("out/manifest.json", '"format": 2', '"format": 99', "newer edusim"),
+        ("out/manifest.json", '"format": 3', '"format": 99', "newer edusim"),
     ]:
         original = Path(file).read_text()
         Path(file).write_text(original.replace(old, new))

@@ -32,6 +32,8 @@ class Results(RunRecord):
     """A study's `findings`, and its `summary`, `replicates`, `differences` and `failures`."""
 
     folder: Path | None = None
+    reuse_notes: list[str] = field(default_factory=list)
+    """What was taken from an earlier run."""
     _edits: list[str] = field(default_factory=list)
     """A note on each file of the folder that was kept as its user had changed it."""
 
@@ -47,7 +49,7 @@ class Results(RunRecord):
     @property
     def notes(self) -> list[str]:
         """What a reader should know of the run and its worlds."""
-        return [*self.task.notes(self), *remarks(self), *self._edits]
+        return [*self.task.notes(self), *remarks(self), *self.reuse_notes, *self._edits]
 
     def plot(self, *measures: str) -> "Figure":
         """Plot the named `measures` against the varied keys. By default, the headline ones."""
@@ -132,7 +134,7 @@ class Results(RunRecord):
             return "Results with no finished replicate"
         first = self.failures.drop_duplicates("method")
         failed = [f"{row.method} failed: {row.error}" for row in first.itertuples()]
-        notes = map(printable, [*failed, *self._edits])
+        notes = map(printable, [*failed, *self.reuse_notes, *self._edits])
         return encodable("\n".join([at_a_glance(self._evidence), *notes]))
 
     def _repr_html_(self) -> str | None:

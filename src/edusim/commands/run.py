@@ -2,9 +2,9 @@
 
 from contextlib import nullcontext
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 from pydantic import Field
 
 from edusim.commands import options as o
@@ -16,12 +16,14 @@ from edusim.core.disk import claimed, locked
 from edusim.core.errors import InputError
 from edusim.core.options import Flag, Out, command
 from edusim.core.specs import Context
-from edusim.core.wording import command_on
+from edusim.core.wording import Note, command_on
 from edusim.study.dumping import require_unchanged
 from edusim.study.folders.folder import Folder
 from edusim.study.folders.manifest import Manifest, exhibits
+from edusim.study.folders.reuse import Stock, gives_same_numbers
 from edusim.study.plan import Plan, make_plan
-from edusim.study.running.ledger import Ledger, Piece, run_here
+from edusim.study.running.extras import require_extras
+from edusim.study.running.ledger import Ledger, Piece
 from edusim.study.running.remote import connected
 from edusim.study.running.repeatable import require_repeatable
 from edusim.study.running.runner import count_workers, run_missing
@@ -47,6 +49,9 @@ class RunOptions(o.Workers, o.FromScenario):
     )
     methods: o.Methods = Field({})
     measures: o.Measures = ()
+    reuse: Annotated[Path | None, Flag("FOLDER")] = Field(
+        None, description="Take every row that still holds from this result folder."
+    )
     out: Out = None
 
 
@@ -61,6 +66,7 @@ def run(options: RunOptions) -> Results:
         replications = min(_USUAL_CAP, limits.RESULT_ROWS // rows_of_a_replicate)
     scenario = scenario.changed(replications=replications, precision=options.precision)
     plan = make_plan(scenario, context, o.offered(options.measures, context.catalog))
+    earlier = _earlier_run(options.reuse, options.out) if options.reuse else None
     with connected(plan, options.scheduler, options.send_data), progress_bar(plan.cells) as update:
         workers = count_workers(options.jobs)
         require_repeatable(plan.cells, workers)
@@ -71,10 +77,22 @@ def run(options: RunOptions) -> Results:
             ledger=Ledger(),
             folder=options.out,
         )
+        results.ledger.extras |= require_extras(plan.cells, set())
+        stock = Stock(plan, earlier.manifest, earlier.ledger) if earlier else None
         with claimed(options.out) if options.out else nullcontext():
             if options.out:
                 Folder(options.out).begin(results.scenario, results.manifest)
-            return _complete(plan, results, workers, update)
+            _complete(plan, results, workers, update, stock)
+    if stock:
+        text = f"Reused from {options.reuse}: {stock.account(results.ledger)}."
+        results.reuse_notes.append(Note(text, "reused", replicates=stock.taken))
+    return results
+
+
+def _earlier_run(folder: Path, out: Path | None) -> Results:
+    if out and out.resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"{folder} is reused, and stays as it is. Put the new results elsewhere.")
+    return load(folder)
 
 
 class ResumeOptions(o.Workers, o.Amendments):
@@ -104,6 +122,7 @@ def resume(options: ResumeOptions) -> Results:
         ):
             workers = count_workers(options.jobs)
             _require_same_numbers(plan, saved)
+            saved.ledger.extras |= require_extras(plan.cells, saved.ledger.extras)
             folder.write_own_values({}, saved.manifest)
             folder.write_scenario(plan.scenario, saved.manifest)
             results = replace(saved, scenario=plan.scenario, task=plan.task, saved_values={})
@@ -127,25 +146,19 @@ def _plan_again(saved: Results, options: ResumeOptions) -> Plan:
 
 
 def _require_same_numbers(plan: Plan, saved: Results) -> None:
-    """Redo a saved replicate, to catch what no fingerprint sees: a helper, a global, a library."""
     if not saved.ledger.size:
         return
     cell = saved.ledger.cells()[-1]
-    piece = saved.ledger.pieces(cell)[0]
-    again = run_here(plan.cells[cell], piece.replicates[:10], patience=1).rows
-    before = piece.rows.slice(0, len(again))
-    same = len(before) == len(again) and all(
-        np.allclose(before[name], again[name], rtol=1e-7, atol=1e-10, equal_nan=True)
-        for name in plan.task.columns
-    )
-    if not same:
+    if not gives_same_numbers(plan.cells[cell], saved.ledger.pieces(cell)[0]):
         raise InputError(
             f"cannot resume {saved.folder}: saved replicates now give other numbers. Code or a "
             "library has changed, or a method draws random numbers from outside its rng."
         )
 
 
-def _complete(plan: Plan, results: Results, workers: int, update: Update) -> Results:
+def _complete(
+    plan: Plan, results: Results, workers: int, update: Update, stock: Stock | None = None
+) -> Results:
     """Run what is missing, store each piece as it comes, and at last write the report."""
     goals: dict[int, int] = {}
 
@@ -161,7 +174,13 @@ def _complete(plan: Plan, results: Results, workers: int, update: Update) -> Res
             Folder(results.folder).write_piece(piece, results.manifest)
         update(advance=len(piece.replicates))
 
+    def take(piece: Piece) -> None:
+        results.ledger.add(piece)
+        keep(piece)
+
     try:
+        if stock:
+            stock.supply(wanted, workers, take)
         run_missing(plan.cells, wanted, results.ledger, workers, keep)
         if results.folder:
             results.finish(Folder(results.folder))

@@ -1,5 +1,6 @@
 """From a name to the thing it names: built in, installed, or in a plug-in file."""
 
+import ast
 import hashlib
 import inspect
 import re
@@ -30,6 +31,7 @@ class Catalog:
     def __init__(self, plugins: Iterable[str | Path] = ()) -> None:
         self.digests: list[str] = []
         """One for each plug-in file."""
+        self._digests_by_id: dict[int, list[str]] = {}
         self._offered: dict[str, object] = {}
         self._found: dict[tuple[str, str], object] = {}
         for path in plugins:
@@ -38,14 +40,20 @@ class Catalog:
     def _load(self, path: Path) -> None:
         if not path.is_file():
             raise InputError(f"the plug-in file {path} does not exist.")
-        self.digests.append(hashlib.sha256(path.read_bytes()).hexdigest())
         try:
             names = runpy.run_path(str(path), run_name=_PLUGIN_MODULE)
         except (Exception, SystemExit) as error:
             raise _failed_to_load(path, error) from error
+        digest = hashlib.sha256(bare_code(path.read_bytes()).encode()).hexdigest()
+        self.digests.append(digest)
         for name, thing in names.items():
             if not name.startswith("_"):
+                self._digests_by_id.setdefault(id(thing), []).append(digest)
                 self.offer(thing.name if isinstance(thing, Measure) else name, thing)
+
+    def digests_behind(self, thing: object) -> list[str]:
+        """Of the plug-in files that a thing may come from."""
+        return sorted(set(self._digests_by_id.get(id(thing), self.digests)))
 
     def offer(self, name: str, thing: object) -> None:
         """Let a name stand for a user's own object."""
@@ -120,6 +128,19 @@ class Catalog:
         names = [name for name, known in BUILT_IN.get(role, {}).items() if known == address]
         names += [name for (_, name), found in self._found.items() if found is thing]
         return names[0] if names else None
+
+
+class _WithoutDocstrings(ast.NodeTransformer):
+    def visit_Expr(self, node: ast.Expr) -> ast.Expr | None:
+        return None if isinstance(node.value, ast.Constant) else node
+
+
+def bare_code(source: str | bytes) -> str:
+    """Source code without its comments, docstrings and layout."""
+    try:
+        return ast.unparse(_WithoutDocstrings().visit(ast.parse(source)))
+    except (SyntaxError, ValueError):  # a fragment, such as the line that holds a lambda
+        return repr(source)
 
 
 def adapter_for(role: str) -> type[Adapter] | None:

@@ -17,6 +17,8 @@ from edusim.core.mcse import UNDEFINED, Measured
 class Rows:
     """One method's answers in one cell. Its columns go by name: `rows.estimate`, `rows["low"]`.
 
+    So do extras, which are NaN in a row that lacks them.
+
     A replicate may have several rows, such as one for each experiment. Their errors are correlated,
     so they are averaged before any MCSE is taken.
     """
@@ -32,9 +34,10 @@ class Rows:
         self.replications = len(self._starts)
 
     def __getitem__(self, name: str) -> Floats:
-        if name not in self._columns:
-            raise ContractError(unknown("column", name, self._columns))
-        return self._columns[name]
+        try:
+            return self._columns[name]
+        except KeyError:
+            raise ContractError(unknown("column", name, self._columns)) from None
 
     def __getattr__(self, name: str) -> Floats:
         if name.startswith("_"):

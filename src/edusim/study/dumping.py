@@ -1,12 +1,13 @@
 """From components back to plain tables, as a result folder stores them, and their fingerprints.
 
-Fingerprints cannot see what a plug-in imports or closes over. For that, `resume` reruns saved
-replicates.
+Fingerprints cannot see what a plug-in imports or closes over. For that, `resume` and `reuse` rerun
+saved replicates.
 """
 
 import hashlib
 import inspect
 import json
+import textwrap
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from edusim.core.catalog import Catalog
+from edusim.core.catalog import Catalog, bare_code
 from edusim.core.components import Adapter, Component, Parameters, is_plug_in, name_of
 from edusim.core.errors import InputError
 from edusim.core.names import VERSION
@@ -89,6 +90,28 @@ def fingerprint(settings: object, objects: list[object], plugin_digests: list[st
     }
 
 
+class Recipes:
+    """Digests of all that decides a method's rows. Rows with the same recipe are the same."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._contents: dict[object, Fingerprint] = {}
+
+    def of(self, *parts: object) -> str:
+        """The digest of some settings and components, with the code and data behind them."""
+        dumper = Dumper(self._catalog)
+        # As text, so that order counts: a world draws its variables in the order given.
+        settings = json.dumps(dumper.dump(parts))
+        return _digest([settings, *map(self._content, dumper.objects)])
+
+    def _content(self, thing: object) -> Fingerprint:
+        key = thing if isinstance(thing, Path) else id(thing)
+        if key not in self._contents:
+            files = [] if isinstance(thing, Path) else self._catalog.digests_behind(thing)
+            self._contents[key] = fingerprint(None, [thing], files)
+        return self._contents[key]
+
+
 def require_unchanged(saved: Fingerprint, now: Fingerprint, folder: Path) -> None:
     """Refuse to carry on a run whose fingerprint has changed."""
     for part, name in _PARTS.items():
@@ -111,6 +134,6 @@ def _source(thing: Any) -> str:
         return _source(thing.func)
     code = thing if inspect.isfunction(thing) or inspect.isclass(thing) else type(thing)
     try:
-        return inspect.getsource(code)
+        return bare_code(textwrap.dedent(inspect.getsource(code)))
     except (OSError, TypeError):  # it was typed at a prompt, or is compiled
         return name_of(code)

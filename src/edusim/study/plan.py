@@ -1,17 +1,19 @@
 """A scenario made ready to run: every cell's world and methods, built and checked."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from edusim.core import limits
+from edusim.core.arrays import Floats
 from edusim.core.components import Parameters, Settings, Spec, World, as_table
 from edusim.core.errors import InputError, unknown
 from edusim.core.measure import Measure, Rows
 from edusim.core.specs import Context, build, value_at, with_value
 from edusim.core.task import Method, Task
-from edusim.study.dumping import Dumper, Fingerprint, fingerprint
+from edusim.study.dumping import Dumper, Fingerprint, Recipes, fingerprint
 from edusim.study.scenario import Scenario, path_of, with_setting
 
 
@@ -35,6 +37,8 @@ class Plan:
     task_name: str
     cells: list[Cell]
     fingerprint: Fingerprint
+    recipes: list[dict[str, str]]
+    """For each cell, by method, a digest of all that decides its rows."""
     objects: list[object]
     """The code and data that the scenario only refers to."""
 
@@ -47,6 +51,11 @@ class Plan:
 def stored_columns(columns: Iterable[str]) -> list[str]:
     """The columns of a run's rows, given the task's own."""
     return ["cell", "replicate", "method", "estimand", "unit", *columns, "error"]
+
+
+def extras_of(names: list[str]) -> list[str]:
+    """Among the names of some rows' columns, the extras. They follow all the others."""
+    return names[names.index("error") + 1 :]
 
 
 def make_plan(scenario: Scenario, context: Context, measures: Iterable[str] = ()) -> Plan:
@@ -63,8 +72,21 @@ def make_plan(scenario: Scenario, context: Context, measures: Iterable[str] = ()
         task_name=context.catalog.name_for("task", type(task)) or type(task).__name__,
         cells=cells,
         fingerprint=fingerprint(settings, dumper.objects, context.catalog.digests),
+        recipes=_recipes(cells, Recipes(context.catalog)),
         objects=[*dumper.objects, type(task), *(each.compute for each in task.added)],
     )
+
+
+def _recipes(cells: list[Cell], recipes: Recipes) -> list[dict[str, str]]:
+    task = cells[0].task.model_copy(update={"added": ()})  # measures change no row
+    shared = recipes.of(cells[0].seed, task, task.columns)
+    found = []
+    for cell in cells:
+        world = recipes.of(shared, cell.world)
+        found.append(
+            {label: recipes.of(world, label, each) for label, each in cell.methods.items()}
+        )
+    return found
 
 
 def make_cells(scenario: Scenario, context: Context, measures: Iterable[str] = ()) -> list[Cell]:
@@ -119,11 +141,16 @@ def _own_measure(name: str, key: str, task: Task, context: Context) -> Measure:
     if name not in known:
         raise InputError(f"{key}: {unknown('measure', name, [*task.all_measures, *known])}")
     measure: Measure = context.catalog.find("measure", name)
-    # Tried on made-up rows, so that a slip does not show only at the end of a long run.
-    made_up = dict.fromkeys(task.columns, np.array([0.25, 0.5, 0.75]))
+    extras_read_by(measure, task)  # so that a slip does not show only at the end of a long run
+    return measure
+
+
+def extras_read_by(measure: Measure, task: Task) -> list[str]:
+    """Try a measure on made-up rows, and give the columns it reads that are not the task's."""
+    made_up: dict[str, Floats] = defaultdict(lambda: np.array([0.25, 0.5, 0.75]))
     with np.errstate(all="ignore"):
         measure.of(Rows(made_up, np.arange(3), task.alpha))
-    return measure
+    return [name for name in made_up if name not in task.columns]
 
 
 def _methods(task: Task, specs: Mapping[str, Spec], context: Context) -> dict[str, Method]:

@@ -121,7 +121,8 @@ class RunRecord:
         for cell in self.ledger.cells():
             rows = self.ledger.rows(cell)
             for place, name in enumerate(varied.column_names):
-                rows = rows.add_column(place, name, varied[name].take(np.full(len(rows), cell)))
+                title = f"world.{name}" if name in self.ledger.extras else name
+                rows = rows.add_column(place, title, varied[name].take(np.full(len(rows), cell)))
             yield rows
 
     def own_values(self) -> OwnValues:

@@ -15,6 +15,7 @@ from edusim.core.arrays import Flags
 from edusim.core.mcse import Measured, difference
 from edusim.core.measure import Measure, Rows
 from edusim.core.task import Task
+from edusim.study.plan import extras_of
 
 
 class Performance(NamedTuple):
@@ -72,7 +73,8 @@ class MethodRows:
 
     def rows(self, within: Flags | slice = slice(None)) -> Rows:
         """The rows, or some of them, as a measure takes them."""
-        columns = {name: self.column(name)[within] for name in self.task.columns}
+        names = [*self.task.columns, *extras_of(self.table.column_names)]
+        columns = {name: self.column(name)[within] for name in names}
         return Rows(columns, self.replicates[within], self.task.alpha)
 
     def beside(self, other: "MethodRows") -> tuple[dict[str, Measured], int]:

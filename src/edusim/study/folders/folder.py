@@ -23,7 +23,7 @@ from edusim.core.disk import SEAL, whole_file
 from edusim.core.errors import InputError
 from edusim.core.specs import validated
 from edusim.study.folders.manifest import FORMAT, Manifest, OwnValues
-from edusim.study.plan import stored_columns
+from edusim.study.plan import extras_of, stored_columns
 from edusim.study.running.ledger import Ledger, Piece
 from edusim.study.scenario import Scenario, shown
 from edusim.study.scenario_files import read_scenario, scenario_text
@@ -170,14 +170,14 @@ class Folder:
     def read_rows(self, columns: tuple[str, ...], manifest: Manifest) -> Ledger:
         """All finished work, whether gathered or still in chunks."""
         ledger = Ledger()
-        names = stored_columns(columns)
         for path in self._files_of_rows():
             try:
                 if not _is_intact(path, manifest):
                     raise _damaged(path)
                 with pq.ParquetFile(path) as file:
+                    names = [*stored_columns(columns), *extras_of(file.schema_arrow.names)]
                     rows = file.read(names).select(names).replace_schema_metadata()
-            except (pa.ArrowException, OSError, KeyError):
+            except (pa.ArrowException, OSError, KeyError, ValueError):
                 raise _damaged(path) from None
             for piece in _pieces(rows):
                 ledger.add(piece)

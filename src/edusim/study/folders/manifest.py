@@ -24,11 +24,12 @@ from edusim.study.scenario import Exhibits, Scenario
 
 OwnValues = dict[str, list[list[Any]]]
 """By table, the records of the user's own measures. Each starts with its cell."""
-FORMAT = 2
+FORMAT = 3
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "joblib", "pyarrow")
 
 
-def _versions() -> dict[str, str]:
+def current_versions() -> dict[str, str]:
+    """Of edusim, Python and the libraries."""
     own = {"edusim": VERSION, "python": platform.python_version()}
     return own | {name: version(name) for name in _LIBRARIES}
 
@@ -38,8 +39,10 @@ class Manifest(Parameters):
 
     format: int = FORMAT
     task: str
-    versions: dict[str, str] = Field(default_factory=_versions)
+    versions: dict[str, str] = Field(default_factory=current_versions)
     fingerprint: dict[str, str]
+    recipes: list[dict[str, str]] = Field(default_factory=list)
+    """By which a later run knows the rows that it can reuse. Formats 1 and 2 have none."""
     notes: list[str]
     exhibits: Exhibits = Field(default_factory=dict)
     diagram: Diagram | None = None
@@ -66,6 +69,7 @@ class Manifest(Parameters):
         return cls(
             task=plan.task_name,
             fingerprint=plan.fingerprint,
+            recipes=plan.recipes,
             notes=list(dict.fromkeys(note for cell in plan.cells for note in cell.world.notes())),
             exhibits=exhibits,
             diagram=plan.cells[0].world.diagram(),

@@ -2,14 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from edusim.study.plan import Cell, stored_columns
+from edusim.study.plan import Cell, extras_of, stored_columns
 from edusim.study.running.worker import Chunk, Key, OnFailure, run_chunk
 
 
@@ -31,7 +31,23 @@ class Piece(NamedTuple):
         numbers = dict(zip(columns, chunk.values.T.copy(), strict=True))
         cell = np.full(len(place), chunk.cell, np.int32)
         table = pa.table({"cell": cell, "replicate": replicate, **texts, **numbers})
-        return cls(chunk.cell, chunk.replicates, table.select(stored_columns(columns)))
+        table = table.select(stored_columns(columns))
+        for name, by_row in chunk.extras.items():
+            extra = np.full(len(place), np.nan)
+            extra[list(by_row)] = list(by_row.values())
+            table = table.append_column(name, [extra])
+        return cls(chunk.cell, chunk.replicates, table)
+
+
+def joined(tables: list[pa.Table], extras: Iterable[str] = ()) -> pa.Table:
+    """Rows end to end. Their own extras and the given ones come by name, with NaN for none."""
+    rows = pa.concat_tables(tables, promote_options="default")
+    own = extras_of(rows.column_names)
+    whole = rows.drop_columns(own)
+    for name in sorted({*own, *extras}):
+        extra = rows[name].fill_null(np.nan) if name in own else [np.full(len(rows), np.nan)]
+        whole = whole.append_column(name, extra)
+    return whole
 
 
 def run_here(
@@ -48,11 +64,14 @@ class Ledger:
         self._pieces: defaultdict[int, list[Piece]] = defaultdict(list)
         self.size = 0
         """The number of rows."""
+        self.extras: set[str] = set()
+        """The names of the extras, which the rows of every cell then have."""
 
     def add(self, piece: Piece) -> None:
         """Keep a finished piece."""
         self._pieces[piece.cell].append(piece)
         self.size += len(piece.rows)
+        self.extras.update(extras_of(piece.rows.column_names))
 
     def cells(self) -> list[int]:
         """The cells that have rows."""
@@ -74,7 +93,7 @@ class Ledger:
 
     def rows(self, cell: int) -> pa.Table:
         """A cell's rows, in the order of their replicates."""
-        return pa.concat_tables([piece.rows for piece in self.pieces(cell)])
+        return joined([piece.rows for piece in self.pieces(cell)], self.extras)
 
     def missing(self, cell: int, wanted: int) -> list[range]:
         """The replicates below `wanted` that a cell lacks."""

@@ -2,9 +2,10 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from edusim.core.errors import ContractError, describe
 from edusim.core.streams import method_stream, world_stream
 from edusim.core.task import Row
 from edusim.core.threads import single_threaded
-from edusim.study.plan import Cell
+from edusim.study.plan import Cell, stored_columns
 from edusim.study.running import watch
 from edusim.study.running.plug_ins import (
     WORLD,
@@ -27,6 +28,8 @@ from edusim.study.running.plug_ins import (
 
 _LONGEST_MESSAGE = 300
 OnFailure = Callable[[str, BaseException], None]
+_Numbers = tuple[list[float], dict[str, float]]
+"""Of one row: those of the task's columns, and its extras."""
 
 
 class Key(NamedTuple):
@@ -51,6 +54,8 @@ class Chunk:
     """For each row, its replicate and its place in `keys`."""
     values: Floats
     """Rows × the task's columns."""
+    extras: dict[str, dict[int, float]] = field(default_factory=dict)
+    """By name, and then by the row that has it."""
     seconds: float
 
 
@@ -61,11 +66,14 @@ def run_chunk(
     meeting = _Meeting(cell, on_failure)
     places: dict[tuple[str, ...], int] = {}
     index = []
-    values = []
+    values: list[list[float]] = []
+    extras: dict[str, dict[int, float]] = defaultdict(dict)
     with single_threaded(), running_plug_ins() if meeting.has_plug_ins else nullcontext():
         started = time.perf_counter()
         for replicate in replicates:
-            for key, numbers in meeting.rows(replicate):
+            for key, (numbers, further) in meeting.rows(replicate):
+                for name, number in further.items():
+                    extras[name][len(values)] = number
                 index.append((replicate, places.setdefault(key, len(places))))
                 values.append(numbers)
             if (seconds := time.perf_counter() - started) > patience:
@@ -76,6 +84,7 @@ def run_chunk(
         keys=[Key(*key) for key in places],
         index=np.array(index, np.int32),
         values=np.array(values, float),
+        extras=extras,
         seconds=seconds,
     )
 
@@ -88,10 +97,10 @@ class _Meeting:
         self._on_failure = on_failure
         self._world_title = world_title(cell.world)
         self._titles = {label: method_title(label, each) for label, each in cell.methods.items()}
-        self._blank = [math.nan] * len(cell.task.columns)
+        self._blank: _Numbers = [math.nan] * len(cell.task.columns), {}
         self.has_plug_ins = bool(self._world_title) or any(self._titles.values())
 
-    def rows(self, replicate: int) -> Iterator[tuple[tuple[str, ...], Sequence[float]]]:
+    def rows(self, replicate: int) -> Iterator[tuple[tuple[str, ...], _Numbers]]:
         """Each row's key and numbers. A method that fails gets one row, with the message."""
         cell = self._cell
         self._begin_turn(self._world_title, replicate, WORLD)
@@ -115,11 +124,16 @@ class _Meeting:
                 found = [(Key(label, error=self._message(label, error)), self._blank)]
             yield from found
 
-    def _numbers(self, row: Row) -> list[float]:
+    def _numbers(self, row: Row) -> _Numbers:
+        extras = dict(row.values)
         try:
-            return [float(row.values[name]) for name in self._cell.task.columns]
+            numbers = [float(extras.pop(name)) for name in self._cell.task.columns]
         except KeyError as error:
             raise ContractError(f"the task's score gave no value for its column {error}.") from None
+        for name in extras:
+            if not isinstance(name, str) or name in stored_columns(()):
+                raise ContractError(f"an extra cannot be called {name!r}. Rename it.")
+        return numbers, {name: float(number) for name, number in extras.items()}
 
     def _begin_turn(self, title: str, replicate: int, user: str) -> None:
         if title:
