@@ -102,6 +102,11 @@ class World(Component):
         """A table about itself, for the report, if it has one."""
         return None
 
+    @classmethod
+    def written_out(cls, spec: Mapping[str, Any]) -> dict[str, str]:
+        """The lines that define a saved world of this kind in `methods.md`, by their keys."""
+        return {}
+
 
 class Adapter(Component):
     """Stands in for a function, or an object of another library, that is given as a component."""

@@ -72,11 +72,14 @@ def decimals(error: float, digits: int = 1) -> int:
     return max(0, digits - 1 - math.floor(math.log10(abs(error))))
 
 
-def with_error(value: float, mcse: float, fewest_decimals: int = 3) -> str:
-    """A figure and its MCSE, with as many decimals as the MCSE needs."""
+def with_error(
+    value: float, mcse: float, fewest_decimals: int = 3, places: int | None = None
+) -> str:
+    """A figure and its MCSE, with as many decimals as the MCSE needs, or else with `places`."""
     if math.isnan(value):
         return "–"
-    places = max(fewest_decimals, decimals(mcse))
+    if places is None:
+        places = max(fewest_decimals, decimals(mcse))
     error = "?" if math.isnan(mcse) else f"{mcse:.{places}f}"
     return f"{value:z.{places}f} ± {error}"
 

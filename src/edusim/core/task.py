@@ -61,6 +61,8 @@ class Task(Component):
     """The measures to show at a glance. Default: the first three."""
     ranked_on: ClassVar[str] = ""
     """What ranks methods over a large grid. Default: the first measure with a better side."""
+    sole_topic: ClassVar[str] = ""
+    """If given, the topic of each method's only answer, whatever its estimand is called."""
 
     alpha: float = 0.05
     target: str | None = None

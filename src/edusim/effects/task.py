@@ -39,6 +39,7 @@ class EffectTask(Task):
     measures = MEASURES
     headline = ("bias", "coverage", "power")
     ranked_on = "rmse"
+    sole_topic = "effect"
 
     def require_suited(self, world: World, methods: Mapping[str, Estimator]) -> None:
         """Refuse a target that the `world` does not define."""

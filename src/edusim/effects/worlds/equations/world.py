@@ -75,6 +75,17 @@ class Equations(World, Written):
             notes.append("The treatment spills over, so the truth is all treated against none.")
         return notes
 
+    @classmethod
+    def written_out(cls, spec: Mapping[str, Any]) -> dict[str, str]:
+        lines = {}
+        for key in ("parameters", "variables", "estimands"):
+            for name, value in spec.get(key, {}).items():
+                lines[f"{key}.{name}"] = f"{name} = {value}"
+        for key, value in spec.items():
+            if value and isinstance(value, str | bool | list | tuple) and key != "kind":
+                lines[key] = f"{key}: {', '.join(map(str, np.atleast_1d(value)))}"
+        return lines
+
     def diagram(self) -> Diagram:
         drawer = _drawer(self._key)
         arrows = [(cause, name) for name, each in drawer.system.causes.items() for cause in each]
