@@ -22,11 +22,12 @@ def gives_same_numbers(cell: Cell, saved: Piece) -> bool:
     """Redo saved replicates, to catch what no fingerprint sees: a helper, a global, a library."""
     again = run_here(cell, saved.replicates[:_REDONE_REPLICATES], _PATIENCE_SECONDS)
     before = _rows_of(saved.rows, list(cell.methods), again.replicates)
+    if len(before) != len(again.rows):
+        return False
     both = joined([before, again.rows])
-    return len(before) == len(again.rows) and all(
-        np.allclose(*np.split(both[name].to_numpy(), 2), rtol=1e-7, atol=1e-10, equal_nan=True)
-        for name in [*cell.task.columns, *extras_of(both.column_names)]
-    )
+    names = [*cell.task.columns, *extras_of(both.column_names)]
+    old, new = np.split(np.column_stack([both[name] for name in names]), 2)
+    return np.allclose(old, new, rtol=1e-7, atol=1e-10, equal_nan=True)
 
 
 def _rows_of(rows: pa.Table, labels: list[str], replicates: range) -> pa.Table:
@@ -43,14 +44,14 @@ class Stock:
     def __init__(self, plan: Plan, manifest: Manifest, ledger: Ledger) -> None:
         self._plan = plan
         self._old = ledger
-        self._has_same_versions = manifest.versions == current_versions()
+        self._has_same_versions = manifest.recipes and manifest.versions == current_versions()
         self.taken: dict[str, int] = {}
         """By method, how many replicates have been reused over all cells."""
         # Where several old cells hold a recipe, the fullest comes last, and is kept.
         cells = sorted(ledger.cells(), key=lambda cell: len(ledger.rows(cell)))
         self._cell_by_recipe = {
             recipe: cell
-            for cell in (cells if manifest.recipes and self._has_same_versions else ())
+            for cell in (cells if self._has_same_versions else ())
             for recipe in manifest.recipes[cell].values()
         }
         self._sources = [self._sources_of(cell) for cell in plan.cells]
