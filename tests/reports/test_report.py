@@ -78,7 +78,7 @@ def test_tables_for_papers_keep_users_text_as_text():
 
 
 @pytest.mark.slow
-def test_five_hundred_cells_give_heat_maps_and_a_ranking():
+def test_five_hundred_cells_give_nested_loops_and_a_ranking():
     vary = {"students": list(range(40, 140, 4)), "selection.strength": [k / 25 for k in range(20)]}
     results = study(
         ["raw", "ancova", "lin", "gain"], 4, jobs=2, vary=vary, selection={"on": "prior"}
@@ -86,7 +86,7 @@ def test_five_hundred_cells_give_heat_maps_and_a_ranking():
     page = (results.save("out") / "report.html").read_text()
     assert len(page.encode()) < 5e6
     assert "Methods ranked on rmse" in page
-    assert "<image" in Path("out/figures/bias.svg").read_text()
+    assert "students: 40, 44, …, 136" in Path("out/figures/bias.svg").read_text(encoding="utf-8")
     table = ranking(results, ranked_on(results), list(range(500))).set_index("method")
     means = results.summary.query("measure == 'rmse'").groupby("method")["value"].mean()
     assert list(table.index) == list(means.sort_values().index)

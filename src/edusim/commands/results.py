@@ -17,7 +17,9 @@ from edusim.reports.evidence import Evidence
 from edusim.reports.glance import at_a_glance, opening
 from edusim.reports.markup import to_latex, to_markdown
 from edusim.reports.methods_text import methods_text
-from edusim.reports.text import side_by_side, to_csv
+from edusim.reports.paper_table import paper_table
+from edusim.reports.text import to_csv
+from edusim.study.factorial import Factorial
 from edusim.study.folders.folder import Folder
 from edusim.study.record import RunRecord, remarks
 
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_FAILURES = 5
+Keys = str | Sequence[str] | None
 
 
 @dataclass(repr=False, kw_only=True)
@@ -51,11 +54,27 @@ class Results(RunRecord):
         """What a reader should know of the run and its worlds."""
         return [*self.task.notes(self), *remarks(self), *self.reuse_notes, *self._edits]
 
-    def plot(self, *measures: str) -> "Figure":
-        """Plot the named `measures` against the varied keys. By default, the headline ones."""
+    def by(self, *keys: str) -> pd.DataFrame:
+        """The summary for each setting of the varied `keys`, averaged over the other keys."""
+        return self._figures(keys, list(self.task.all_measures)).reset_index(drop=True)
+
+    def explained(self, *measures: str) -> pd.DataFrame:
+        """The share of the variation in the `measures` that each varied key explains."""
+        return Factorial(self, self._chosen(measures), self._cells_for(())).explained()
+
+    def plot(self, *measures: str, x: Keys = None, panels: Keys = None) -> "Figure":
+        """Plot the named `measures`, or else the headline ones, against the varied keys.
+
+        Several keys in `x` give a nested-loop plot. With both `x` and `panels`, the figures are
+        averaged over any other key.
+        """
         from edusim.reports.measure_plots import plot_measures
 
-        return plot_measures(self, self._chosen(measures), self.ledger.cells())
+        names = self._chosen(measures)
+        along, apart = self._keys(x), self._keys(panels)
+        keys = self._keys([*along, *apart])
+        figures = self._figures(keys if along and panels is not None else None, names)
+        return plot_measures(self, names, figures, along, apart)
 
     def robustness(self, measure: str = "gain") -> Any:
         """For a drill: the `regret` in a `measure` by policy and cell, its `mcse`, and `flips`."""
@@ -93,20 +112,28 @@ class Results(RunRecord):
         ]
         self.folder = folder.path
 
-    def to_markdown(self, *measures: str) -> str:
-        """The named `measures` as a table of value ± MCSE. By default, the headline ones."""
-        return to_markdown(self._wide(measures))
+    def to_markdown(
+        self, *measures: str, digits: int | None = None, wide: bool = False, by: Keys = None
+    ) -> str:
+        """The named `measures`, or else the headline ones, as a table of value ± MCSE.
 
-    def to_latex(self, *measures: str) -> str:
-        """The named `measures` as a LaTeX tabular. By default, the headline ones."""
-        return to_latex(self._wide(measures))
+        `digits` fixes the decimals, `wide` gives each method a column, and `by` names the keys to
+        keep while the others are averaged over.
+        """
+        return to_markdown(self._table_of(measures, digits, wide, by))
+
+    def to_latex(
+        self, *measures: str, digits: int | None = None, wide: bool = False, by: Keys = None
+    ) -> str:
+        """The table of `to_markdown` as a LaTeX tabular."""
+        return to_latex(self._table_of(measures, digits, wide, by))
 
     def printed(self) -> Printed:
         """What the command line shows."""
         counts = self.failures.groupby(["method", "error"], sort=False)["failed"].sum()
         commonest = counts.sort_values(ascending=False, kind="stable").head(_MOST_FAILURES)
         notes = [
-            f"{who} failed {'once' if times == 1 else f'{times} times'}: {why}"
+            f"{self.scenario.label(who)} failed {'once' if times == 1 else f'{times} times'}: {why}"
             for (who, why), times in commonest.items()
         ]
         return Printed(
@@ -116,8 +143,37 @@ class Results(RunRecord):
             opening=opening(self._evidence),
         )
 
-    def _wide(self, measures: tuple[str, ...]) -> pd.DataFrame:
-        return self.cells.join(side_by_side(self.measured, self._chosen(measures)), how="right")
+    def _table_of(
+        self,
+        measures: Sequence[str],
+        digits: int | None = None,
+        wide: bool = False,
+        by: Keys = None,
+    ) -> pd.DataFrame:
+        if digits is not None and (type(digits) is not int or digits not in range(16)):
+            raise InputError(f"digits: give a whole number from 0 to 15, not {digits!r}.")
+        names = self._chosen(measures)
+        return paper_table(self, self._figures(by, names), names, digits, wide)
+
+    def _figures(self, by: Keys, measures: Sequence[str]) -> pd.DataFrame:
+        """Each cell's own figures, or else their means `by` some keys."""
+        if by is None:
+            return self.measured
+        keys = self._keys(by)
+        return Factorial(self, measures, self._cells_for(keys)).by(keys)
+
+    def _cells_for(self, keys: Sequence[str]) -> list[int]:
+        """What-ifs are never averaged with ordinary cells."""
+        self._require_rows()
+        apart = set() if self.scenario.what_if in keys else set(self.what_ifs())
+        return [cell for cell in self.ledger.cells() if cell not in apart] or self.ledger.cells()
+
+    def _keys(self, given: Keys) -> list[str]:
+        keys = [] if given is None else np.ravel(given).tolist()
+        require_known("varied key", keys, list(self.cells))
+        if len(set(keys)) < len(keys):
+            raise InputError(f"give each key only once, not {', '.join(keys)}.")
+        return keys
 
     def _chosen(self, measures: Sequence[str | Sequence[str]]) -> tuple[str, ...]:
         self._require_rows()
@@ -133,14 +189,16 @@ class Results(RunRecord):
         if not self.ledger.size:
             return "Results with no finished replicate"
         first = self.failures.drop_duplicates("method")
-        failed = [f"{row.method} failed: {row.error}" for row in first.itertuples()]
+        failed = [
+            f"{self.scenario.label(row.method)} failed: {row.error}" for row in first.itertuples()
+        ]
         notes = map(printable, [*failed, *self.reuse_notes, *self._edits])
         return encodable("\n".join([at_a_glance(self._evidence), *notes]))
 
     def _repr_html_(self) -> str | None:
         if not self.ledger.size:
             return None
-        return self._wide(()).to_html(index=False, max_rows=200)
+        return self._table_of(()).to_html(index=False, max_rows=200)
 
 
 def load(path: str | Path) -> Results:

@@ -9,10 +9,9 @@ from scipy.special import stdtrit
 from edusim.core.arrays import Flags
 from edusim.core.mcse import ROUNDING, decimals, with_error
 from edusim.core.wording import Note
-from edusim.effects.estimands import TARGETS
 from edusim.reports.evidence import MOST_DETAILS, Evidence, named, worst_of_each
 from edusim.study.record import RunRecord
-from edusim.study.verdicts import ranked_on
+from edusim.study.verdicts import ranked_on, topics_of
 
 _RIVAL_TRUTHS = Note(
     "The methods aim at different truths, so a difference in bias or RMSE need not be one of "
@@ -161,7 +160,7 @@ def notes(run: RunRecord) -> list[str]:
 
 def _truths_differ(run: RunRecord) -> bool:
     truths = run.measured.query("measure == 'truth' and failed == 0")
-    for _, own in truths[truths["estimand"].isin(list(TARGETS))].groupby(level=0):
+    for _, own in truths[topics_of(run, truths) == run.task.sole_topic].groupby(level=0):
         if np.ptp(own["value"]) > max(6 * own["mcse"].max(), 0.05 * own["value"].abs().max()):
             return True
     return False

@@ -10,7 +10,6 @@ from edusim.core.errors import printable
 from edusim.reports.page import Picture
 from edusim.reports.style import GREY, RED, SKY, house_style, panels
 from edusim.study.record import RunRecord
-from edusim.study.scenario import settings_text
 from edusim.study.summary import MethodRows
 
 MOST_CELLS = 4
@@ -37,9 +36,9 @@ def zip_picture(run: RunRecord, cells: Sequence[int]) -> Picture:
                 _draw(panel, [each for each in answers if each.method == method])
                 panel.axhline(100 * (1 - run.scenario.alpha), color=GREY, linewidth=0.8, ls="--")
                 if row == 0:
-                    panel.set_title(textwrap.fill(printable(method), 22))
-            settings = printable(settings_text(run.settings_of(cells[place])))
-            own_axes[0].set_ylabel(textwrap.fill(settings, 26), fontsize=8)
+                    panel.set_title(textwrap.fill(printable(run.scenario.label(method)), 22))
+            settings = run.scenario.in_words(run.settings_of(cells[place]))
+            own_axes[0].set_ylabel(textwrap.fill(printable(settings), 26), fontsize=8)
         figure.supxlabel("interval less the truth (orange ones miss it)", fontsize=9)
         figure.supylabel("centile of distance from the truth", fontsize=9)
     return Picture("Zip plot", figure, _CAPTION, name="zip")

@@ -1,5 +1,6 @@
 """What a run's numbers support, in sentences. A task's `findings` chooses among them."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -49,7 +50,12 @@ class Evidence:
         """The task's own findings, and then what limits them."""
         own = [] if self.rows.empty else self.run.task.findings(self)
         limits = [*self._on_failures(), *self._on_replicates(), *self._on_what_ifs()]
-        return [printable(" ".join(each.split())) for each in [*own, *limits]]
+        texts = (re.sub("`(.*?)`", self._labelled, each) for each in [*own, *limits])
+        return [printable(" ".join(each.split())) for each in texts]
+
+    def _labelled(self, name: re.Match[str]) -> str:
+        """Sentences put a method's name between backticks."""
+        return f"`{self.run.scenario.label(name[1])}`"
 
     @cached_property
     def marked(self) -> pd.DataFrame:
@@ -177,7 +183,9 @@ class Evidence:
         """Where a `row` stands `among` others, such as " at students = 60". By default, all."""
         among = self.rows if among is None else among
         estimands = among.loc[among["method"] == row.method, "estimand"]
-        estimand = f" for “{row.estimand}”" if estimands.nunique() > 1 else ""
+        estimand = (
+            f" for “{self.run.scenario.label(row.estimand)}”" if estimands.nunique() > 1 else ""
+        )
         settings = self._settings(row.cell)
         return estimand + (f" at {settings}" if settings else "")
 
@@ -191,14 +199,17 @@ class Evidence:
         places = []
         for row in rows.itertuples():
             settings = self._settings(row.cell)
-            topic = f"for “{row.estimand}” " if has_topics else ""
+            topic = f"for “{self.run.scenario.label(row.estimand)}” " if has_topics else ""
             places.append(topic + (f"at {settings}" if settings else ""))
         return " " + listed(places)
 
     def _settings(self, cell: int) -> str:
         """A cell's values of the keys that tell ordinary cells apart."""
         settings = self.run.settings_of(cell)
-        return ", ".join(f"{key} = {settings[key]}" for key in self._telling_keys)
+        label = self.run.scenario.label
+        return ", ".join(
+            f"{label(key)} = {label(settings[key], key)}" for key in self._telling_keys
+        )
 
     @cached_property
     def _telling_keys(self) -> list[str]:
@@ -233,4 +244,5 @@ class Evidence:
     def _on_what_ifs(self) -> list[str]:
         if not self.run.what_ifs():
             return []
-        return [f"Cells where {self.run.scenario.what_if} is not 0 are what-ifs, and not judged."]
+        key = self.run.scenario.label(self.run.scenario.what_if)
+        return [f"Cells where {key} is not 0 are what-ifs, and not judged."]

@@ -8,7 +8,6 @@ from edusim.core.errors import printable
 from edusim.reports.evidence import Evidence
 from edusim.reports.text import MARK, aligned, side_by_side
 from edusim.study.record import RunRecord
-from edusim.study.scenario import settings_text
 
 _MOST_CELLS = 40
 _WIDTH = 80
@@ -17,7 +16,9 @@ _WIDTH = 80
 def cells_by_heading(run: RunRecord) -> dict[str, list[int]]:
     """The cells that have rows. What-ifs stand apart, under a heading of their own."""
     what_ifs = set(run.what_ifs())
-    warning = f"What if {run.scenario.what_if} were not 0? The data cannot tell."
+    warning = (
+        f"What if {run.scenario.label(run.scenario.what_if)} were not 0? The data cannot tell."
+    )
     parts: dict[str, list[int]] = {"": [], warning: []}
     for cell in run.ledger.cells():
         parts[warning if cell in what_ifs else ""].append(cell)
@@ -28,7 +29,7 @@ def cell_heading(run: RunRecord, cell: int) -> str:
     """A cell's settings, and any error of its truth."""
     errors = run.manifest.truth_errors
     truth = f" (truth ± {errors[cell]:.2g})" if errors and errors[cell] else ""
-    return (settings_text(run.settings_of(cell)) + truth).strip()
+    return (run.scenario.in_words(run.settings_of(cell)) + truth).strip()
 
 
 def opening(evidence: Evidence) -> list[str]:
@@ -89,7 +90,8 @@ def _with_estimands(run: RunRecord, methods: pd.Series, estimands: pd.Series) ->
     unsaid = {""}
     if len(set(map(run.task.topic, named))) == 1:
         unsaid.add(named.mode()[0])
+    label = run.scenario.label
     return [
-        method if estimand in unsaid else f"{method} ({estimand})"
+        label(method) if estimand in unsaid else f"{label(method)} ({label(estimand)})"
         for method, estimand in zip(methods, estimands, strict=True)
     ]

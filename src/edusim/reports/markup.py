@@ -1,12 +1,20 @@
 """Tables for papers. Users' text in them stays text."""
 
 import re
+import textwrap
+from collections.abc import Iterable
 
 import pandas as pd
 
 from edusim.reports.text import cell_text
 
 _MARKDOWN_SIGNS = re.compile(r"([\\`*_\[\]<>|&$~!])")
+_HEADING_WIDTH = 12
+_MATH_NAMES = (
+    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "phi chi psi omega Delta le ge pm"
+)
+_MATH = zip("αβγδεζηθικλμνξπρστφχψωΔ≤≥±", _MATH_NAMES.split(), strict=True)
 _LATEX_ESCAPES = str.maketrans(
     {
         "\\": r"\textbackslash{}",
@@ -17,7 +25,8 @@ _LATEX_ESCAPES = str.maketrans(
         "|": r"\textbar{}",
         "[": "{[}",
         "*": "{*}",
-        "±": r"$\pm$",
+        "−": "$-$",
+        **{sign: f"$\\{name}$" for sign, name in _MATH},
         "–": "--",
         **{sign: f"\\{sign}" for sign in "&%$#_{}"},
     }
@@ -40,8 +49,10 @@ def to_markdown(table: pd.DataFrame) -> str:
 
 def to_latex(table: pd.DataFrame) -> str:
     """A table as a LaTeX tabular that needs no package."""
-    header, *body = map(_latex_row, _text_rows(table))
-    alignments = "".join(_alignment(table[name]) for name in table)
+    headings, *rows = _text_rows(table)
+    alignments = "".join(_alignment(column) for _, column in table.items())
+    header = _latex_row(map(_latex_heading, headings, alignments))
+    body = [_latex_row(map(_latex_text, row)) for row in rows]
     lines = [
         rf"\begin{{tabular}}{{{alignments}}}",
         r"\hline",
@@ -60,9 +71,19 @@ def _text_rows(table: pd.DataFrame) -> list[list[str]]:
     return [[" ".join(cell_text(cell).split()) for cell in row] for row in rows]
 
 
-def _latex_row(row: list[str]) -> str:
-    cells = [_LEADING_MINUS.sub("$-$", cell.translate(_LATEX_ESCAPES)) for cell in row]
+def _latex_row(cells: Iterable[str]) -> str:
     return " & ".join(cells) + r" \\"
+
+
+def _latex_text(text: str) -> str:
+    return _LEADING_MINUS.sub("$-$", text.translate(_LATEX_ESCAPES))
+
+
+def _latex_heading(text: str, alignment: str) -> str:
+    """A long heading is stacked, or it would push the table off the page."""
+    lines = textwrap.wrap(text, _HEADING_WIDTH, break_long_words=False)
+    stack = r"\\".join(map(_latex_text, lines))
+    return rf"\shortstack[{alignment}]{{{stack}}}" if len(lines) > 1 else stack
 
 
 def _alignment(column: pd.Series) -> str:

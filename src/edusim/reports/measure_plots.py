@@ -1,121 +1,130 @@
 """Performance measures against the varied parameters."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import Normalize, TwoSlopeNorm
 from matplotlib.figure import Figure
+from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from edusim.core.arrays import Floats
-from edusim.core.errors import printable
+from edusim.core.errors import InputError
 from edusim.core.measure import Measure
 from edusim.reports.close_up import Limits, close_up, limits_without_far_series
-from edusim.reports.heat_map import draw_heat
+from edusim.reports.paper_table import series_names
 from edusim.reports.style import GREY, house_style, panels, series_style, short
 from edusim.reports.text import cell_text
 from edusim.study.record import RunRecord
-from edusim.study.scenario import settings_text
+from edusim.study.scenario import Scenario
 
-MOST_FACETS = 12
+_USUAL_FACETS = 12
+"""A grid that would need more panels is drawn as nested loops."""
+_MOST_FACETS = 100
+_MOST_MARKED = 60
+"""With more points than this, a nested loop has no room for markers."""
 _Z = 1.96
-_CUT_OFF = {
-    (False, False): "neither",
-    (True, False): "min",
-    (False, True): "max",
-    (True, True): "both",
-}
-"""The pointed ends of a colour bar, by whether values lie below it and above it."""
+# These are in inches.
+_LOOP_HEIGHT = 0.4
+_LINE_HEIGHT = 0.15
+_LETTER_WIDTH = 0.075
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Grid:
-    """Some cells' summary, and how their varied keys are laid out."""
+    """Some cells' figures, and how their varied keys are laid out."""
 
     summary: pd.DataFrame
     """With a column `series`, which names each line."""
     varied: pd.DataFrame
-    along: str | None
-    """The key on the horizontal axis."""
-    alpha: float
-
-    @classmethod
-    def of(cls, run: RunRecord, cells: Sequence[int]) -> "_Grid":
-        summary = run.measured.loc[cells]
-        counts = summary.groupby("method")["estimand"].transform(lambda own: len(set(own) - {""}))
-        in_full = summary["method"] + ": " + summary["estimand"]
-        varied = run.cells.loc[cells]
-        varied = varied.loc[:, varied.nunique() > 1]
-
-        def merit(key: str) -> tuple[int, bool]:
-            """The key with most values makes the best axis, and among equals a number does."""
-            return varied[key].nunique(), _is_number(varied[key])
-
-        return cls(
-            summary=summary.assign(series=in_full.where(counts > 1, summary["method"])),
-            varied=varied,
-            along=max(reversed(list(varied)), key=merit, default=None),
-            alpha=run.scenario.alpha,
-        )
+    x: list[str]
+    """The keys on the horizontal axis, with the outermost loop first."""
+    apart: list[str]
+    """The keys that have a panel for each setting."""
+    scenario: Scenario
 
     @property
     def series(self) -> list[str]:
         return list(self.summary["series"].unique())
 
-    @property
-    def others(self) -> list[str]:
-        return [key for key in self.varied if key != self.along]
-
-    def facets(self) -> dict[str, pd.Index]:
-        """The cells of each setting of the other keys, under its title."""
-        if not self.others:
-            return {"": self.varied.index}
-        return {
-            settings_text(dict(zip(self.others, values, strict=True))): cells.index
-            for values, cells in self.varied.groupby(self.others, sort=False)
-        }
+    def facets(self) -> list[tuple[str, pd.Index]]:
+        """The title and the cells of each panel. A title has a line for each key."""
+        if not self.apart:
+            return [("", self.varied.index)]
+        found = []
+        for _, cells in self.varied.groupby(self.apart, sort=False):
+            lines = (self.scenario.in_words({key: cells[key].iloc[0]}) for key in self.apart)
+            found.append(("\n".join(short(line, 36) for line in lines), cells.index))
+        return found
 
     def rows(self, measure: Measure) -> pd.DataFrame:
         return self.summary[self.summary["measure"] == measure.name]
 
+    def names(self, key: str, levels: Iterable[object]) -> list[str]:
+        return [cell_text(self.scenario.label(level, key)) for level in levels]
 
-def plot_measures(run: RunRecord, names: Sequence[str], cells: Sequence[int]) -> Figure:
-    """Each measure along one varied key, with a panel for each setting of the others.
 
-    With too many such settings, heat maps.
-    """
-    measures = [run.task.measure(name) for name in names]
-    grid = _Grid.of(run, cells)
+def plot_measures(
+    run: RunRecord,
+    names: Sequence[str],
+    figures: pd.DataFrame,
+    x: Sequence[str] = (),
+    apart: Sequence[str] = (),
+) -> Figure:
+    """Some measures among `figures`, along the keys `x`, with panels for the keys set `apart`."""
+    varied = run.cells.loc[figures.index.unique(), [key for key in run.cells if key in figures]]
+    free = [key for key in varied if varied[key].nunique() > 1 and key not in (*x, *apart)]
+    x = x or (free if apart else _usual_axis(varied[free]))
+    grid = _Grid(
+        summary=figures.assign(series=series_names(run, figures)),
+        varied=varied,
+        x=list(x),
+        apart=[*apart, *(key for key in free if key not in x)],
+        scenario=run.scenario,
+    )
     with house_style():
-        if len(grid.facets()) > MOST_FACETS:
-            return _heat_maps(grid, measures)
-        return _lines(grid, measures)
+        figure = _lines(grid, [run.task.measure(name) for name in names])
+        if averaged := [run.scenario.label(key) for key in run.cells if key not in varied]:
+            figure.suptitle(short(f"Averaged over {', '.join(averaged)}", 60), fontsize=9)
+    return figure
+
+
+def _usual_axis(varied: pd.DataFrame) -> list[str]:
+    """The key with most values makes the best axis, and among equals a number does."""
+    keys = sorted(varied, key=lambda key: (varied[key].nunique(), _is_number(varied[key])))
+    others = varied[keys[:-1]].drop_duplicates()
+    return keys if len(keys) > 1 and len(others) > _USUAL_FACETS else keys[-1:]
 
 
 def _lines(grid: _Grid, measures: list[Measure]) -> Figure:
     facets = grid.facets()
+    if len(facets) > _MOST_FACETS:
+        raise InputError(f"this plot would have {len(facets):,} panels. Give x more of the keys.")
     is_single = len(measures) == 1
-    across = 3 if is_single else len(measures)
-    size = (6.0, 3.0) if is_single and len(facets) == 1 else (3.2, 2.6)
-    figure, axes = panels(len(facets) * len(measures), across, size, sharey=is_single)
+    across = (2 if len(facets) == 4 else 3) if is_single else len(measures)
+    width, height = (6.0, 3.0) if is_single and len(facets) == 1 else (3.2, 2.45)
+    if len(grid.x) > 1:
+        across, width, height = 1, 7.0, 2.4 + _LOOP_HEIGHT * len(grid.x)
+    height += _LINE_HEIGHT * max(len(title.splitlines()) for title, _ in facets)
+    figure, axes = panels(len(facets) * len(measures), across, (width, height), sharey=is_single)
     remaining = iter(axes)
     close_ups = {each.name: _close_up_limits(grid, each) for each in measures}
-    for title, cells in facets.items():
+    for title, cells in facets:
         for measure in measures:
             panel = next(remaining)
             rows = grid.rows(measure)
             _draw_lines(panel, grid, measure, rows[rows.index.isin(cells)])
-            panel.set(ylabel=_label(measure), title=short(title, 44))
+            name = grid.scenario.labels.get(measure.name, measure.name.replace("_", " "))
+            panel.set(ylabel=short(name), title=title)
             if limits := close_ups[measure.name]:
                 close_up(panel, limits)
-    if grid.along:
+    if grid.x:
         handles: Any = axes[0].containers
-        names = [printable(name) for name in grid.series]
-        columns = min(len(names), 3 if len(axes) < 3 else 5)
-        figure.legend(handles, names, loc="outside lower center", ncols=columns)
+        names = [short(name, 50) for name in grid.series]
+        fitting = figure.get_figwidth() // (0.6 + _LETTER_WIDTH * max(map(len, names)))
+        figure.legend(handles, names, loc="outside lower center", ncols=max(1, int(fitting)))
     return figure
 
 
@@ -123,54 +132,80 @@ def _close_up_limits(grid: _Grid, measure: Measure) -> Limits | None:
     rows = grid.rows(measure).dropna(subset="value")
     down, up = _reach(rows, measure)
     bars = rows[["series", "value"]].assign(low=rows["value"] - down, high=rows["value"] + up)
-    return limits_without_far_series(bars, None if measure.better else measure.ideal_at(grid.alpha))
+    return limits_without_far_series(
+        bars, None if measure.better else measure.ideal_at(grid.scenario.alpha)
+    )
 
 
 def _draw_lines(panel: Axes, grid: _Grid, measure: Measure, rows: pd.DataFrame) -> None:
-    key = grid.along or "series"
     series = grid.series
-    levels = list(rows[key].unique())
-    is_number = _is_number(rows[key])
-    places = np.array(levels if is_number else range(len(levels)), float)
-    # Series stand a little apart, so that equal values do not hide one another.
     step = 0.0
-    if grid.along and len(levels):
-        step = 0.008 * np.ptp(places) if is_number else 0.5 / len(series)
+    style: dict[str, Any] = {"linewidth": 1.2, "markersize": 4}
+    if len(grid.x) > 1:
+        places = _mark_loops(panel, grid, rows)
+        size = 3 if places.max(initial=0) < _MOST_MARKED else 0
+        style |= {"drawstyle": "steps-mid", "markersize": size, "elinewidth": 0.5}
+    else:
+        column = rows[grid.x[0] if grid.x else "series"]
+        places = _mark_levels(panel, grid, column)
+        style["linestyle"] = "-" if _is_number(column) else ""
+        # Series stand a little apart, so that equal values do not hide one another.
+        if grid.x and len(rows):
+            step = 0.008 * np.ptp(places) if _is_number(column) else 0.5 / len(series)
+    rows = rows.assign(_place=places).sort_values("_place")
     for number, name in enumerate(series):
         own = rows[rows["series"] == name]
-        if is_number:
-            own = own.sort_values(key)
-        x = places[[levels.index(value) for value in own[key]]]
-        panel.errorbar(
-            x + step * (number - (len(series) - 1) / 2),
-            own["value"].to_numpy(),
-            _reach(own, measure),
-            linestyle="-" if is_number else "",
-            linewidth=1.2,
-            markersize=4,
-            **series_style(number),
-        )
-    _mark_levels(panel, levels, places, is_number)
-    panel.set_xlabel(printable(grid.along or ""))
-    if (ideal := measure.ideal_at(grid.alpha)) is not None:
+        x = own["_place"].to_numpy() + step * (number - (len(series) - 1) / 2)
+        y = own["value"].to_numpy()
+        panel.errorbar(x, y, _reach(own, measure), **style, **series_style(number))
+    if (ideal := measure.ideal_at(grid.scenario.alpha)) is not None:
         panel.axhline(ideal, color=GREY, linewidth=0.8, linestyle="--", zorder=0)
 
 
-def _mark_levels(panel: Axes, levels: list[object], places: Floats, is_number: bool) -> None:
-    if not is_number:
-        is_crowded = len("".join(map(str, levels))) > 30
-        slant: Any = {"rotation": 25, "ha": "right"} if is_crowded else {}
-        panel.set_xticks(places, [short(str(level), 24) for level in levels], **slant)
+def _mark_levels(panel: Axes, grid: _Grid, column: pd.Series) -> Floats:
+    """Label the axis of one key, and give each row's place on it."""
+    codes, levels = pd.factorize(column, sort=_is_number(column))
+    names = grid.names(str(column.name), levels)
+    if grid.x:
+        panel.set_xlabel(short(grid.scenario.label(column.name), 40))
+    if not _is_number(column):
+        slant: Any = {"rotation": 25, "ha": "right"} if len("".join(names)) > 30 else {}
+        panel.set_xticks(range(len(levels)), [short(name, 24) for name in names], **slant)
         panel.set_xlim(-0.5, len(levels) - 0.5)
-    elif 1 < len(levels) <= 6 and np.diff(np.sort(places)).min() > np.ptp(places) / 12:
-        panel.set_xticks(places, [f"{place:g}" for place in places])
+        return codes.astype(float)
+    if 1 < len(levels) <= 6 and np.diff(levels).min() > np.ptp(levels) / 12:
+        panel.set_xticks(levels, names)
+    return column.to_numpy(float)
+
+
+def _mark_loops(panel: Axes, grid: _Grid, rows: pd.DataFrame) -> Floats:
+    """The same for several keys, each as a stair under the panel (Rücker and Schwarzer, 2014)."""
+    coded = [pd.factorize(rows[key], sort=_is_number(rows[key])) for key in grid.x]
+    codes = np.column_stack([each for each, _ in coded])
+    settings, places = np.unique(codes, axis=0, return_inverse=True)
+    edges = np.arange(len(settings) + 1) - 0.5
+    inches = panel.figure.dpi_scale_trans + ScaledTranslation(0, 0, panel.transAxes)
+    below = blended_transform_factory(panel.transData, inches)
+    for loop, (key, (_, levels)) in enumerate(zip(grid.x, coded, strict=True)):
+        foot = -_LOOP_HEIGHT * (loop + 1)
+        stair = foot + _LINE_HEIGHT * settings[:, loop] / max(len(levels) - 1, 1)
+        panel.stairs(stair, edges, baseline=None, color=GREY, transform=below, clip_on=False)
+        names = grid.names(key, levels)
+        names = names if len(names) <= 8 else [*names[:2], "…", names[-1]]
+        text = short(f"{grid.scenario.label(key)}: {', '.join(names)}", 110)
+        panel.text(edges[0], foot + 1.3 * _LINE_HEIGHT, text, size=8, transform=below)
+    # Faint lines part the outermost loop.
+    for start in np.flatnonzero(np.diff(settings[:, 0])):
+        panel.axvline(start + 0.5, color="#dddddd", linewidth=0.8, zorder=0)
+    panel.set(xticks=[], xlim=(edges[0], edges[-1]))
+    return places.ravel().astype(float)
 
 
 def _reach(rows: pd.DataFrame, measure: Measure) -> Floats:
     """How far each 95% Monte Carlo interval reaches down and up: Wilson's at a share of 0 or 1."""
     down = up = _Z * rows["mcse"].fillna(0).to_numpy()
     if measure.is_share:
-        wilson = _Z**2 / (rows["used"].to_numpy() + _Z**2)
+        wilson = _Z**2 / ((rows["used"] / rows.get("cells", 1)).to_numpy() + _Z**2)
         down = np.where(rows["value"] == 1, wilson, down)
         up = np.where(rows["value"] == 0, wilson, up)
     if bounds := measure.bounds or ((0, 1) if measure.is_share else None):
@@ -178,52 +213,6 @@ def _reach(rows: pd.DataFrame, measure: Measure) -> Floats:
         down = np.minimum(down, np.maximum(values - bounds[0], 0))
         up = np.minimum(up, np.maximum(bounds[1] - values, 0))
     return np.array([down, up])
-
-
-def _heat_maps(grid: _Grid, measures: list[Measure]) -> Figure:
-    """A panel for each measure and method: one key across, and each setting of the others down."""
-    series = grid.series
-    down = grid.varied[grid.others].map(cell_text).agg(", ".join, axis=1)
-    across = grid.varied[grid.along]
-    in_a_row = len(series) if len(measures) > 1 else 3 if len(series) == 6 else 4
-    figure, axes = panels(len(series) * len(measures), in_a_row, (2.9, 3.4), sharey=True)
-    for place, measure in enumerate(measures):
-        rows = grid.rows(measure)
-        own_axes = axes[place * len(series) : (place + 1) * len(series)]
-        colours, norm = _colour_scale(grid, measure)
-        for panel, name in zip(own_axes, series, strict=True):
-            values = rows.loc[rows["series"] == name, "value"].groupby(level=0).first()
-            cells = pd.DataFrame({"value": values, "down": down, "across": across})
-            table = cells.pivot(index="down", columns="across", values="value")
-            in_order = table.loc[down.unique(), across.unique()]
-            image = draw_heat(panel, in_order, cmap=colours, norm=norm)
-            panel.set(title=short(name, 30), xlabel=printable(str(grid.along)))
-        figure.colorbar(
-            image,
-            ax=own_axes,
-            label=f"{_label(measure)} (MCSE up to {rows['mcse'].max():.2g})",
-            extend=_CUT_OFF[rows["value"].min() < norm.vmin, rows["value"].max() > norm.vmax],
-        )
-    figure.supylabel(printable(", ".join(grid.others)), fontsize=9)
-    return figure
-
-
-def _colour_scale(grid: _Grid, measure: Measure) -> tuple[str, Normalize]:
-    """White at the ideal, for a measure that can miss it on either side."""
-    values = grid.rows(measure)["value"]
-    limits = _close_up_limits(grid, measure)
-    ideal = measure.ideal_at(grid.alpha)
-    if ideal is None or measure.better:
-        return "viridis", Normalize(*(limits or (values.min(), values.max())))
-    reach = max(np.abs(np.subtract(limits or (values.min(), values.max()), ideal)).max(), 1e-9)
-    if measure.is_share and ideal < 1:
-        # A share cannot stray far above its ideal, so large misses are cut off.
-        return "RdBu", TwoSlopeNorm(ideal, ideal - min(reach, 0.2), 1)
-    return "RdBu", TwoSlopeNorm(ideal, ideal - reach, ideal + reach)
-
-
-def _label(measure: Measure) -> str:
-    return printable(measure.name.replace("_", " "))
 
 
 def _is_number(column: pd.Series) -> bool:

@@ -1,6 +1,6 @@
 """A paragraph for a paper, in the ADEMP order of Morris, White and Crowther (2019)."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from inspect import getdoc
 from pkgutil import resolve_name
 from typing import Any
@@ -9,7 +9,9 @@ from edusim.core.components import as_table
 from edusim.core.names import BUILT_IN
 from edusim.reports.evidence import listed
 from edusim.reports.markup import markdown_text
+from edusim.reports.text import cell_text
 from edusim.study.record import RunRecord
+from edusim.study.scenario import with_setting
 
 _MOST_VALUES = 12
 _SOURCE = (
@@ -29,7 +31,19 @@ def methods_text(run: RunRecord) -> str:
         "Software": _software(run),
     }
     paragraph = "\n".join(f"**{name}.** {markdown_text(text)}" for name, text in parts.items())
-    return f"{paragraph}\n\n{_SOURCE}\n"
+    return f"{paragraph}\n\n{''.join(_written_out(run))}{_SOURCE}\n"
+
+
+def _written_out(run: RunRecord) -> Iterator[str]:
+    """The equations of each world that has some. Indented lines stay text in Markdown."""
+    for table in run.scenario.vary.get("world", [{}]):
+        world = as_table(with_setting({"world": run.scenario.world}, "world", table)["world"])
+        path = BUILT_IN["world"].get(str(world.get("kind")))
+        if lines := path and resolve_name(path).written_out(world):
+            lines |= {key: f"{key}: varied" for key in run.scenario.vary if key in lines}
+            name = f" for {markdown_text(run.scenario.in_words({'world': table}))}" if table else ""
+            block = "\n".join(f"    {' '.join(cell_text(line).split())}" for line in lines.values())
+            yield f"**Equations{name}.**\n\n{block}\n\n"
 
 
 def _aims(run: RunRecord) -> str:
@@ -42,21 +56,25 @@ def _data(run: RunRecord) -> str:
     varied = {key.removeprefix("world.") for key in run.cells}
     varied |= {key for table in run.scenario.vary.get("world", ()) for key in table}
     numbers = [
-        f"{key} = {value}"
+        run.scenario.in_words({key: value})
         for key, value in world.items()
         if type(value) in (int, float) and value and key not in varied
     ]
     if "kind" in varied:
         sentences = ["Data were drawn from several worlds."]
     else:
-        sentences = [f"Data were drawn from the world {_with_meaning('world', world['kind'])}."]
+        source = f"the world {_with_meaning('world', world['kind'])}"
+        sentences = [
+            f"Data were drawn from {'the equations below' if any(_written_out(run)) else source}."
+        ]
         if numbers:
             sentences.append(f"Its settings included {listed(numbers)}.")
     if len(run.cells.columns):
-        factors = listed(f"{key} ({_values(run, key)})" for key in run.cells)
+        factors = listed(f"{run.scenario.label(key)} ({_values(run, key)})" for key in run.cells)
         sentences.append(f"We varied {factors}, in {len(run.cells):,} cells.")
     if run.what_ifs():
-        sentences.append(f"Cells where {run.scenario.what_if} was not 0 were what-ifs.")
+        key = run.scenario.label(run.scenario.what_if)
+        sentences.append(f"Cells where {key} was not 0 were what-ifs.")
     if any(run.manifest.truth_errors):
         largest = max(run.manifest.truth_errors)
         sentences.append(f"The truth had a standard error of its own, of up to {largest:.2g}.")
@@ -64,7 +82,7 @@ def _data(run: RunRecord) -> str:
 
 
 def _values(run: RunRecord, key: str) -> str:
-    values = [str(value) for value in run.cells[key].unique()]
+    values = [str(run.scenario.label(value, key)) for value in run.cells[key].unique()]
     if len(values) > _MOST_VALUES:
         return f"{len(values)} values, from {values[0]} to {values[-1]}"
     return ", ".join(values)
@@ -103,7 +121,8 @@ def _methods(run: RunRecord) -> str:
 def _method(run: RunRecord, label: str, spec: Mapping[str, Any]) -> str:
     kind = spec.get("kind", label)
     text = _with_meaning(run.task.method_role, kind)
-    return text if kind == label else f"{label}, a form of {text}"
+    name = run.scenario.label(label)
+    return text if kind == name else f"{name}, a form of {text}"
 
 
 def _with_meaning(role: str, kind: object) -> str:

@@ -10,7 +10,9 @@ from edusim.reports.evidence import Evidence
 from edusim.reports.glance import cell_heading, cells_by_heading
 from edusim.reports.measure_plots import plot_measures
 from edusim.reports.page import Picture, Section, figure_files, render
+from edusim.reports.paper_table import series_names
 from edusim.reports.text import side_by_side
+from edusim.study.factorial import Factorial
 from edusim.study.record import RunRecord
 from edusim.study.scenario_files import scenario_text
 from edusim.study.verdicts import ranked_on, ranking
@@ -18,6 +20,8 @@ from edusim.study.verdicts import ranked_on, ranking
 _MOST_CELLS = 60
 _LARGE = 24
 """With more cells than this, a ranking leads and the tables are folded away."""
+_FEW_CELLS = 12
+"""With more cells than this, and several keys, the report opens with what each key does."""
 _MOST_FAILURES = 100
 Groups = list[tuple[str, pd.DataFrame]]
 """Rows with the same columns, each group under the settings of its cell."""
@@ -28,6 +32,8 @@ class _Part:
     """The tables and pictures of the ordinary cells, or of the what-ifs."""
 
     heading: str
+    explained: Groups
+    averages: Groups
     ranking: pd.DataFrame | None
     headline: Groups
     rest: Groups
@@ -59,7 +65,7 @@ def study_report(evidence: Evidence) -> dict[str, str]:
         sections=sections,
         parts=parts,
         ranked_on=ranked_on(run),
-        failures=run.failures.head(_MOST_FAILURES),
+        failures=run.labelled(run.failures.head(_MOST_FAILURES)),
         scenario=scenario_text(run.scenario),
     )
     if run.scenario.lesson:
@@ -75,12 +81,15 @@ def _part(evidence: Evidence, heading: str, cells: list[int]) -> _Part:
 
     def by_cell(table: pd.DataFrame) -> Groups:
         groups = table.groupby(level=0, sort=False)
-        return [(cell_heading(run, cell), rows) for cell, rows in groups]
+        return [(cell_heading(run, cell), run.labelled(rows)) for cell, rows in groups]
 
     plots = _plots(run, cells)
     has_answers = summary["used"].any()
+    explained, averages = _by_keys(run, cells)
     return _Part(
         heading=heading,
+        explained=explained,
+        averages=averages,
         ranking=_ranking(run, cells) if len(cells) > _LARGE else None,
         headline=by_cell(side_by_side(summary, run.headline)),
         rest=by_cell(side_by_side(summary, rest).drop(columns=["used", "failed"])) if rest else [],
@@ -92,13 +101,44 @@ def _part(evidence: Evidence, heading: str, cells: list[int]) -> _Part:
     )
 
 
+def _by_keys(run: RunRecord, cells: list[int]) -> tuple[Groups, Groups]:
+    """Under each headline measure, the shares that the keys explain, and the means by each key."""
+    counts = run.cells.loc[cells].nunique()
+    if len(cells) <= _FEW_CELLS or (counts > 1).sum() < 2:
+        return [], []
+    factorial = Factorial(run, run.headline, cells)
+    shares = factorial.explained()
+    means = pd.concat(
+        factorial.by([key]).rename(columns={key: "level"}).assign(key=key)
+        for key in counts.index[counts > 1]
+    )
+    means["key"] = [run.scenario.in_words({row.key: row.level}) for row in means.itertuples()]
+    shares["key"] = shares["key"].map(run.scenario.label)
+    return _by_measure(run, shares, places=2), _by_measure(run, means)
+
+
+def _by_measure(run: RunRecord, figures: pd.DataFrame, places: int | None = None) -> Groups:
+    """A row for each `key`, and a column for each method."""
+    texts = [with_error(row.value, row.mcse, places=places) for row in figures.itertuples()]
+    figures = figures.assign(text=texts, series=series_names(run, figures))
+    table = figures.pivot_table("text", ["measure", "key"], "series", "max", "–", sort=False)
+    return [
+        (run.scenario.label(name), rows.droplevel(0).head(_MOST_CELLS).reset_index(names=""))
+        for name, rows in table.groupby(level=0, sort=False)
+    ]
+
+
 def _plots(run: RunRecord, cells: list[int]) -> list[Picture]:
     """Of the headline measures, and the one that ranks methods. `Results.plot` draws any other."""
     ranked = ranked_on(run)
     names = dict.fromkeys([*run.headline, *([ranked.name] if ranked else [])])
     summary = run.measured.loc[cells].dropna(subset="value")
     return [
-        Picture(name, plot_measures(run, [name], cells), run.task.measure(name).meaning)
+        Picture(
+            name,
+            plot_measures(run, [name], run.measured.loc[cells]),
+            run.task.measure(name).meaning,
+        )
         for name in names
         if _is_worth_a_plot(summary[summary["measure"] == name])
     ]
@@ -125,4 +165,4 @@ def _ranking(run: RunRecord, cells: list[int]) -> pd.DataFrame | None:
         }
         for row in ranking(run, measure, cells).itertuples()
     ]
-    return pd.DataFrame(rows) if rows else None
+    return run.labelled(pd.DataFrame(rows)) if rows else None

@@ -54,19 +54,21 @@ def _padded(cells: list[str], is_left: bool) -> list[str]:
     return [cell + gap if is_left else gap + cell for cell, gap in zip(cells, gaps, strict=True)]
 
 
-def side_by_side(summary: pd.DataFrame, measures: Sequence[str] | None = None) -> pd.DataFrame:
+def side_by_side(
+    summary: pd.DataFrame, measures: Sequence[str] | None = None, digits: int | None = None
+) -> pd.DataFrame:
     """A row for each cell, method and estimand, and a column of `value ± mcse` for each measure.
 
     The summary's index tells cells apart, and is kept. Where it has a column `misses`, those
     figures are marked.
     """
     keys = [name for name in ("method", "versus", "estimand") if name in summary]
-    counts = [name for name in ("used", "failed") if name in summary]
+    counts = [name for name in ("cells", "used", "failed") if name in summary]
     rows: dict[tuple[Any, ...], dict[str, Any]] = {}
     for cell, line in zip(summary.index, summary.to_dict("records"), strict=True):
         place = (cell, *(line[key] for key in keys))
         row = rows.setdefault(place, {name: line[name] for name in keys + counts})
-        row[line["measure"]] = with_error(line["value"], line["mcse"])
+        row[line["measure"]] = with_error(line["value"], line["mcse"], places=digits)
         if line.get("misses") is True:
             row[line["measure"]] += MARK
     shown = list(measures or summary["measure"].unique())

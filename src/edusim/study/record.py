@@ -57,6 +57,13 @@ class RunRecord:
         """One cell's varied values."""
         return {key: self.cells[key][cell] for key in self.cells}
 
+    def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table for readers, with labels for its headings, names and varied values."""
+        names = {"method", "versus", "estimand", "measure", *self.cells}.intersection(table)
+        label = self.scenario.label
+        columns = {name: [label(each, name) for each in table[name]] for name in names}
+        return table.assign(**columns).rename(columns=label)
+
     @cached_property
     def summary(self) -> pd.DataFrame:
         """Each measure of each method in each cell, with its Monte Carlo standard error."""
@@ -180,7 +187,8 @@ def _lacking_measures(run: RunRecord) -> Iterator[Note]:
     lacking = run.measured[aimed_at & run.measured["value"].isna()]
     for (method, measure), rows in lacking.groupby(["method", "measure"], sort=False):
         text = (
-            f"{method} has no {measure} in {rows.index.nunique()} of {len(run.cells)} cells, so "
+            f"{run.scenario.label(method)} has no {measure} in "
+            f"{rows.index.nunique()} of {len(run.cells)} cells, so "
             "the precision goal does not apply to it there."
         )
         yield Note(text, "lacks measure", method=method, measure=measure)
@@ -196,5 +204,6 @@ def _idle_keys(run: RunRecord) -> Iterator[Note]:
         alike = pd.Series(["\t".join(row) for row in others.to_numpy()], run.cells.index)
         groups = numbers.groupby(alike)
         if groups.size().max() > 1 and groups.nunique().max() == 1:
-            text = f"Varying {key} changed no number. Another setting may switch it off."
+            name = run.scenario.label(key)
+            text = f"Varying {name} changed no number. Another setting may switch it off."
             yield Note(text, "idle key", key=key)

@@ -104,7 +104,22 @@ class Scenario(Parameters):
             raise InputError(f"what_if: {unknown('varied key', self.what_if, keys)}")
         if self.about and self.methods and self.about not in self.methods:
             raise InputError(f"about: {unknown('method label', self.about, self.methods)}")
+        if len(set(map(self.label, self.methods))) < len(self.methods):
+            raise InputError("labels: two methods have the same name. Give each its own.")
         return self
+
+    def label(self, name: Any, key: object = None) -> Any:
+        """What readers call a key, method, estimand or measure, or else a value of a `key`."""
+        text = str(name)
+        # TOML spells true in lower case, and a column of floats holds 0 as 0.0.
+        spellings = (f"{key}.{each}" for each in (text, text.lower(), text.removesuffix(".0")))
+        names = (each.removeprefix("world.") for each in (*spellings, text))
+        return next((self.labels[each] for each in names if each in self.labels), name)
+
+    def in_words(self, settings: Mapping[Any, Any]) -> str:
+        """Some settings as one line, under their labels."""
+        pairs = settings.items()
+        return settings_text({self.label(key): self.label(shown(v), key) for key, v in pairs})
 
     def changed(self, **changes: Any) -> "Scenario":
         """A copy with other top-level values. None leaves one as it is."""

@@ -1,6 +1,7 @@
 """From one cell's rows to performance measures, paired differences and failures."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -143,11 +144,26 @@ def performance(
             )
 
 
+def topics(task: Task, given: Iterable[tuple[object, str]]) -> dict[str, str]:
+    """The question that each estimand answers, from pairs of an answerer and its estimand."""
+    pairs = set(given)
+    counts = Counter(who for who, _ in pairs)
+    among_several = {estimand for who, estimand in pairs if counts[who] > 1}
+    return {
+        estimand: task.topic(estimand)
+        if estimand in among_several or not task.sole_topic
+        else task.sole_topic
+        for _, estimand in pairs
+    }
+
+
 def paired_differences(task: Task, table: pa.Table) -> Iterator[Difference]:
     """Each method less each earlier one."""
-    for first, second in combinations(answers(task, table), 2):
-        topic = task.topic(first.estimand)
-        are_rivals = first.method != second.method and topic == task.topic(second.estimand)
+    found = list(answers(task, table))
+    topic_of = topics(task, [(each.method, each.estimand) for each in found])
+    for first, second in combinations(found, 2):
+        topic = topic_of[first.estimand]
+        are_rivals = first.method != second.method and topic == topic_of[second.estimand]
         if not (are_rivals and len(first.replicates) and len(second.replicates)):
             continue
         earlier, used = first.beside(second)

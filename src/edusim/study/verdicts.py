@@ -14,6 +14,7 @@ from edusim.core.mcse import ROUNDING
 from edusim.core.measure import Measure
 from edusim.study.chance import beyond_chance, p_above, p_as_often
 from edusim.study.record import RunRecord
+from edusim.study.summary import topics
 
 _FALSE_MISSES = 0.04
 """With the usual risk for leads, this makes 5%."""
@@ -29,6 +30,12 @@ _POWER = 0.8
 def by_cell(run: RunRecord, table: pd.DataFrame) -> pd.DataFrame:
     """One of a run's tables, with each cell's number in place of its varied values."""
     return table.drop(columns=list(run.cells)).reset_index(names="cell")
+
+
+def topics_of(run: RunRecord, rows: pd.DataFrame) -> pd.Series:
+    """The question that each of some rows of `run.measured` answers."""
+    answerers = zip(rows.index, rows["method"], strict=True)
+    return rows["estimand"].map(topics(run.task, zip(answerers, rows["estimand"], strict=True)))
 
 
 def ordinary_rows(run: RunRecord) -> pd.DataFrame:
@@ -143,7 +150,7 @@ def ranking(run: RunRecord, measure: Measure, cells: list[int]) -> pd.DataFrame:
     rows = summary[summary["measure"] == measure.name].dropna(subset="value")
     pairs = _both_ways(run, measure)
     tables = []
-    for topic, own in rows.groupby(rows["estimand"].map(run.task.topic), sort=False):
+    for topic, own in rows.groupby(topics_of(run, rows), sort=False):
         answering = own.groupby(level=0)["method"].transform("nunique")
         complete = own[answering == own["method"].nunique()]
         if complete.empty:

@@ -103,11 +103,12 @@ def _worlds(run: RunRecord, measure: str) -> tuple[dict[str, pd.DataFrame], dict
     """For each world, a measure as replicates × policies. Also each policy's first variant."""
     gains: dict[str, dict[str, pd.Series]] = {}
     first_variant: dict[str, str] = {}
+    label = run.scenario.label
     for cell in run.ledger.cells():
         settings = run.settings_of(cell)
-        world = " ".join(str(settings[key]) for key in world_keys(run)) or "all"
+        world = " ".join(str(label(settings[key], key)) for key in world_keys(run)) or "all"
         for answers in run.answers(cell):
-            policy = _variant(answers.method, settings)
+            policy = " ".join([label(answers.method), *_variant(answers.method, settings)])
             first_variant.setdefault(answers.method, policy)
             if len(answers.replicates):
                 # Cells share their draws, so a policy that is not varied only repeats itself.
@@ -116,15 +117,14 @@ def _worlds(run: RunRecord, measure: str) -> tuple[dict[str, pd.DataFrame], dict
     return {world: pd.DataFrame(each) for world, each in gains.items()}, first_variant
 
 
-def _variant(label: str, settings: Settings) -> str:
-    """A policy's label, with the values of its varied parameters."""
+def _variant(label: str, settings: Settings) -> list[str]:
+    """The values of a policy's varied parameters."""
     prefix = f"methods.{label}."
-    own = [
+    return [
         f"{key.removeprefix(prefix)}={value}"
         for key, value in settings.items()
         if f"{key}.".startswith(prefix)
     ]
-    return " ".join([label, *own])
 
 
 def _regret(reference: pd.Series, own: pd.Series, uniform: pd.Series) -> tuple[float, float]:

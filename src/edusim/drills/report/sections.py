@@ -10,7 +10,6 @@ from edusim.reports.evidence import Evidence, listed
 from edusim.reports.methods_text import described
 from edusim.reports.text import aligned
 from edusim.study.record import RunRecord
-from edusim.study.scenario import settings_text
 
 if TYPE_CHECKING:
     from edusim.reports.page import Section
@@ -53,9 +52,10 @@ def sections(run: RunRecord) -> list["Section"]:
     if len(meanings := _meanings(run)):
         found.append(Section(title="Policies and models", table=meanings))
     if run.manifest.exhibits:
-        first_cell = settings_text(run.settings_of(0))
+        first_cell = run.scenario.in_words(run.settings_of(0))
+        exhibits = {run.scenario.label(name): each for name, each in run.manifest.exhibits.items()}
         title = f"One class, with {first_cell}" if first_cell else "One class"
-        found.append(Section(title=title, pictures=pictures(run.manifest.exhibits)))
+        found.append(Section(title=title, pictures=pictures(exhibits)))
     return found
 
 
@@ -81,7 +81,7 @@ def _robustness_section(run: RunRecord, robustness: Robustness) -> "Section":
     if keys := world_keys(run):
         paragraphs.append(
             "The column “worst” is a policy's largest regret in any world. Each other column is "
-            f"one world, named by its value of {listed(keys)}."
+            f"one world, named by its value of {listed(map(run.scenario.label, keys))}."
         )
     if (run.measured["used"] == 0).any():
         paragraphs.append("Policies that gave no answer in some cell are left out.")
@@ -95,9 +95,12 @@ def _robustness_section(run: RunRecord, robustness: Robustness) -> "Section":
 
 def _meanings(run: RunRecord) -> pd.DataFrame:
     """What the built-in policies, and the varied models, are."""
-    names = [(label, "policy", spec.get("kind")) for label, spec in run.scenario.methods.items()]
+    names = [
+        (run.scenario.label(label), "policy", spec.get("kind"))
+        for label, spec in run.scenario.methods.items()
+    ]
     for key in ("learning", "grading"):
         kinds = run.cells[key].unique() if key in run.cells else ()
-        names += [(f"{key} = {kind}", key, kind) for kind in kinds]
+        names += [(run.scenario.in_words({key: kind}), key, kind) for kind in kinds]
     meanings = [(name, described(role, str(kind))) for name, role, kind in names]
     return pd.DataFrame([each for each in meanings if each[1]], columns=["name", "meaning"])
