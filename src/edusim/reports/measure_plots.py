@@ -118,7 +118,8 @@ def _lines(grid: _Grid, measures: list[Measure]) -> Figure:
             _draw_lines(panel, grid, measure, rows[rows.index.isin(cells)])
             name = grid.scenario.labels.get(measure.name, measure.name.replace("_", " "))
             panel.set(ylabel=short(name), title=title)
-            if limits := close_ups[measure.name]:
+            # A nested loop is read by its whole shape, so no series is cut off.
+            if len(grid.x) < 2 and (limits := close_ups[measure.name]):
                 close_up(panel, limits)
     if grid.x:
         handles: Any = axes[0].containers

@@ -40,7 +40,11 @@ def _written_out(run: RunRecord) -> Iterator[str]:
         world = as_table(with_setting({"world": run.scenario.world}, "world", table)["world"])
         path = BUILT_IN["world"].get(str(world.get("kind")))
         if lines := path and resolve_name(path).written_out(world):
-            lines |= {key: f"{key}: varied" for key in run.scenario.vary if key in lines}
+            for key in lines.keys() & run.scenario.vary.keys():
+                label = run.scenario.labels.get(key)
+                lines[key] = f"{key.rpartition('.')[2]}: varied" + (
+                    f", as {label}" if label else ""
+                )
             name = f" for {markdown_text(run.scenario.in_words({'world': table}))}" if table else ""
             block = "\n".join(f"    {' '.join(cell_text(line).split())}" for line in lines.values())
             yield f"**Equations{name}.**\n\n{block}\n\n"

@@ -108,13 +108,12 @@ def _by_keys(run: RunRecord, cells: list[int]) -> tuple[Groups, Groups]:
         return [], []
     factorial = Factorial(run, run.headline, cells)
     shares = factorial.explained()
-    means = pd.concat(
-        factorial.by([key]).rename(columns={key: "level"}).assign(key=key)
-        for key in counts.index[counts > 1]
-    )
-    means["key"] = [run.scenario.in_words({row.key: row.level}) for row in means.itertuples()]
+    means = []
+    for key in counts.index[counts > 1]:
+        own = factorial.by([key])
+        means.append(own.assign(key=[run.scenario.in_words({key: each}) for each in own[key]]))
     shares["key"] = shares["key"].map(run.scenario.label)
-    return _by_measure(run, shares, places=2), _by_measure(run, means)
+    return _by_measure(run, shares, places=2), _by_measure(run, pd.concat(means))
 
 
 def _by_measure(run: RunRecord, figures: pd.DataFrame, places: int | None = None) -> Groups:

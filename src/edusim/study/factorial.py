@@ -57,9 +57,9 @@ class Factorial:
         failed = once_each.groupby(["cell", "method"])["failed"].sum()
         rows = []
         for (cell, *figure), own in figures.groupby(["cell", *_FIGURE], sort=False):
-            own = own[own["value"].notna()]
-            mcse = np.linalg.norm(self._errors_of(own).mean(axis=0)) if len(own) else np.nan
-            counts = len(own), own["used"].sum(), failed[cell, figure[0]]
+            known = own[own["value"].notna()]
+            mcse = np.linalg.norm(self._errors_of(known).mean(axis=0)) if len(known) else np.nan
+            counts = len(known), own["used"].sum(), failed[cell, figure[0]]
             rows.append([cell, *figure, own["value"].mean(), mcse, *counts])
         columns = ["cell", *_FIGURE, "value", "mcse", "cells", "used", "failed"]
         table = pd.DataFrame(rows, columns=columns).set_index("cell").sort_index(kind="stable")
