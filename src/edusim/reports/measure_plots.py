@@ -185,7 +185,8 @@ def _mark_loops(panel: Axes, grid: _Grid, rows: pd.DataFrame) -> Floats:
     codes = np.column_stack([each for each, _ in coded])
     settings, places = np.unique(codes, axis=0, return_inverse=True)
     edges = np.arange(len(settings) + 1) - 0.5
-    inches = panel.figure.dpi_scale_trans + ScaledTranslation(0, 0, panel.transAxes)
+    corner = ScaledTranslation(0, 0, panel.transAxes)  # type: ignore[arg-type]
+    inches = panel.figure.dpi_scale_trans + corner
     below = blended_transform_factory(panel.transData, inches)
     for loop, (key, (_, levels)) in enumerate(zip(grid.x, coded, strict=True)):
         foot = -_LOOP_HEIGHT * (loop + 1)
