@@ -134,6 +134,7 @@ def run(
     precision: Mapping[str, float] | None = None,
     methods: Any = {},
     measures: str | float | Measure | Iterable[str | float | Measure] | None = (),
+    reuse: str | PathLike[str] | None = None,
     out: str | PathLike[str] | None = None,
 ) -> Results:
     """Run a study. Methods that you name are added to the scenario's own.
@@ -151,6 +152,7 @@ def run(
         precision: Stop each cell at these Monte Carlo errors. Replicates are then a cap.
         methods: Methods to use: names or, in Python, objects or a dict of them by label.
         measures: Measures of your own to add: a plug-in's names or, in Python, objects.
+        reuse: Take every row that still holds from this result folder.
         out: A new or empty folder for the results.
     """
 

@@ -79,6 +79,7 @@ def test_every_built_in_passes(name):
     world |= dict.fromkeys(["rebar", "reloop", "reloop-plus"], "skill-builder")
     world |= dict.fromkeys(["barnard", "fisher", "as-treated", "complier"], "forecast-trial")
     world["each-subgroup"] = {"kind": "equations", "subgroup": "kind", **settings["equations"]}
+    world["mixed"] = {"kind": "course", "sections": 10, "selection": {"by": "section"}}
     world["pooled"] = {"kind": "course", "experiments": 3}
     world["rebar-matched"] = {"kind": "course", "selection": {"share": 0.2}}
     held = edusim.check({"kind": name, **settings.get(name, {})}, world=world.get(name))

@@ -79,6 +79,9 @@ class Task(Component):
         require_known("measure", [name], self.all_measures)
         return self.all_measures[name]
 
+    def require_suited(self, world: World, methods: Mapping[str, Method]) -> None:
+        """Refuse, before any run, `methods` that ask for what a `world` does not have."""
+
     # A replicate
 
     def draw(self, world: World, rng: Generator) -> Draw:

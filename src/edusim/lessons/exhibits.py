@@ -172,7 +172,7 @@ def _draw_class(cell: Cell, label: str, replicate: int) -> _DrawnClass:
     rng = method_stream(cell.seed, replicate, label)
     with plug_in_call(method_title(label, method), cell.seed, replicate, label):
         estimate = listed(method(lend(cohort), rng))[0]
-    estimand = estimand_of(estimate, truth, cell.task.target)
+    estimand = estimand_of(estimate, truth, method.given_target() or cell.task.target)
     return _DrawnClass(
         replicate=replicate,
         cohort=cohort,

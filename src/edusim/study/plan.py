@@ -99,7 +99,7 @@ def make_cells(scenario: Scenario, context: Context, measures: Iterable[str] = (
     if len({world.task for world in worlds}) > 1:
         raise InputError("vary.world: these worlds have different tasks, and need a study each.")
     task = _task(worlds[0], scenario, context, measures)
-    return [
+    cells = [
         Cell(
             index=index,
             task=task,
@@ -109,6 +109,9 @@ def make_cells(scenario: Scenario, context: Context, measures: Iterable[str] = (
         )
         for index, world in enumerate(worlds)
     ]
+    for cell in cells:
+        task.require_suited(cell.world, cell.methods)
+    return cells
 
 
 def _specs_at(scenario: Scenario, settings: Settings) -> dict[str, Spec]:

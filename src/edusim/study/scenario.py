@@ -67,7 +67,7 @@ class Scenario(Parameters):
     )
     seed: int = Field(0, ge=0, lt=2**63, description="Fixes every random number.")
     alpha: float = Field(0.05, gt=0, lt=1, description="Level of tests; intervals have 1 − alpha.")
-    target: str | None = Field(None, description="Score every method against this target.")
+    target: str | None = Field(None, description="The target of every method that has none.")
     what_if: str | None = Field(
         None, description="A varied key. Cells where it is not 0 are shown apart, as what-ifs."
     )

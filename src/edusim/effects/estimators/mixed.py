@@ -106,7 +106,7 @@ class _Model:
         return Estimate(
             value=float(fit.slopes[-1]),
             se=math.sqrt(variance),
-            df=max(1.0, 2 / (gradient @ np.linalg.solve(information, gradient))),
+            df=max(1.0, 2 / float(gradient @ np.linalg.solve(information, gradient))),
             extras={"between_variance": ratio * noise, "within_variance": noise},
         )
 
