@@ -93,7 +93,8 @@ class _Model:
         # A = diag(weights) − pulls · covariance · pullsᵀ is what the clusters' residuals have left.
         used = fit.covariance @ fit.pulls.T @ fit.pulls
         trace = np.sum(fit.weights - fit.leverages)
-        trace_of_square = fit.weights @ (fit.weights - 2 * fit.leverages) + np.vdot(used, used.T)
+        of_own = float(fit.weights @ (fit.weights - 2 * fit.leverages))
+        trace_of_square = of_own + float(np.vdot(used, used.T))
         information = np.array([[self._free, trace], [trace, trace_of_square]]) / 2
         if np.linalg.det(information) <= _ROUNDING * self._free * (fit.weights @ fit.weights):
             raise InputError("there are too few clusters, or students in them, for two variances.")
