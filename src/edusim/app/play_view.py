@@ -106,6 +106,7 @@ def _table(results: Results) -> ui.Tag:
     table = side_by_side(results.measured, results.headline)
     if not table["failed"].any():
         table = table.drop(columns=["used", "failed"])
+    table = results.labelled(table)
     head = ui.tags.tr(*(ui.tags.th(str(name), scope="col") for name in table))
     rows = (ui.tags.tr(*(ui.tags.td(cell_text(each)) for each in row)) for row in table.to_numpy())
     whole = ui.tags.table(ui.tags.thead(head), ui.tags.tbody(*rows), class_="table table-sm")

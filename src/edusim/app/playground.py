@@ -11,7 +11,7 @@ from edusim.app.controls import problem
 from edusim.app.play_form import Form, opening
 from edusim.app.play_view import Shown, shown
 from edusim.core.errors import InputError
-from edusim.study.scenario import Scenario, settings_text
+from edusim.study.scenario import Scenario
 from edusim.study.scenario_files import bundled, read_scenario, scenario_text
 
 _FIRST = "three-arms"
@@ -138,7 +138,8 @@ def playground_server(
 
     @reactive.effect
     def _offer_cells() -> None:
-        texts = (settings_text(each) or "as written" for each in playable()[name()].grid())
+        scenario = playable()[name()]
+        texts = (scenario.in_words(each) or "as written" for each in scenario.grid())
         ui.update_select("cell", choices={f"{name()} {k}": text for k, text in enumerate(texts)})
 
     @reactive.effect

@@ -13,7 +13,6 @@ from edusim.reports.diagram import plot_diagram
 from edusim.reports.page import Picture, render
 from edusim.reports.text import side_by_side
 from edusim.study.record import RunRecord
-from edusim.study.scenario import settings_text
 
 _STUDENTS_LISTED = 4
 """How many of each group are in the table of potential outcomes."""
@@ -70,7 +69,10 @@ def _measures_by_cell(run: RunRecord) -> list[TitledTable]:
         table = table.drop(columns="estimand")
     if not table["failed"].any():
         table = table.drop(columns=["used", "failed"])
-    return [(settings_text(run.settings_of(cell)), rows) for cell, rows in table.groupby(level=0)]
+    return [
+        (run.scenario.in_words(run.settings_of(cell)), run.labelled(rows))
+        for cell, rows in table.groupby(level=0)
+    ]
 
 
 def _value_text(run: RunRecord, holder: Placeholder) -> str:

@@ -11,7 +11,6 @@ from edusim.lessons.text import Comparison
 from edusim.reports.page import Picture
 from edusim.reports.style import BLUE, GREY, house_style, series_style, short
 from edusim.study.record import RunRecord
-from edusim.study.scenario import settings_text
 
 _LINE_STYLES = ("-", "--", ":", "-.")
 _MOST_PANELS = 4
@@ -44,7 +43,7 @@ def _plot_alarms(run: RunRecord) -> Figure:
     with house_style():
         figure = Figure((WIDTH_INCHES, 1 + 0.5 * len(rows)), layout="constrained")
         panel = figure.subplots()
-        names = [short(name, 14) for name in rows["method"]]
+        names = [short(run.scenario.label(name), 14) for name in rows["method"]]
         panel.barh(names, shares, height=0.6, color=BLUE)
         for place, (share, error) in enumerate(zip(shares, errors, strict=True)):
             text = with_error(share, error, 1)
@@ -66,7 +65,8 @@ def _plot_histograms(run: RunRecord, compare: Comparison) -> Figure:
         panels = figure.subplots(len(cells), sharex=True, squeeze=False).ravel()
         for (cell, values), panel in zip(cells.items(), panels, strict=True):
             _draw_histograms(panel, values, edges)
-            panel.set(title=short(settings_text(run.settings_of(cell)), 45), ylabel="classes")
+            settings = run.scenario.in_words(run.settings_of(cell))
+            panel.set(title=short(settings, 45), ylabel="classes")
         panels[-1].set_xlabel("answer less the truth" if compare == "errors" else "answer")
         figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure
@@ -78,7 +78,7 @@ def _values(run: RunRecord, cell: int, compare: Comparison) -> dict[str, Floats]
     for answers in run.answers(cell):
         origin = answers.column("truth") if compare == "errors" else 0
         parts[answers.method].append(answers.column("estimate") - origin)
-    return {label: np.concatenate(each) for label, each in parts.items()}
+    return {run.scenario.label(label): np.concatenate(each) for label, each in parts.items()}
 
 
 def _draw_histograms(panel: Axes, by_method: dict[str, Floats], edges: Floats) -> None:

@@ -11,7 +11,7 @@ from edusim.reports.evidence import listed
 from edusim.reports.markup import markdown_text
 from edusim.reports.text import cell_text
 from edusim.study.record import RunRecord
-from edusim.study.scenario import with_setting
+from edusim.study.scenario import shown, with_setting
 
 _MOST_VALUES = 12
 _SOURCE = (
@@ -111,10 +111,15 @@ def _replicates(run: RunRecord) -> str:
 
 
 def _estimands(run: RunRecord) -> str:
-    names = [name for name in run.measured["estimand"].unique() if name]
-    if not names:
+    rows = run.measured[run.measured["estimand"] != ""]
+    if rows.empty:
         return "Answers were scored against the truth of their own draw."
-    return f"Answers were scored on {listed(map(run.task.estimand_in_words, names))}."
+    each = []
+    for name, methods in rows.groupby("estimand", sort=False, observed=True)["method"]:
+        is_for_all = methods.nunique() == rows["method"].nunique()
+        whose = "" if is_for_all else f" (for {listed(map(run.scenario.label, methods.unique()))})"
+        each.append(run.task.estimand_in_words(str(name)) + whose)
+    return f"Answers were scored on {listed(each)}."
 
 
 def _methods(run: RunRecord) -> str:
@@ -125,8 +130,25 @@ def _methods(run: RunRecord) -> str:
 def _method(run: RunRecord, label: str, spec: Mapping[str, Any]) -> str:
     kind = spec.get("kind", label)
     text = _with_meaning(run.task.method_role, kind)
+    if chosen := _chosen_settings(run, label, spec):
+        text += f" with {listed(chosen)}"
     name = run.scenario.label(label)
     return text if kind == name else f"{name}, a form of {text}"
+
+
+def _chosen_settings(run: RunRecord, label: str, spec: Mapping[str, Any]) -> list[str]:
+    """A built-in's fixed settings that are not its defaults, such as a regression's terms."""
+    path = BUILT_IN.get(run.task.method_role, {}).get(spec.get("kind", label))
+    fields = getattr(resolve_name(path), "model_fields", {}) if path else {}
+    chosen = []
+    for key, value in spec.items():
+        # The target is told with the estimands.
+        if key == "target" or key not in fields or f"methods.{label}.{key}" in run.scenario.vary:
+            continue
+        if not isinstance(value, Mapping) and shown(value) != shown(fields[key].default):
+            values = value if isinstance(value, list | tuple) else [value]
+            chosen.append(f"{key} “{'; '.join(str(shown(each)) for each in values)}”")
+    return chosen
 
 
 def _with_meaning(role: str, kind: object) -> str:

@@ -83,6 +83,8 @@ class Regression(Comparison):
         if (weights < 0).any():
             raise InputError(f"the weights `{self.weights}` cannot be negative. Try max(0, …).")
         used = weights > 0
+        if self.weights and not used.any():
+            raise InputError(f"the weights `{self.weights}` leave out every student.")
         terms = [_worked_out(each, columns, used) for each in [*controls, self.effect]]
         groupings = [_worked_out(each, columns, used) for each in self._absorbed(cohort)]
         if self.cluster and self.clustered:
