@@ -17,7 +17,8 @@ def example_answer():
     """The estimated effect on the exam in a simulated class, with its 95% interval"""
     students = edusim.sample("lessons/self-selection")
     columns = {"outcome": "exam", "group": "treated", "prior": ["prior_1", "prior_2"]}
-    return _picture_of_answer(edusim.analyze(students, **columns, replications=0))
+    analysis = edusim.analyze(students, **columns)
+    return _picture_of_answer(analysis, analysis.box, str)
 
 
 def gauntlet():
