@@ -29,7 +29,6 @@ def drill_mastery():
 
 def drill_spacing():
     headings = {
-        "retention_per_minute": "retention a minute",
         "retention": "retention (share)",
         "minutes": "study (minutes)",
     }

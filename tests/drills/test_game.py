@@ -113,7 +113,7 @@ def test_spacing_helps_only_where_the_model_says_so(learning):
         return columns_of(run)["retention"]
 
     lead = retention(3) - retention(0)
-    assert lead == pytest.approx(0, abs=1e-6) if learning == "flat" else lead > 0.02
+    assert lead < 0 if learning == "flat" else lead > 0.02
 
 
 def histories(source):

@@ -51,6 +51,7 @@ def test_the_policy_draws_with_those_probabilities():
                 step=step,
                 asked=past[0, :, :step],
                 correct=past[1, :, :step] == 1,
+                seconds=None,
                 seen=None,
                 active=active,
                 grade=np.full(learners, case.grade),
@@ -60,7 +61,9 @@ def test_the_policy_draws_with_those_probabilities():
                 skill=None,
                 prerequisites=None,
                 day=0.0,
+                clock=None,
                 last_seen=None,
+                earlier=None,
                 memory=memory,
             )
             chosen = policy(state, rng(step))

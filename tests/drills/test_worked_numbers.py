@@ -37,12 +37,10 @@ def intervals(policy, marks):
     return found
 
 
-def test_a_lapse_starts_sm2_again_and_never_raises_its_ease():
+def test_a_lapse_starts_sm2_again_and_keeps_its_ease():
     assert intervals("sm2", [1, 1, 1, 1]) == [1, 6, 15, 38]
-    *_, first, second, third = intervals("sm2", [1, 1, 0, 1, 1, 1])
-    assert (first, second) == (1, 6)
-    assert 6 * 1.3 <= third <= 15
-    assert 6 * 1.3 <= intervals("sm2", [1, 0] * 9 + [1, 1, 1])[-1] <= third
+    assert intervals("sm2", [1, 1, 0, 1, 1, 1])[-3:] == [1, 6, 15]
+    assert intervals("sm2", [1, 0] * 9 + [1, 1, 1])[-1] == 15
 
 
 def test_leitners_boxes_double_up_to_the_last_and_an_error_starts_again():

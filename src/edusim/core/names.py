@@ -62,6 +62,7 @@ BUILT_IN: dict[str, dict[str, str]] = {
     },
     "policy": {
         "uniform": "edusim.drills.policies.simple:Uniform",
+        "round-robin": "edusim.drills.policies.simple:RoundRobin",
         "easy-first": "edusim.drills.policies.simple:EasyFirst",
         "max-information": "edusim.drills.policies.simple:MaxInformation",
         "target": "edusim.drills.policies.simple:Target",

@@ -2,16 +2,14 @@
 
 from typing import Annotated, ClassVar
 
-import numpy as np
 from pydantic import Field
 
 from edusim.core import limits
-from edusim.core.arrays import Floats
 from edusim.core.components import World
 from edusim.core.specs import named, slot
 from edusim.drills.items.bank import Bank
 from edusim.drills.items.skills import Skills
-from edusim.drills.learning.models import Counts, Learning
+from edusim.drills.learning.models import Learning
 from edusim.drills.session.rules import Behaviour, Forgetting, Sessions, Stop
 
 
@@ -57,7 +55,3 @@ class DrillDesign(World):
     def fading(self) -> Forgetting | None:
         """The forgetting in force."""
         return self.forgetting or (Forgetting() if self.sessions.count > 1 else None)
-
-    def novelty(self, times: Counts) -> Floats:
-        """The share of its gain in skill that an item gives after it was seen so many times."""
-        return ((1 - self.repeat_decay) ** np.arange(times.max() + 1.0))[times.astype(np.intp)]

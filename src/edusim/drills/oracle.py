@@ -51,11 +51,12 @@ def _worth(session: Session, curves: Floats, rows: slice, lecture: slice) -> Flo
     start = session.enrolled.ability[rows]
     learned = session.learned[rows]
     by_skill = start[:, None] + learned
-    ability = by_skill[:, skill]
-    chance = world.material.items[lecture].chance(ability + session.remembered[rows, lecture])
+    on_items = by_skill[:, skills.true]
+    chance = session.chances(rows, on_items, world.material.items)[:, lecture]
     if session.recall:
-        chance += (1 - chance) * session.recall.of_all(rows)[:, lecture]
-    share = world.novelty(session.seen[rows, lecture])
+        by_skill += session.recall.boost_of_skills(rows)
+    ability = by_skill[:, skill]
+    share = session.familiarity.novelty[rows, lecture].astype(float)
     for each in np.flatnonzero(skills.prerequisites.any(axis=1)):
         readiness = skills.readiness(start, learned, np.full(len(start), each))
         share[:, skill == each] *= np.reshape(readiness, (-1, 1))
@@ -65,12 +66,13 @@ def _worth(session: Session, curves: Floats, rows: slice, lecture: slice) -> Flo
         correct=np.ones(chance.size, bool),
         learned=learned[:, skill].ravel(),
         luck=np.zeros(chance.size),
-        number=session.questions_of_lecture,
+        number=session.questions_of_lecture[rows].repeat(len(skill)),
     )
+    rate = session.rate[rows].repeat(len(skill))
     now = _read(curves, np.arange(len(curves)), by_skill)[:, skill]
     worth: Floats = np.zeros(chance.shape)
     worth += _TIE_BREAK * (1 - chance)
-    for probability, gain in world.learning.prospects(practice, session.rate, share.ravel()):
+    for probability, gain in world.learning.prospects(practice, rate, share.ravel()):
         rise = _read(curves, skill, ability + np.reshape(gain, chance.shape)) - now
         worth += (probability * rise.ravel()).reshape(chance.shape)
     return worth

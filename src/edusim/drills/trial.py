@@ -44,7 +44,8 @@ class DrillTrial(Drill):
 
         def posttest_under(policy: Policy) -> Floats:
             session = play(enrolled, policy, np.random.default_rng(policy_seed))
-            return self._share_right(ability + session.learned[:, tested_skills], posttest_luck)
+            gained = session.skill_gained()[:, tested_skills]
+            return self._share_right(ability + gained, posttest_luck)
 
         truth = Truth(
             untreated=posttest_under(self.control),

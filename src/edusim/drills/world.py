@@ -9,7 +9,7 @@ from numpy.random import Generator
 from pydantic import PrivateAttr, model_validator
 
 from edusim.core import limits
-from edusim.core.arrays import Codes, Flags, Floats
+from edusim.core.arrays import Codes, Columns, Flags, Floats
 from edusim.core.components import name_of
 from edusim.core.errors import InputError
 from edusim.drills.design import DrillDesign
@@ -17,7 +17,7 @@ from edusim.drills.items.bank import MOST_ITEMS
 from edusim.drills.items.response import Items, Reals
 from edusim.drills.items.skills import SkillMap, split
 from edusim.drills.learning.calibration import Calibration, calibrate
-from edusim.drills.session.tracker import ItemRecord, from_earlier_class
+from edusim.drills.session.tracker import ItemRecord, earlier_log, record_from
 
 _NOTABLE_OVERSHOOT = 0.01
 _CURVE_POINTS = 200
@@ -115,9 +115,7 @@ class Drill(DrillDesign):
             luck_seed=int(rng.integers(2**63)),
             ability=self.ability_sd * rng.standard_normal(self.learners),
             guessing=rng.random(self.learners) < self.behaviour.guessers,
-            item_record=from_earlier_class(
-                self.material.items, self.earlier_answers, self.ability_sd, rng
-            ),
+            earlier=earlier_log(self.material.items, self.earlier_answers, self.ability_sd, rng),
         )
 
 
@@ -136,10 +134,15 @@ class EnrolledClass:
     ability: Floats
     guessing: Flags
     """Who only guesses."""
-    item_record: ItemRecord
-    """What the system knows of the items from an earlier class."""
+    earlier: Columns
+    """The log of an earlier class, which the system has."""
     luck_seed: int
     """Replays the learners' luck for every policy."""
+
+    @cached_property
+    def item_record(self) -> ItemRecord:
+        """What the system knows of the items from the earlier class."""
+        return record_from(self.earlier, len(self.world.material.items))
 
     @cached_property
     def starting_scores(self) -> Scores:

@@ -14,7 +14,8 @@ from edusim.core.arrays import Codes, Floats
 from edusim.drills.design import DrillDesign
 from edusim.drills.items.response import Items
 from edusim.drills.items.skills import SkillMap
-from edusim.drills.learning.models import Flat, Learning, Practice, memory_from
+from edusim.drills.learning.familiarity import Familiarity
+from edusim.drills.learning.models import Flat, Learning, Practice
 
 _LEARNERS = 4000
 _ROWS = np.arange(_LEARNERS)
@@ -28,7 +29,7 @@ class Calibration(NamedTuple):
     """What makes a model of learning follow the curve of `flat`."""
 
     rates: Floats
-    """The rate at each question of a lecture, over all of its sessions."""
+    """The rate at each of a learner's own questions in a lecture, over all of its sessions."""
     overshoot: float = 0.0
     """How far above that curve the accuracy ends, where no rates can follow it."""
 
@@ -57,10 +58,9 @@ def calibrate(world: DrillDesign, items: Items, skills: SkillMap) -> Calibration
 
     for number in range(questions):
         if number and number % world.stop.after == 0 and world.fading:
-            of_skill, of_memory = world.fading.left_after(world.sessions.days)
-            flat.learned *= of_skill
-            learners.learned *= of_skill
-            asking.freshness *= of_memory
+            days = world.sessions.days_before(number // world.stop.after)
+            flat.fade(*world.fading.left_after(days))
+            learners.fade(*world.fading.left_after(days))
         asking.ask()
         flat.answer(number)
         learners.answer(number)
@@ -90,24 +90,17 @@ class _Asking:
         self._start = self._rng.integers(items, size=(_LEARNERS, 1))
         self._met = np.zeros(_LEARNERS, np.intp)
         places = min(items, questions)
-        self._times = np.zeros((_LEARNERS, places + 1), np.int32)
-        self.freshness = np.zeros(self._times.shape, np.float32)
-        """The share of each memory that has not faded."""
+        self.shape = _LEARNERS, places + 1
         probes = self._rng.integers(items, size=(_LEARNERS, _PROBES))
         self.probes = self._items_at(probes)
-        self._probe_cells = _ROWS[:, None], np.minimum(probes, places)
+        self.probe_cells = _ROWS[:, None], np.minimum(probes, places)
 
     def ask(self) -> None:
-        """Draw everyone's next item and luck, and note what they had seen."""
+        """Draw everyone's next item and luck."""
         drawn = self._rng.integers(len(self._order), size=_LEARNERS)
-        place = np.minimum(drawn, self._met)
-        self._met += place == self._met
-        cells = _ROWS, place
-        self.item = self._items_at(place[:, None])[:, 0]
-        self.before = self._times[cells], self.freshness[cells]
-        self._times[cells] += 1
-        self.freshness[cells] = 1
-        self.on_probes = self._times[self._probe_cells], self.freshness[self._probe_cells]
+        self.place = np.minimum(drawn, self._met)
+        self._met += self.place == self._met
+        self.item = self._items_at(self.place[:, None])[:, 0]
         self.learning_luck = self._rng.permutation(even_shares(_LEARNERS))
         self.answer_luck = self._rng.random(_LEARNERS)
 
@@ -131,14 +124,20 @@ class _LargeClass:
         self._probe_items = self.items[self.asking.probes]
         self._probe_skills = self.skill[self.asking.probes]
         self.learned = np.zeros((_LEARNERS, self.skill.max() + 1))
+        self._familiarity = Familiarity(self.model, self.world.repeat_decay, self.asking.shape)
+
+    def fade(self, of_skill: float, of_memory: float) -> None:
+        """Keep these shares of skill, and of memory of items."""
+        self.learned *= of_skill
+        self._familiarity.fade(of_skill, of_memory)
 
     def answer(self, number: int) -> None:
         """Let everyone answer the question that was asked, but learn nothing from it yet."""
         asking = self.asking
-        times, freshness = asking.before
+        familiarity = self._familiarity
         self._practised = self.skill[asking.item]
         learned = self.learned[_ROWS, self._practised]
-        memory = freshness * memory_from(self.model, times)
+        memory = familiarity.remembered[_ROWS, asking.place]
         chance = self.items[asking.item].chance(self._ability + learned + memory)
         self._practice = Practice(
             luck=asking.learning_luck,
@@ -148,9 +147,9 @@ class _LargeClass:
             number=number,
         )
         readiness = self.skills.readiness(self._ability, self.learned, self._practised)
-        self._share = self.world.novelty(times) * readiness
-        times, freshness = asking.on_probes
-        self._without_skill = self._ability[:, None] + freshness * memory_from(self.model, times)
+        self._share = familiarity.novelty[_ROWS, asking.place].astype(float) * readiness
+        familiarity.practise(_ROWS, asking.place)
+        self._without_skill = self._ability[:, None] + familiarity.remembered[asking.probe_cells]
 
     def learn(self, rate: float) -> None:
         """Let the latest question teach at a rate."""

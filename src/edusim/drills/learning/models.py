@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,8 @@ from edusim.drills.items.response import Reals
 Counts = NDArray[np.integer] | Floats
 Gains = Reals | float
 """A gain in log-odds for each learner, or one for all."""
+OneOrEach = Any
+"""A number for all learners, or an array with one for each. A plug-in always gets a number."""
 Prospects = Iterator[tuple[Gains, Floats]]
 """Pairs of a probability and a gain. What probability is left over gains nothing."""
 
@@ -36,20 +38,44 @@ class Practice:
     """The log-odds gained so far on this item's skill."""
     luck: Floats
     """Uniform between 0 and 1, and the same under every policy."""
-    number: int
-    """How many questions came before it in this lecture."""
+    number: OneOrEach
+    """How many questions the learner answered before it in this lecture."""
 
 
 class Recall(ABC):
-    """A class's memory of items, as chances to recall them. It keeps its own clock."""
+    """A class's memory over time. It keeps its own clock.
 
-    @abstractmethod
-    def of(self, item: Codes) -> Floats:
+    It may give chances to recall items outright, or boosts to the log-odds of a right answer.
+    """
+
+    def begin(self, skill: Codes) -> None:
+        """Take in each item's skill, before the first question."""
+        return
+
+    def of(self, item: Codes) -> Gains:
         """Each learner's chance to recall their item now."""
+        return 0.0
 
-    @abstractmethod
-    def of_all(self, rows: slice) -> Floats:
+    def of_all(self, rows: slice) -> Gains:
         """The same for some learners × all items."""
+        return 0.0
+
+    def boost(self, item: Codes) -> Gains:
+        """The log-odds added on each learner's item now, its skill's part included."""
+        return 0.0
+
+    def boost_of_all(self, rows: slice) -> Gains:
+        """The same for some learners × all items."""
+        return 0.0
+
+    def boost_of_skills(self, rows: slice) -> Gains:
+        """Some learners × all skills: the log-odds added on an unseen item of the skill."""
+        return 0.0
+
+    def boost_of_skill(self, skill: Codes) -> Gains:
+        """The same for one skill of each learner."""
+        boosts = self.boost_of_skills(slice(0, len(skill)))
+        return boosts[np.arange(len(skill)), skill] if isinstance(boosts, np.ndarray) else boosts
 
     @abstractmethod
     def practise(self, item: Codes, correct: Flags, studying: Flags, seconds: Floats) -> None:
@@ -87,11 +113,20 @@ class Learning(Component):
         """A class's memory over time, if the model has one of its own."""
         return None
 
-    def taught(self, practice: Practice, rate: float, share: Floats) -> Floats:
+    def taught(self, practice: Practice, rate: OneOrEach, share: Floats) -> Floats:
         """Each learner's gain, where a repeat or a missing prerequisite leaves only a `share`."""
-        return share * self(lend(practice) if is_plug_in(self) else practice, rate)
+        if not is_plug_in(self):
+            return share * self(practice, rate)
+        # Learners who have answered equally many questions share a rate, and a call.
+        numbers, rates, _ = np.broadcast_arrays(practice.number, rate, share)
+        gain = np.zeros(len(share))
+        for number in np.unique(numbers[share > 0]).tolist():
+            alike = numbers == number
+            lent = lend(replace(practice, number=number))
+            gain = np.where(alike, self(lent, float(rates[alike.argmax()])), gain)
+        return share * gain
 
-    def prospects(self, practice: Practice, rate: float, share: Floats) -> Prospects:
+    def prospects(self, practice: Practice, rate: OneOrEach, share: Floats) -> Prospects:
         """What a question may teach, before its answer and its luck are known."""
         # Only a plug-in may use luck without saying how.
         lucks = _LUCKS if is_plug_in(self) else [0.5]
@@ -168,12 +203,12 @@ class Bkt(Learning):
         leaps = practice.luck < self._chance(rate)
         return np.where(leaps, self.leap - practice.learned, 0.0)
 
-    def taught(self, practice: Practice, rate: float, share: Floats) -> Floats:
+    def taught(self, practice: Practice, rate: OneOrEach, share: Floats) -> Floats:
         """A `share` makes the leap rarer, and no smaller."""
         luck = np.divide(practice.luck, share, out=np.full(len(share), np.inf), where=share > 1e-99)
         return super().taught(replace(practice, luck=luck), rate, np.ones(len(share)))
 
-    def prospects(self, practice: Practice, rate: float, share: Floats) -> Prospects:
+    def prospects(self, practice: Practice, rate: OneOrEach, share: Floats) -> Prospects:
         """The leap, and its chance."""
         yield np.minimum(share * self._chance(rate), 1), self.leap - practice.learned
 
@@ -199,7 +234,7 @@ class TutorWebLearning(Learning):
         linear, square = self.attempts
         # The step of the quadratic, relative to its first.
         step = 1 + 2 * square * practice.number / (linear + square)
-        return rate * max(_LEAST_STEP, step)
+        return rate * np.maximum(_LEAST_STEP, step)
 
     def remembered(self, times: Counts) -> Floats:
         """The log-odds gained on an item: the cubic in the `times` that it was seen."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from edusim.core.arrays import Codes, Flags, Floats, lend
+from edusim.core.arrays import Codes, Columns, Flags, Floats, lend
 from edusim.core.components import Component, is_plug_in
 from edusim.core.specs import Function, named, slot
 from edusim.drills.items.response import Items, Reals
@@ -34,6 +34,8 @@ class DrillState:
     """Learners × questions so far: the item, or −1 after a learner has stopped."""
     correct: Flags
     """Learners × questions so far: whether the answer was right."""
+    seconds: Floats
+    """Learners × questions so far: the time taken, with any reading about an error, or 0."""
     seen: NDArray[np.uint8]
     """Learners × items: the times asked, up to 255."""
     active: Flags
@@ -52,8 +54,12 @@ class DrillState:
     """Skills × skills: whether the row's skill builds on the column's."""
     day: float
     """The day of this session, from 0."""
+    clock: Floats
+    """Each learner's time now, in seconds from 0. Their answers and the gaps advance it."""
     last_seen: Reals
     """Learners × items: the day on which the item was last asked, or NaN."""
+    earlier: Columns
+    """An earlier class's log, as arrays named `learner`, `item`, `order` and `correct`."""
     memory: dict[Any, Any]
     """The policy's own, to write in. It is empty at the start of each replicate."""
 
@@ -100,7 +106,7 @@ def newest_answers(state: DrillState) -> tuple[Codes, Codes, Flags]:
 def choice_of(policy: Policy, state: DrillState, rng: Generator) -> Codes:
     """Ask a policy for each learner's next item."""
     if is_plug_in(policy):
-        # The memory is the policy's own, so it is neither copied nor locked.
-        lent = lend(replace(state, memory={}))
-        state = replace(lent, memory=state.memory)
+        # The memory is the policy's own, and the session has lent the log once for all steps.
+        lent = lend(replace(state, memory={}, earlier={}))
+        state = replace(lent, memory=state.memory, earlier=state.earlier)
     return policy(state, rng)

@@ -23,6 +23,9 @@ class Scheduler(Policy):
     """How many numbers it keeps of each item. All start at 0."""
 
     new: int = Field(10, ge=1, description="The most new items in a session.")
+    keep_going: bool = Field(
+        False, description="In place of stopping, ask the item seen least, even if it is new."
+    )
 
     @abstractmethod
     def review(self, cards: Reals, correct: Flags, elapsed: Reals) -> tuple[Floats, Floats]:
@@ -46,10 +49,11 @@ class Scheduler(Policy):
         rows = np.arange(state.learners)
         first = memory["due"].argmin(axis=1)
         wait = memory["due"][rows, first] - state.day
+        spare = state.seen[:, : state.current.stop].argmin(axis=1) if self.keep_going else DONE
         chosen = np.select(
             [wait < fsrs6.DAY_ROUNDING, memory["introduced"] < memory["allowed"], wait < _AHEAD],
             [first, memory["introduced"], first],
-            DONE,
+            spare,
         )
         memory["elapsed"] = state.day - state.last_seen[rows, chosen]
         return chosen
@@ -83,23 +87,22 @@ class Leitner(Scheduler):
 
 
 class Sm2(Scheduler):
-    """SuperMemo 2: after 1 day, after 6, and then ever longer by an ease that lapses lower.
+    """SuperMemo 2: after 1 day, after 6, and then ever longer by the ease.
 
-    A right answer has the quality 4, which keeps the ease, and a wrong one has 2.
+    A right answer has the quality 4, which keeps the ease. A lapse starts the intervals again, and
+    keeps the ease too, as step 6 of the published algorithm says.
     """
 
-    numbers = 2
+    numbers = 1
 
-    ease: float = Field(2.5, ge=1.3, description="What multiplies a new item's intervals.")
+    ease: float = Field(2.5, ge=1.3, description="What multiplies an item's intervals.")
 
     def review(self, cards: Reals, correct: Flags, elapsed: Reals) -> tuple[Floats, Floats]:
-        """A card's numbers are its interval and its lapses."""
-        days, lapses = cards.T.astype(float)
-        lapses += ~correct & (days > 0)
-        ease = np.maximum(self.ease - 0.32 * lapses, 1.3)
-        longer = np.minimum(np.ceil(np.round(days * ease, 6)), fsrs6.LONGEST_INTERVAL)
+        """A card's number is its interval."""
+        days = cards[:, 0].astype(float)
+        longer = np.minimum(np.ceil(np.round(days * self.ease, 6)), fsrs6.LONGEST_INTERVAL)
         days = np.select([~correct, days == 0, days == 1], [0.0, 1.0, 6.0], longer)
-        return np.column_stack([days, lapses]), days
+        return days[:, None], days
 
 
 class Fsrs(Scheduler):

@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 
 from edusim.core.arrays import Codes, Floats
 from edusim.drills.items.response import Items, Reals, batches
-from edusim.drills.policies.policy import DrillState, Policy
+from edusim.drills.policies.policy import DrillState, Policy, newest_answers
 
 _COST_OF_A_REPEAT = np.float32(1e4)
 
@@ -19,6 +19,17 @@ class Uniform(Policy):
 
     def __call__(self, state: DrillState, rng: Generator) -> Codes:
         return rng.integers(state.current.start, state.current.stop, state.learners)
+
+
+class RoundRobin(Policy):
+    """Every item in turn, going on from where the learner left off."""
+
+    def __call__(self, state: DrillState, rng: Generator) -> Codes:
+        following = state.memory.setdefault("following", np.zeros(state.learners, np.intp))
+        who, item, _ = newest_answers(state)
+        following[who] = item + 1
+        in_lecture = (following >= state.current.start) & (following < state.current.stop)
+        return np.where(in_lecture, following, state.current.start)
 
 
 class EasyFirst(Policy):

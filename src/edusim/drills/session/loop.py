@@ -7,16 +7,18 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from edusim.core.arrays import Codes, Flags, Floats
+from edusim.core.arrays import Codes, Flags, Floats, lend
 from edusim.core.components import is_plug_in, name_of
 from edusim.core.errors import ContractError
-from edusim.drills.items.response import Reals, batches
-from edusim.drills.learning.models import Practice, memory_from
+from edusim.drills.items.response import Items, Reals, batches
+from edusim.drills.learning.familiarity import Familiarity
+from edusim.drills.learning.models import Practice
 from edusim.drills.policies.policy import DONE, DrillState, Policy, choice_of
 from edusim.drills.session.grading import Grading, grades_from
 from edusim.drills.session.tracker import AbilityTracker
 from edusim.drills.world import EnrolledClass, Scores
 
+_SECONDS_A_DAY = 86400
 _LOG_TIME_SD = 0.5
 _LOG_TIME_PER_LOG_ODDS = 0.25
 """How the logarithm of an answer's time rises as the item gets harder."""
@@ -78,8 +80,6 @@ class Session:
         self._material = self.world.material
         self._learners = len(enrolled.ability)
         self._rows = np.arange(self._learners)
-        self._memory_by_times = memory_from(self.world.learning, np.arange(_MOST_SEEN + 1))
-        self._adds_memory = bool(self._memory_by_times.any())
 
     def reset(self) -> DrillState:
         """Go back to before the first question, with the same learners and the same luck."""
@@ -88,17 +88,20 @@ class Session:
         items = self._material.items
         self.learned = np.zeros((learners, len(self._material.skills.names)))
         """Learners × skills: the log-odds gained."""
-        self.remembered = np.zeros((learners, len(items)), np.float32)
-        """Learners × items: the log-odds that memory of the item adds."""
+        self.familiarity = Familiarity(world.learning, world.repeat_decay, (learners, len(items)))
+        self.remembered = self.familiarity.remembered
         self.seen = np.zeros((learners, len(items)), np.uint8)
         self.day = 0.0
         self.last_seen = np.full((learners, len(items)), np.nan, np.float32)
         self.recall = world.learning.recall_of(self.last_seen, world.most_questions)
         """Memory of items, where the model of learning keeps its own."""
+        if self.recall:
+            self.recall.begin(self._material.skill)
         self.wasted = np.zeros(learners, int)
         """Each learner's questions on skills that they had already mastered."""
         self.has_quit = np.zeros(learners, bool)
         self.seconds = np.zeros(learners)
+        """Each learner's time of study."""
         self.grades = np.zeros((world.lectures, learners))
         self.trace: list[Step] = []
         self.tracker = AbilityTracker(
@@ -110,7 +113,9 @@ class Session:
 
         self._asked = np.empty((world.most_questions, learners), np.int32)
         self._correct = np.empty((world.most_questions, learners), bool)
+        self._took = np.empty((world.most_questions, learners))
         self._questions = 0
+        self._earlier = lend(self.enrolled.earlier)
         self._policy_memory: dict[Any, Any] = {}
         self._begin_session(0)
         return self._state()
@@ -142,8 +147,21 @@ class Session:
         if fading := self.world.fading:
             of_skill, of_memory = fading.left_after(days)
             self.learned *= of_skill
-            if self._adds_memory:
-                self.remembered *= of_memory
+            self.familiarity.fade(of_skill, of_memory)
+
+    def skill_gained(self) -> Floats:
+        """Learners × skills: the log-odds gained on unseen items, with the model's own boosts."""
+        if self.recall:
+            return self.learned + self.recall.boost_of_skills(slice(0, self._learners))
+        return self.learned
+
+    def chances(self, rows: slice, ability: Reals, items: Items) -> Reals:
+        """Some learners × all items: the true chances, from their abilities without any memory."""
+        with_memory = ability + self.remembered[rows]
+        if not self.recall:
+            return items.chance(with_memory)
+        chance = items.chance(with_memory + self.recall.boost_of_all(rows))
+        return chance + (1 - chance) * self.recall.of_all(rows)
 
     def scores(self) -> Scores:
         """Each learner's expected scores now."""
@@ -154,13 +172,11 @@ class Session:
         skill = material.skill if ability.shape[1] > 1 else [0]
         on_bank = np.empty(self._learners)
         for rows in batches(self._learners, len(items)):
-            on_items = ability[rows].astype(np.float32)[:, skill] + self.remembered[rows]
-            chance = items.chance(on_items)
-            if self.recall:
-                chance = chance + (1 - chance) * self.recall.of_all(rows)
-            on_bank[rows] = chance.mean(axis=1)
+            on_items = ability[rows].astype(np.float32)[:, skill]
+            on_bank[rows] = self.chances(rows, on_items, items).mean(axis=1)
         reserved = material.reserved
-        on_reserved = material.items[reserved].chance(ability[:, material.skill[reserved]])
+        on_unseen = self.enrolled.ability[:, None] + self.skill_gained()
+        on_reserved = material.items[reserved].chance(on_unseen[:, material.skill[reserved]])
         return Scores(bank=on_bank, reserved=on_reserved.mean(axis=1))
 
     @property
@@ -169,9 +185,14 @@ class Session:
         return (self._asked[: self._questions] != DONE).sum(axis=0)
 
     @property
-    def rate(self) -> float:
-        """The calibrated rate of learning at the next question."""
-        return float(self._material.calibration.rates[self.questions_of_lecture])
+    def clock(self) -> Floats:
+        """Each learner's time now, in seconds: their own answers, and the gaps between sessions."""
+        return self.seconds + _SECONDS_A_DAY * self.day
+
+    @property
+    def rate(self) -> Floats:
+        """The calibrated rate of learning at each learner's next question."""
+        return self._material.calibration.rates.take(self.questions_of_lecture, mode="clip")
 
     # Lectures, and their sessions
 
@@ -179,7 +200,7 @@ class Session:
         self._session = number
         self._lecture, of_lecture = divmod(number, self.world.sessions.count)
         if of_lecture == 0:
-            self.questions_of_lecture = 0
+            self.questions_of_lecture = np.zeros(self._learners, np.intp)
             self._grade = self.grades[self._lecture]
             self.tracker.begin_lecture(self._learners)
         self._step = 0
@@ -195,8 +216,8 @@ class Session:
         if following == world.lectures * world.sessions.count:
             self.finished = True
             return
-        if following % world.sessions.count:
-            self.forget(world.sessions.days)
+        if of_lecture := following % world.sessions.count:
+            self.forget(world.sessions.days_before(of_lecture))
         elif world.fading:
             self.forget(world.fading.lecture_days)
         self._begin_session(following)
@@ -211,6 +232,7 @@ class Session:
             step=self._step,
             asked=self._asked[: self._questions].T,
             correct=self._correct[: self._questions].T,
+            seconds=self._took[: self._questions].T,
             seen=self.seen,
             active=self._active,
             grade=self._grade,
@@ -220,7 +242,9 @@ class Session:
             skill=self._material.skills.shown,
             prerequisites=self._material.skills.prerequisites,
             day=self.day,
+            clock=self.clock,
             last_seen=self.last_seen,
+            earlier=self._earlier,
             memory=self._policy_memory,
         )
 
@@ -245,8 +269,12 @@ class Session:
         behaviour = self.world.behaviour
         guessing = self.enrolled.guessing
         asked = self._material.items[item]
-        ability = self.enrolled.ability + self.learned[self._rows, self._material.skill[item]]
+        skill = self._material.skill[item]
+        ability = self.enrolled.ability + self.learned[self._rows, skill]
         with_memory = ability + self.remembered[self._rows, item]
+        if self.recall:
+            with_memory += self.recall.boost(item)
+            ability += self.recall.boost_of_skill(skill)
         chance = asked.chance(with_memory)
         thinking = behaviour.seconds * np.exp(_LOG_TIME_PER_LOG_ODDS * (asked.b - with_memory))
         if self.recall:
@@ -287,21 +315,18 @@ class Session:
             number=self.questions_of_lecture,
         )
         skills = self._material.skills
-        times = self.seen[rows, item]
         readiness = skills.readiness(self.enrolled.ability, self.learned, skill)
-        share = self.world.novelty(times) * readiness
-        self.learned[rows, skill] += studying * self.world.learning.taught(
-            practice, self.rate, share
-        )
+        share = np.multiply(studying * readiness, self.familiarity.novelty[rows, item], dtype=float)
+        self.learned[rows, skill] += self.world.learning.taught(practice, self.rate, share)
+        self.familiarity.practise(rows[studying], item[studying])
         self.wasted += question.active & (question.ability >= skills.mastery[skill])
 
         if self.recall:
             self.recall.practise(item, question.correct, studying, question.seconds)
+        times = self.seen[rows, item]
         times += question.active & (times < _MOST_SEEN)
         self.seen[rows, item] = times
         self.last_seen[rows[question.active], item[question.active]] = self.day
-        if self._adds_memory:
-            self.remembered[rows[studying], item[studying]] = self._memory_by_times[times[studying]]
 
     def _record(self, question: Step) -> None:
         active = question.active
@@ -309,9 +334,10 @@ class Session:
             self.trace.append(question)
         self._asked[self._questions] = np.where(active, question.item, DONE)
         self._correct[self._questions] = question.correct
+        self._took[self._questions] = question.seconds
         self._questions += 1
         self._step += 1
-        self.questions_of_lecture += 1
+        self.questions_of_lecture += active
         self.seconds += question.seconds
         self._right_answers += question.correct
         self._errors_in_a_row = np.where(question.correct, 0, self._errors_in_a_row + 1)

@@ -1,11 +1,17 @@
 """How learners behave, forget and stop. These defaults are assumptions unless they name data."""
 
+from collections.abc import Mapping
+from typing import Annotated, Self
+
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from edusim.core.arrays import Floats
 from edusim.core.components import Parameters
+from edusim.core.errors import InputError
 from edusim.drills.items.skills import Counted
+
+_Gap = Annotated[float, Field(ge=0, le=365)]
 
 
 class Stop(Parameters):
@@ -24,7 +30,30 @@ class Sessions(Counted):
     """A count of sessions for each lecture, or a table. Gains fade between them."""
 
     count: int = Field(1, ge=1, le=1000, description="Sessions of each lecture.")
-    days: float = Field(1.0, ge=0, le=365, description="Days from one to the next.")
+    days: _Gap | tuple[_Gap, ...] = Field(
+        1.0, description="Days from one to the next, or a list of the gaps, which sets the count."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _count_the_gaps(cls, given: object) -> object:
+        if not isinstance(given, Mapping) or "kind" in given:
+            return given
+        days = given.get("days")
+        return {"count": len(days) + 1, **given} if isinstance(days, list | tuple) else given
+
+    @model_validator(mode="after")
+    def _gaps_fit_the_count(self) -> Self:
+        if isinstance(self.days, tuple) and len(self.days) != self.count - 1:
+            raise InputError(
+                f"days lists the gaps between {len(self.days) + 1} sessions, "
+                f"but the count is {self.count}."
+            )
+        return self
+
+    def days_before(self, session: int) -> float:
+        """The gap before a session of a lecture. The first is number 0, and has none."""
+        return self.days[session - 1] if isinstance(self.days, tuple) else self.days
 
 
 class TimeLimit(Parameters):

@@ -35,14 +35,15 @@ def _per(gain: float, effort: float) -> float:
 def _learning(session: Session, scores: Scores) -> dict[str, float]:
     before = session.enrolled.starting_scores
     gain = scores.bank - before.bank
-    skill = session.learned.mean(axis=1)
+    gained = session.skill_gained()
+    skill = gained.mean(axis=1)
     ability = session.enrolled.ability
     lower_quartile, upper_quartile = np.quantile(ability, [0.25, 0.75])
     weakest = ability <= lower_quartile
     strongest = ability >= upper_quartile
     material = session.world.material
-    lacking = ability[:, None] + session.learned < material.skills.mastery
-    of_last_lecture = session.learned[:, np.unique(material.skill[material.lectures[-1]])]
+    lacking = ability[:, None] + gained < material.skills.mastery
+    of_last_lecture = gained[:, np.unique(material.skill[material.lectures[-1]])]
     final_ability = ability + of_last_lecture.mean(axis=1)
     return {
         "gain": gain.mean(),

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import expit
 
-from edusim.core.arrays import Codes, Flags, Floats
+from edusim.core.arrays import Codes, Columns, Flags, Floats
 from edusim.drills.items.response import Items, Reals
 
 _GRID = np.linspace(-5, 7, 49)
@@ -39,16 +39,23 @@ class ItemRecord:
     wrong: Floats
 
 
-def from_earlier_class(items: Items, answers: int, ability_sd: float, rng: Generator) -> ItemRecord:
-    """A Rasch fit to learners who each answered 30 random items, and learned nothing."""
+def earlier_log(items: Items, answers: int, ability_sd: float, rng: Generator) -> Columns:
+    """The answers of learners who each met 30 random items, and learned nothing."""
     learners = answers // _ANSWERS_EACH + 1
-    learner = np.arange(answers) // _ANSWERS_EACH
+    learner, order = np.divmod(np.arange(answers), _ANSWERS_EACH)
     item = rng.integers(len(items), size=answers)
     true_ability = ability_sd * rng.standard_normal(learners)
     correct = rng.random(answers) < items[item].chance(true_ability[learner])
+    return {"learner": learner, "item": item, "order": order, "correct": correct}
 
-    ability = np.zeros(learners)
-    difficulty = np.zeros(len(items))
+
+def record_from(log: Columns, items: int) -> ItemRecord:
+    """A Rasch fit to an earlier class's log."""
+    learner = np.asarray(log["learner"], np.intp)
+    item = np.asarray(log["item"], np.intp)
+    correct = np.asarray(log["correct"], bool)
+    ability = np.zeros(learner.max(initial=0) + 1)
+    difficulty = np.zeros(items)
 
     def newton(owner: Codes, offset: Floats, prior: float) -> tuple[Floats, Floats]:
         """A step in log-odds against success for each item or learner, and its curvature."""
@@ -65,8 +72,8 @@ def from_earlier_class(items: Items, answers: int, ability_sd: float, rng: Gener
     return ItemRecord(
         difficulty=difficulty,
         inverse_variance=inverse_variance,
-        answers=np.bincount(item, minlength=len(items)).astype(float),
-        wrong=np.bincount(item, ~correct, len(items)).astype(float),
+        answers=np.bincount(item, minlength=items).astype(float),
+        wrong=np.bincount(item, ~correct, items).astype(float),
     )
 
 
