@@ -85,6 +85,7 @@ BUILT_IN: dict[str, dict[str, str]] = {
         "tutor-web": "edusim.drills.learning.models:TutorWebLearning",
         "fsrs": "edusim.drills.learning.spacing:FsrsLearning",
         "act-r": "edusim.drills.learning.spacing:ActR",
+        "traces": "edusim.drills.learning.traces:Traces",
     },
     "grading": {
         "all": "edusim.drills.session.grading:AllAnswers",

@@ -1,0 +1,142 @@
+"""Memory as traces that fade. The same code predicts a log's answers and simulates learners."""
+
+import numpy as np
+from pydantic import Field
+
+from edusim.core.arrays import Codes, Flags, Floats
+from edusim.core.components import Parameters
+from edusim.drills.items.response import Reals
+from edusim.drills.learning.models import Flat, Gains, Recall
+
+SECONDS_A_DAY = 86_400
+_LIFETIMES = 10.0 ** np.arange(-3, 5)
+"""Each trace's time constant in days, from about a minute to 27 years."""
+_TRACES = len(_LIFETIMES)
+_UP_TO = np.tile(np.tri(_TRACES).T, (2, 1)) / np.arange(1, _TRACES + 1)
+"""Multiplying by this adds wrong to right, and averages each trace with the faster ones."""
+
+
+class Curve(Parameters):
+    """How traces make log-odds: slope × ln(1 + strength × their weighted sum)."""
+
+    slope: float = Field(5.61, ge=0, le=100, description="Log-odds for each unit of the logarithm.")
+    strength: float = Field(2.99, ge=0, le=1e6, description="How much a practice leaves.")
+    decay: float = Field(0.243, ge=-2, le=2, description="A trace of τ days weighs τ^−decay.")
+    success: float = Field(
+        0.5, ge=0, le=1, description="A right answer counts 2 × this, and any other 2 × the rest."
+    )
+    recency: float = Field(1.0, ge=0, le=1e6, description="Multiplies the fastest trace's weight.")
+
+    def weights(self) -> Floats:
+        """What each trace counts: first those of wrong answers, and then those of right ones."""
+        by_lifetime = self.strength * _LIFETIMES**-self.decay
+        by_lifetime[0] *= self.recency
+        return 2 * np.outer([1 - self.success, self.success], by_lifetime).ravel()
+
+    def __call__(self, traces: Reals) -> Floats:
+        """The log-odds from some cells × traces."""
+        return self.slope * np.log1p(traces @ self.weights())
+
+
+class Traces(Flat):
+    """Each item and each skill keeps eight traces of practice, which fade in a minute to years.
+
+    A practice adds more to a trace the more that it and the faster ones have faded, so spaced
+    practice lasts longer (after Mozer and others 2009). `edusim fit` fits this model to a log.
+
+    The defaults were fitted to the three experiments of Cepeda and others (2009) and to the four
+    points with no gap of Cepeda and others (2008), with one practice for each session. Their items
+    were unknown beforehand, which is a difficulty of 6. `item.slope` and `massing` were shared.
+    `item.strength` and `item.decay` belong to the material, and default to the facts of 2008.
+    """
+
+    memory: float = Field(0.0, ge=0, description="As in the other models, but off.")
+    item: Curve = Field(Curve(), description="What an item's own traces add on it.")
+    skill: Curve | None = Field(None, description="What a skill's traces add on all of its items.")
+    massing: float = Field(
+        0.695, ge=0, description="A practice adds exp(−this × what is left of the item's traces)."
+    )
+    forgets: bool = Field(True, description="Whether traces fade at all.")
+
+    def recall_of(self, last_seen: Reals, questions: int) -> Recall:
+        """A class's memory, before its first question."""
+        return _ClassTraces(self, *last_seen.shape)
+
+
+class Store:
+    """The traces of some cells. A cell is one learner's item, or one learner's skill."""
+
+    def __init__(self, cells: int) -> None:
+        self._traces = np.zeros((cells, 2 * _TRACES), np.float32)
+        self._day = np.zeros(cells)
+        self.is_used = np.zeros(cells, bool)
+
+    def at(self, cells: Codes, day: Floats) -> Reals:
+        """Cells × traces: what is left on each cell's day, of wrong answers and of right ones."""
+        left = np.exp((self._day[cells] - day)[:, None] / _LIFETIMES, dtype=np.float32)
+        return self._traces[cells] * np.tile(left, 2)
+
+    def add(self, cells: Codes, day: Floats, correct: Flags, fill: Reals) -> None:
+        """Fill the traces of one practice."""
+        right = fill * correct[:, None]
+        self._traces[cells] = self.at(cells, day) + np.hstack([fill - right, right])
+        self._day[cells] = day
+        self.is_used[cells] = True
+
+    def fill(self, cells: Codes, day: Floats, massing: float) -> Reals:
+        """What a practice of these items adds to each trace, of the item and of its skill alike."""
+        return np.exp(-massing * (self.at(cells, day) @ _UP_TO))
+
+
+class _ClassTraces(Recall):
+    """Adds log-odds, and has no separate chance to recall."""
+
+    def __init__(self, model: Traces, learners: int, items: int) -> None:
+        self._model = model
+        self._rows = np.arange(learners)
+        self._day = np.zeros(learners)
+        self._items = items
+        self._of_items = Store(learners * items)
+
+    def begin(self, skill: Codes) -> None:
+        self._skill = skill
+        self._skills = int(skill.max()) + 1
+        self._of_skills = Store(len(self._rows) * self._skills)
+
+    def boost(self, item: Codes) -> Floats:
+        traces = self._of_items.at(self._rows * self._items + item, self._day)
+        return self._model.item(traces) + self.boost_of_skill(self._skill[item])
+
+    def boost_of_skill(self, skill: Codes) -> Gains:
+        if not self._model.skill:
+            return 0.0
+        return self._model.skill(self._of_skills.at(self._rows * self._skills + skill, self._day))
+
+    def boost_of_all(self, rows: slice) -> Floats:
+        own = self._table(self._of_items, self._model.item, rows, self._items)
+        return own + self.boost_of_skills(rows)[:, self._skill]
+
+    def boost_of_skills(self, rows: slice) -> Floats:
+        return self._table(self._of_skills, self._model.skill, rows, self._skills)
+
+    def practise(self, item: Codes, correct: Flags, studying: Flags, seconds: Floats) -> None:
+        of_item = (self._rows * self._items + item)[studying]
+        of_skill = (self._rows * self._skills + self._skill[item])[studying]
+        day = self._day[studying]
+        fill = self._of_items.fill(of_item, day, self._model.massing)
+        self._of_items.add(of_item, day, correct[studying], fill)
+        self._of_skills.add(of_skill, day, correct[studying], fill)
+        self._day += self._model.forgets * seconds / SECONDS_A_DAY
+
+    def wait(self, days: float) -> None:
+        self._day += self._model.forgets * days
+
+    def _table(self, store: Store, curve: Curve | None, rows: slice, width: int) -> Floats:
+        """Some learners × all items or skills. Only those that were practised take any work."""
+        is_used = store.is_used.reshape(-1, width)[rows]
+        boost = np.zeros(is_used.shape)
+        if curve:
+            row, column = np.nonzero(is_used)
+            learner = self._rows[rows][row]
+            boost[is_used] = curve(store.at(learner * width + column, self._day[learner]))
+        return boost
