@@ -31,6 +31,8 @@ from .drills.learning.models import Practice as Practice
 from .drills.logs.fit import LogFit as LogFit
 from .drills.logs.fit import fit as fit
 from .drills.observation import drill_observation as drill_observation
+from .drills.policies.per_learner import LearnerView as LearnerView
+from .drills.policies.per_learner import per_learner as per_learner
 from .drills.policies.policy import DrillState as DrillState
 from .drills.policies.policy import Policy as Policy
 from .drills.session.grading import Grading as Grading
