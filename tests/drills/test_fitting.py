@@ -1,13 +1,16 @@
+import tomllib
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import rng, shared
+from scipy.special import expit
 
 import edusim
+from edusim.drills.learning.traces import Store, Traces
 from edusim.drills.logs.fitting import fit_log
-from edusim.drills.logs.learners import breaks_of
+from edusim.drills.logs.memory import _traces_before
 from edusim.drills.logs.reading import LogOptions, read_log
 from edusim.drills.logs.replay import replayed
 from edusim.drills.logs.tracing import Sequences, fit_tracing
@@ -17,21 +20,84 @@ def simulated(**world):
     return edusim.sample({"world": {"kind": "drill", "items": 20} | world}, reveal=True)
 
 
-def test_it_recovers_known_parameters_and_writes_a_scenario_that_runs():
-    log = simulated(learners=1500, ability_sd=1.3, rate=0.04, repeat_decay=0)
-    fit = edusim.fit(log, out="fitted")
-    world = fit.scenario["world"]
-    # About three standard errors, as repeats of this fit show.
-    assert world["rate"] == pytest.approx(0.04, abs=0.007)
-    assert world["ability_sd"] == pytest.approx(1.3, abs=0.1)
-    assert fit.scenario["vary"]["learning"][0]["memory"] == pytest.approx(0.41, abs=0.12)
-    assert world["items"]["b"] == pytest.approx(
-        list(log.groupby("item")["true_difficulty"].first()), abs=0.3
+TRUTH = {
+    "kind": "traces",
+    "item": {"slope": 1.5, "strength": 0.3, "decay": 0.2, "success": 0.7, "recency": 3},
+    "skill": {"slope": 0.5, "strength": 0.2, "decay": 0.1},
+}
+
+
+def timed_log(learners):
+    """A log of a world of traces, with a running clock."""
+    log = simulated(
+        learners=learners,
+        ability_sd=1.3,
+        items={"count": 20, "difficulty": 1},
+        skills=4,
+        rate=0,
+        learning=TRUTH,
+        sessions={"count": 3, "days": 2},
+        stop={"after": 15},
     )
-    assert edusim.run(
-        "fitted/scenario.toml", replications=1, jobs=1, set={"stop.after": 5}
-    ).failures.empty
+    before = log.groupby("learner")["seconds"].cumsum() - log["seconds"]
+    return log.assign(seconds=before + 86400 * log["day"])
+
+
+def test_a_practice_fills_what_was_lost():
+    store, cell = Store(1), np.array([0])
+    store.add(cell, np.zeros(1), np.array([True]), store.fill(cell, np.zeros(1), 0.7))
+    left = np.exp(-2 / 10.0 ** np.arange(-3, 5))
+    later = np.full(1, 2.0)
+    assert store.at(cell, later)[0] == pytest.approx([0] * 8 + list(left), abs=1e-6)
+    wanted = [np.exp(-0.7 * left[: count + 1].mean()) for count in range(8)]
+    assert store.fill(cell, later, 0.7)[0] == pytest.approx(wanted, abs=1e-6)
+
+
+def test_a_log_is_predicted_with_the_very_chances_that_made_it():
+    rows = timed_log(20)
+    truth = Traces(item=TRUTH["item"], skill=TRUTH["skill"])
+    of_item, of_skill = _traces_before(read_log(LogOptions(file=rows)), truth.massing)
+    ability = rows.groupby("learner")["true_ability"].transform("first")
+    log_odds = ability - rows["true_difficulty"] + truth.item(of_item) + truth.skill(of_skill)
+    assert list(expit(log_odds)) == pytest.approx(list(rows["true_chance"]), abs=1e-4)
+
+
+def test_it_recovers_a_world_of_traces_and_writes_a_scenario_that_runs():
+    log = timed_log(600)
+    fit = edusim.fit(log, methods="traces", out="fitted")
+    world = fit.scenario["world"]
+    items = log.groupby("item").first()
+    # About three standard errors.
+    assert world["ability_sd"] == pytest.approx(1.3, abs=0.15)
+    assert world["items"]["b"] == pytest.approx(list(items["true_difficulty"]), abs=0.35)
+    assert world["items"]["skill"] == list(items["skill"])
+    assert world["sessions"] == {"count": 3, "days": pytest.approx(2, abs=0.01)}
+    gaps = fit.curves["simulated"] - fit.curves["observed"]
+    assert (gaps.abs() < 4 * fit.curves["gap_se"]).all()
     assert "mastery" not in repr(fit)
+
+    assert tomllib.loads(Path("fitted/scenario.toml").read_text()) == fit.scenario
+    small = {"stop.after": 3, "learners": 20}
+    assert edusim.run("fitted/scenario.toml", replications=1, jobs=1, set=small).failures.empty
+    # The fitted model and each rival give the log's own level of right answers.
+    rivals = fit.scenario["vary"]["learning.skill"]
+    assert rivals[0] == world["learning"]["skill"]
+    assert [rival["success"] for rival in rivals[1:]] == [0.5, 0, 1]
+    for rival in rivals:
+        run = edusim.sample({"world": world}, set={"learning.skill": rival})
+        assert run["correct"].mean() == pytest.approx(log["correct"].mean(), abs=0.04)
+
+
+def test_a_parameter_at_its_bound_is_flagged():
+    log = simulated(learners=100, learning="none")
+    tired = (log["order"] > 15) & (rng().random(len(log)) < 0.5)
+    fit = edusim.fit(log.assign(correct=log["correct"].mask(tired, 0)), methods="traces")
+    assert any("at a bound" in note and "skill.slope = 0" in note for note in fit.notes)
+
+
+def test_a_scenario_that_an_earlier_fit_wrote_still_runs():
+    path = shared("../released/0.2.0/fitted-scenario.toml")
+    assert edusim.run(path, replications=1, jobs=1, set={"stop.after": 3}).failures.empty
 
 
 def test_it_allows_for_learners_who_stop_at_mastery():
@@ -47,7 +113,11 @@ def test_it_allows_for_learners_who_stop_at_mastery():
     log = pd.DataFrame(rows, columns=["learner", "item", "skill", "correct"])
     fit = edusim.fit(log)
     assert np.polyfit(log.groupby(["learner", "skill"]).cumcount(), log["correct"], 1)[0] < 0.005
-    assert fit.scenario["world"]["rate"] == pytest.approx(0.12, abs=0.05)
+    world = fit.scenario["world"]
+    run = edusim.sample({"world": world | {"stop": {"after": 60}}}, reveal=True)
+    tries = run.groupby(["learner", "skill"]).cumcount()
+    gained = run["true_ability"] - run.groupby("learner")["true_ability"].transform("first")
+    assert gained[tries == 5].mean() == pytest.approx(5 * 0.12, abs=0.25)
     assert "stop at mastery" in repr(fit)
 
 
@@ -77,56 +147,48 @@ def test_knowledge_tracing_is_at_least_as_likely_as_pybkts():
 
 @pytest.mark.slow
 def test_the_cloze_log():
-    table = edusim.fit(shared("drills/cloze_practice.csv")).table.set_index("model")
-    assert table["auc"].max() >= 0.756
-    assert table["auc"]["bkt"] == pytest.approx(0.733, abs=0.003)
-
-
-def post_test_rows():
-    """The real and the replayed share right on each sentence's first post-test trial."""
     path = shared("drills/cloze_practice.csv")
-    log = read_log(LogOptions(file=path))
+    fit = edusim.fit(path)
+    auc = fit.table.set_index("model")["auc"]
+    assert auc["traces"] >= 0.85
+    assert auc["bkt"] == pytest.approx(0.733, abs=0.003)
+    gaps = (fit.curves["simulated"] - fit.curves["observed"]).abs()
+    assert np.average(gaps, weights=fit.curves["answers"]) <= 0.03
+    assert len(fit.scenario["world"]["items"]["b"]) == 144
+
     rows = pd.read_csv(path).sort_values(["learner", "order"], ignore_index=True)
-    fit = edusim.fit(path, methods="rasch")
-    everyone = np.ones(len(rows), bool)
-    rows["replayed"] = replayed(log, everyone, fit.fits.learners.model, fit.scenario["world"])
+    log, traces = read_log(LogOptions(file=path)), fit.fits.traces
+    rows["replayed"] = replayed(log, np.ones(len(rows), bool), traces.model, traces.learning)
     rows["practices"] = rows.groupby(["learner", "skill"]).cumcount()
-    delay = pd.Series(breaks_of(log)).groupby(log.learner).transform("sum")
-    rows["delay"] = np.digitize(delay, [0.25, 2])
-    first = rows.query("posttest == 1").drop_duplicates(["learner", "skill"])
-    groups = [first.query("practices in (0, 2, 4, 8)").groupby("practices"), first.groupby("delay")]
-    return pd.concat(each[["correct", "replayed"]].mean() for each in groups)
+    rows["seen"] = rows.groupby(["learner", "item"]).cumcount()
+    rows["lag"] = rows.groupby(["learner", "item"])["order"].diff()
+    rows["delay"] = rows.groupby("learner")["seconds"].transform(lambda clock: clock.diff().max())
+    test = rows.query("posttest == 1 and delay > 6 * 3600").drop_duplicates(["learner", "skill"])
+
+    def share(table, which):
+        return table.dropna(subset="correct").query(which)["replayed"].mean()
+
+    # The real contrasts, within two of their errors, and the real second tries.
+    unpractised = share(test, "practices == 0")
+    assert share(test, "practices == 8") - unpractised == pytest.approx(0.240, abs=0.046)
+    assert share(test, "practices > 0 and seen == 0") - unpractised == pytest.approx(
+        0.063, abs=0.04
+    )
+    assert share(rows, "seen == 1 and lag == 1") == pytest.approx(0.80, abs=0.06)
+    assert share(rows, "seen == 1 and lag > 15") == pytest.approx(0.55, abs=0.06)
 
 
 @pytest.mark.slow
-def test_replaying_the_cloze_schedules_gives_its_post_test():
-    rows = post_test_rows()
-    assert list(rows["replayed"]) == pytest.approx(list(rows["correct"]), abs=0.04)
+def test_staying_away_is_not_rewarded_in_the_fitted_cloze_world():
+    def away(state, rng):
+        return np.where(state.day > 0, rng.integers(state.items, size=state.learners), -1)
 
-
-def test_it_keeps_skills_and_forgetting_and_its_curve_is_a_run_of_the_scenario():
-    forgetting = {"memory_half_life": 2, "skill_half_life": 1000}
-    log = simulated(
-        learners=600,
-        skills=4,
-        rate=0.2,
-        learning={"kind": "flat", "memory": 1.5},
-        sessions={"count": 3, "days": 2},
-        stop={"after": 15},
-        forgetting=forgetting,
-    )
-    fit = edusim.fit(log.assign(seconds=log["order"] // 15 * 2 * 86400), methods="rasch")
-    world = fit.scenario["world"]
-    assert list(fit.table["model"]) == ["rasch"]
-    assert len(set(world["items"]["skill"])) == 4
-    assert world["sessions"] == {"count": 3, "days": 2}
-    assert 1 <= world["forgetting"]["memory_half_life"] <= 3
-    run = edusim.sample(fit.scenario, set={"learners": 500})
-    first_tries = run.drop_duplicates(["learner", "skill"])["correct"].mean()
-    assert fit.curves["simulated"][1] == pytest.approx(first_tries)
-    curves = fit.curves.dropna()
-    errors = np.hypot(curves["observed_se"], curves["simulated_mcse"])
-    assert (abs(curves["simulated"] - curves["observed"]) < 4 * errors).all()
+    scenario = edusim.fit(shared("drills/cloze_practice.csv"), methods="traces").scenario
+    scenario |= {"methods": {"uniform": {}, "away": away}}
+    summary = edusim.run(scenario, replications=2, jobs=1, set={"learners": 60}).summary
+    values = summary.query("measure in ('gain', 'transfer')").set_index("method")["value"]
+    assert len(values["away"]) == 8
+    assert (values["away"].to_numpy() < values["uniform"].to_numpy()).all()
 
 
 def test_long_histories_give_no_false_spread_of_ability():

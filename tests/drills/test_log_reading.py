@@ -8,7 +8,6 @@ import pytest
 from helpers import rng, shared
 
 from edusim import InputError
-from edusim.drills.logs.learners import breaks_of
 from edusim.drills.logs.reading import LogOptions, read_log
 
 
@@ -22,7 +21,9 @@ def case(name):
 
 def gaps(log):
     """The lengths of the breaks, in whole days."""
-    return set(breaks_of(log).round()) - {0}
+    if log.days is None:
+        return set()
+    return set(np.diff(log.days)[np.diff(log.learner) == 0].round()) - {0}
 
 
 def practice(seconds_apart=70):

@@ -27,7 +27,6 @@ class History:
     def __init__(self, log: Log) -> None:
         self._log = log
         self.attempts = count_earlier(log.learner)
-        self.tries_at_skill = count_earlier(log.learner, log.skill)
         self.times_seen = count_earlier(log.learner, log.item)
 
     def tutor_web_terms(self, training: Flags) -> Terms:

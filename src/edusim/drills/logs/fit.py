@@ -18,10 +18,10 @@ from edusim.core.options import Flag, Out, command, one_or_many
 from edusim.core.threads import single_threaded
 from edusim.core.wording import command_on
 from edusim.drills.items.bank import MOST_ITEMS
-from edusim.drills.logs.curves import curves_of, distance, replay_distance
+from edusim.drills.logs.curves import curves_of, distance
 from edusim.drills.logs.fitting import MODELS, Fits, fit_log
 from edusim.drills.logs.reading import Log, LogOptions, read_log
-from edusim.drills.logs.replay import replayed
+from edusim.drills.logs.replay import pairs, replayed
 from edusim.drills.logs.scenario import scenario_like
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class LogFit(PagedResult):
     notes: list[str]
     fits: Fits
     curves: pd.DataFrame
-    """The share right by try at a skill: held out, and in a run of the scenario."""
+    """The share right by try at a skill: held out, and in the world's replay of those schedules."""
 
     def printed(self) -> Printed:
         """What the command line shows."""
@@ -59,9 +59,9 @@ class LogFit(PagedResult):
         from edusim.reports.page import Picture, answer_page
 
         caption = (
-            "Held-out answers, and a run of the written scenario under uniform allocation and flat "
-            "learning, each ± two standard errors. Where real learners stopped at mastery, only "
-            "the weak reach later tries, so the observed curve lies below the true one."
+            "Held-out answers ± two standard errors, and fresh learners of the written world on "
+            "the same schedules. Where real answers decided what was asked next, or when, even "
+            "the true model would miss."
         )
         tables = {
             "On held-out learners": self.table,
@@ -83,7 +83,9 @@ class FitOptions(LogOptions):
 
     methods: Annotated[
         tuple[str, ...], BeforeValidator(one_or_many), Flag("NAME", "method", repeats=True)
-    ] = Field((), description="Models to compare: rasch, tutor-web, counts or bkt. Default: all.")
+    ] = Field(
+        (), description="Models to compare: rasch, tutor-web, counts, bkt or traces. Default: all."
+    )
     out: Out = None
 
 
@@ -97,22 +99,22 @@ def fit(options: FitOptions) -> LogFit:
     require_known("model", options.methods, MODELS)
     names = list(dict.fromkeys(options.methods or MODELS))
     with single_threaded(), progress_bar([], "Steps of the fit") as update:
-        update(total=len(names) + 3)  # also reading, the drill's own model, and its run
+        update(total=len(names) + 2)  # also reading and the replay
         log = read_log(options)
         limits.require_within(len(log.item_names), MOST_ITEMS, "items")
         update(advance=1)
         fits = fit_log(log, names, lambda: update(advance=1))
-        scenario = scenario_like(log, fits.learners)
-        curves = curves_of(log, fits.testing, scenario)
         held_out = np.isin(log.learner, log.learner[fits.testing])
-        chances = replayed(log, held_out, fits.learners.model, scenario["world"])
-    drill = fits.models["drill"]
+        model = fits.traces.model
+        curves = curves_of(log, replayed(log, held_out, model, fits.traces.learning))
+        predicted = np.full(len(log.item), np.nan)
+        predicted[fits.testing] = model.one_step_ahead(fits.traces.answers[fits.testing])
     result = LogFit(
         table=_held_out_scores(fits),
         coefficients=_coefficients(fits),
-        items=pd.DataFrame({"item": log.item_names, "b": drill.item_difficulties}),
-        scenario=scenario,
-        notes=[*_notes(log, fits), distance(curves), replay_distance(log, chances)],
+        items=pd.DataFrame({"item": log.item_names, "b": model.item_difficulties}),
+        scenario=scenario_like(log, fits.traces),
+        notes=[*_notes(log, fits), distance(curves, curves_of(log, predicted))],
         curves=curves,
         fits=fits,
     )
@@ -148,11 +150,18 @@ def _notes(log: Log, fits: Fits) -> list[str]:
     if log.days is None:
         notes.append("The log has no dates and no clock in `seconds`, so nothing is forgotten.")
     if fits.stops_at_mastery:
-        how = (
-            "to the first five tries at each skill" if log.has_skills else "by marginal likelihood"
-        )
         notes.append(
-            "Learners seem to stop at mastery. The scenario's rate allows for that: it is "
-            f"fitted {how}."
+            "Learners seem to stop at mastery, so only the weak reach later tries. The fit allows "
+            "for that, but a replay of their schedules cannot."
+        )
+    if pairs(log.item, log.skill).max() == log.skill.max():
+        notes.append(
+            "No skill has two items, so the log cannot tell skill from memory of an item. "
+            "Do not rely on the scenario's transfer."
+        )
+    if at_bounds := fits.traces.at_bounds():
+        notes.append(
+            f"These parameters of traces ended at a bound: {', '.join(at_bounds)}. The log does "
+            "not pin them down, or the model does not suit it."
         )
     return notes

@@ -8,14 +8,13 @@ import numpy as np
 from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import InputError
 from edusim.drills.logs.features import History, Terms, count_earlier
-from edusim.drills.logs.learners import Learners, fit_learners
 from edusim.drills.logs.logistic import NO_ITEM, Logistic, LogRows, fit_logistic
+from edusim.drills.logs.memory import FittedTraces, fit_traces
 from edusim.drills.logs.reading import Log
 from edusim.drills.logs.tracing import Sequences, fit_tracing
 
 _HOLD_OUT_EVERY = 5
-_FIRST_TRIES = 5
-MODELS = ("rasch", "tutor-web", "counts", "bkt")
+MODELS = ("rasch", "tutor-web", "counts", "bkt", "traces")
 
 
 @dataclass(frozen=True)
@@ -27,8 +26,9 @@ class Fits:
     outcomes: Floats
     """Those answers."""
     models: dict[str, Logistic]
-    """The logistic ones. `drill` is the drill world's own."""
-    learners: Learners
+    """The logistic ones."""
+    traces: FittedTraces
+    """The written world's own model."""
     testing: Flags
     """Which rows were held out."""
     stops_at_mastery: bool
@@ -37,7 +37,7 @@ class Fits:
 def fit_log(
     log: Log, names: Sequence[str] = MODELS, done: Callable[[], None] = lambda: None
 ) -> Fits:
-    """Fit some models and the drill's own, and call `done` after each.
+    """Fit some models and `traces` in any case, and call `done` after each.
 
     Every fifth learner is held out. Only BKT ignores unmarked trials.
     """
@@ -48,33 +48,29 @@ def fit_log(
         raise InputError("the held-out fifth of the learners needs both right and wrong answers.")
 
     history = History(log)
+    traces = fit_traces(log, training)
     models = {}
     held_out = {}
     for name in names:
         if name == "bkt":
             tracing, _ = fit_tracing(_sequences(log, training), log.skill.max() + 1)
             held_out[name] = tracing.one_step_ahead(_sequences(log, testing))
+        elif name == "traces":
+            models[name] = traces.model
+            held_out[name] = traces.model.one_step_ahead(traces.answers[testing])
         else:
             data = _data_of(name, log, history, training)
             models[name] = fit_logistic(data[training], len(log.item_names))
             held_out[name] = models[name].one_step_ahead(data[testing])
         done()
 
-    stops_at_mastery = _stops_at_mastery(log)
-    drill_rows = training
-    if stops_at_mastery and log.has_skills:
-        # Only the weak are left at later tries of a skill, which would hide the learning.
-        drill_rows = drill_rows & (history.tries_at_skill < _FIRST_TRIES)
-    learners = fit_learners(log, history, drill_rows)
-    models["drill"] = learners.model
-    done()
     return Fits(
         held_out=held_out,
         outcomes=log.correct[testing],
         models=models,
-        learners=learners,
+        traces=traces,
         testing=testing,
-        stops_at_mastery=stops_at_mastery,
+        stops_at_mastery=_stops_at_mastery(log),
     )
 
 

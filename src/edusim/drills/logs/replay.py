@@ -1,79 +1,66 @@
-"""Fresh learners of a fitted world follow the schedules of a log's real ones."""
+"""The model `traces` follows the schedules of a log: to be fitted, and to be checked."""
 
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import expit, ndtri
 
 from edusim.core.algebra import even_shares
-from edusim.core.arrays import Flags, Floats
-from edusim.drills.learning.models import Flat
+from edusim.core.arrays import Codes, Flags, Floats
+from edusim.drills.items.response import Reals
+from edusim.drills.learning.traces import Store, Traces
 from edusim.drills.logs.features import count_earlier
-from edusim.drills.logs.learners import breaks_of
 from edusim.drills.logs.logistic import Logistic
 from edusim.drills.logs.reading import Log
-from edusim.drills.policies.policy import DONE
-from edusim.drills.policies.simple import Uniform
-from edusim.drills.session.loop import Session
-from edusim.drills.world import Drill
 
-_MOST_STEPS = 1000
-_MOST_ROWS = 60_000
-_MOST_LEARNERS = 800
+_REPLAYED_ROWS = 300_000
+"""Schedules are copied until there are about so many answers."""
+_MOST_COPIES = 50
+
+Answering = Callable[[Codes, Reals, Reals], Flags]
+"""From some places in a schedule, and their traces of item and skill, to who answers rightly."""
 
 
-def replayed(log: Log, wanted: Flags, model: Logistic, written: dict[str, Any]) -> Floats:
-    """Each row's chance in the `written` world, given the log's own items. NaN if not replayed.
+def pairs(first: Codes, second: Codes) -> Codes:
+    """A code for each distinct pair, in rising order."""
+    return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
 
-    Of a large log, only the first answers of the first `wanted` learners are replayed.
-    """
-    place = count_earlier(log.learner).astype(int)
-    rows = np.flatnonzero(wanted & (place < _MOST_STEPS))[:_MOST_ROWS]
-    learner = np.unique(log.learner[rows], return_inverse=True)[1]
-    rows = rows[learner < _MOST_LEARNERS]
-    learner = learner[learner < _MOST_LEARNERS]
-    step = place[rows]
-    people = int(learner.max()) + 1
-    copies = _MOST_LEARNERS // people
 
-    skills = log.skill.max() + 1
-    pairs, item = np.unique(log.item[rows] * skills + log.skill[rows], return_inverse=True)
-    items = np.full((step.max() + 1, people), DONE)
-    items[step, learner] = item
-    waits = np.zeros(items.shape)
-    waits[step, learner] = breaks_of(log)[rows]
-    bank = {
-        "b": model.item_difficulties[pairs // skills].tolist(),
-        "skill": (pairs % skills).tolist(),
-    }
-    world = Drill.model_validate(
-        {key: written[key] for key in ("rate", "repeat_decay", "forgetting") if key in written}
-        | {
-            "learners": people * copies,
-            "learning": Flat(memory=float(model.slopes[1])),
-            "items": bank,
-            "stop": {"after": len(items)},
-            "true_items": True,
-        }
-    )
+def follow(log: Log, rows: Codes, learner: Codes, massing: float, answer: Answering) -> None:
+    """Take learners through some rows of a log, all in step."""
+    skill = pairs(learner, log.skill[rows])
+    item = pairs(skill, log.item[rows])
+    days = np.zeros(len(rows)) if log.days is None else log.days[rows] - log.days.min()
+    of_items = Store(item.max() + 1)
+    of_skills = Store(skill.max() + 1)
+    # A skill's traces depend on no other skill, so all of a learner's skills go at once.
+    turn = count_earlier(skill).astype(int)
+    for now in np.split(turn.argsort(kind="stable"), np.bincount(turn).cumsum()[:-1]):
+        day = days[now]
+        correct = answer(now, of_items.at(item[now], day), of_skills.at(skill[now], day))
+        fill = of_items.fill(item[now], day, massing)
+        of_items.add(item[now], day, correct, fill)
+        of_skills.add(skill[now], day, correct, fill)
 
+
+def replayed(log: Log, wanted: Flags, model: Logistic, traces: Traces) -> Floats:
+    """Each row's chance for fresh learners, who give their own answers. NaN if not `wanted`."""
+    copies = int(np.clip(_REPLAYED_ROWS // wanted.sum(), 1, _MOST_COPIES))
+    copy, rows = np.nonzero(np.tile(wanted, (copies, 1)))
+    learner = pairs(copy, log.learner[rows])
     rng = np.random.default_rng(0)
     # Each schedule's copies span the abilities evenly, which leaves little to chance.
-    shares = rng.permuted(even_shares(world.learners).reshape(copies, people), axis=1)
-    enrolled = replace(world.draw(rng), ability=model.ability_sd * ndtri(shares.ravel()))
-    session = Session(enrolled, Uniform().grading, traced=True)
-    session.reset()
-    for choice, wait in zip(np.tile(items, copies), np.tile(waits, copies), strict=True):
-        # A session has one clock for all, and these learners each have their own.
-        if world.fading:
-            waiting = np.flatnonzero(wait)
-            session.learned[waiting] *= 0.5 ** (wait[waiting, None] / world.fading.skill_half_life)
-            left = 0.5 ** (wait[waiting, None] / world.fading.memory_half_life)
-            session.remembered[waiting] *= left
-        session.step(choice)
+    shares = rng.permuted(even_shares(learner.max() + 1).reshape(copies, -1), axis=1)
+    ability = model.ability_sd * ndtri(shares.ravel())
+    unpractised = ability[learner] - model.item_difficulties[log.item[rows]]
+    chances = np.empty(len(rows))
 
-    chances = np.array([question.chance for question in session.trace])
+    def answer(now: Codes, of_item: Reals, of_skill: Reals) -> Flags:
+        assert traces.skill
+        chances[now] = expit(unpractised[now] + traces.item(of_item) + traces.skill(of_skill))
+        return (rng.random(len(now)) < chances[now]) & log.marked[rows[now]]
+
+    follow(log, rows, learner, traces.massing, answer)
     found = np.full(len(log.item), np.nan)
-    found[rows] = chances.reshape(-1, copies, people).mean(axis=1)[step, learner]
+    found[wanted] = chances.reshape(copies, -1).mean(axis=0)
     return found

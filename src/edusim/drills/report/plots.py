@@ -17,6 +17,7 @@ Exhibits = Mapping[str, Mapping[str, ArrayLike]]
 """For each policy, the arrays that the task kept of one class."""
 _FEWEST_ANSWERS = 30
 """A share of fewer answers is too noisy to draw."""
+_MOST_TRIES = 200
 
 
 def pictures(exhibits: Exhibits) -> list[Picture]:
@@ -104,10 +105,9 @@ def plot_match(exhibits: Exhibits) -> Figure:
 
 
 def plot_fit(curves: pd.DataFrame) -> Figure:
-    """The share right at each try at a skill: as observed, and in a run of the scenario."""
+    """The share right at each try at a skill: as observed, and in the world's replay."""
+    curves = curves.head(_MOST_TRIES)
     tries = curves.index
-    style = _thin_line(0)
-    margin = 2 * curves["simulated_mcse"]
     with house_style():
         figure, (panel,) = panels(1, 1, (5.6, 3.0))
         panel.errorbar(
@@ -119,9 +119,7 @@ def plot_fit(curves: pd.DataFrame) -> Figure:
             linewidth=0.8,
             label="observed, held out",
         )
-        panel.plot(tries, curves["simulated"], label="the written scenario", **style)
-        low, high = curves["simulated"] - margin, curves["simulated"] + margin
-        panel.fill_between(tries, low, high, color=style["color"], alpha=0.15, lw=0)
+        panel.plot(tries, curves["simulated"], label="the written world", **_thin_line(0))
         panel.set(xlabel="try at a skill", ylabel="share right")
         figure.legend(loc="outside lower center", ncols=2)
     return figure
