@@ -39,6 +39,7 @@ def drill_grading():
     headings = {
         "stop.grade": "stopping at",
         "method": "scheme",
+        "pass_margin": "pass margin (share)",
         "guessers_pass": "guessers who pass (share)",
         "grade_correlation": "correlation with knowledge",
         "answers": "asked (questions)",

@@ -136,6 +136,16 @@ def test_one_exposure_restores_only_its_own_share(days, left):
     assert session.learned[:, 0] == pytest.approx(1 + 1.75 * left / 2, rel=1e-5)
 
 
+def test_memory_saves_at_most_half_of_the_time_of_an_even_bet():
+    learning = {"kind": "flat", "memory": 40}
+    world = {"items": {"b": [0]}, "rate": 0, "ability_sd": 1e-9, "stop": {"after": 2}}
+    times = []
+    for model in (learning, "none"):
+        enrolled = draw(kind="drill", learning=model, behaviour={"error_seconds": 0}, **world)
+        times.append(play(enrolled, make("policy", "uniform"), rng(), True).trace[1].seconds)
+    assert times[0] == pytest.approx(times[1] / 2)
+
+
 def test_round_robin_goes_on_where_it_left_off():
     enrolled = draw(kind="drill", learners=2, items=6, lectures=2, sessions=2, stop={"after": 2})
     session = play(enrolled, make("policy", "round-robin"), rng(), traced=True)

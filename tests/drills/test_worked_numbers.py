@@ -213,6 +213,15 @@ def test_the_columns_of_a_drill_of_one_item():
     assert {name: columns[name] for name in expected} == approx(expected, abs=1e-4)
 
 
+def test_the_pass_margin_sets_those_who_know_against_guessers_and_the_weak():
+    enrolled = draw(kind="drill", learners=5, items={"b": [0]}, learning="none")
+    guessing = np.array([False, False, True, False, False])
+    enrolled = replace(enrolled, ability=np.array([1.0, 1, 1, -1, -1]), guessing=guessing)
+    session = play(enrolled, make("policy", "uniform"), rng())
+    session.grades[0] = [5, 4, 9, 0, 0]
+    assert columns_of(session)["pass_margin"] == approx(1 / 2 - 1 / 3)
+
+
 def test_regrets_their_errors_and_the_sentence_on_them():
     models = ["challenge", "success"]
     policies = ["uniform", "easy-first", "max-information"]

@@ -44,6 +44,9 @@ class DrillDesign(World):
     true_items: bool = Field(
         False, description="Tell the system, and so every policy, the true items."
     )
+    first_tries_only: bool = Field(
+        False, description="Let the system's estimates ignore repeats of an item, as in a test."
+    )
     pass_grade: float = Field(5.0, gt=0, le=10, description="The grade that passes.")
 
     @property

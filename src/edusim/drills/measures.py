@@ -47,6 +47,12 @@ _MEANS = (
     _mean("grade", "Mean final grade, from 0 to 10."),
     _mean("grade_bias", "Final grade less ten times the true expected share right.", ideal=0),
     _mean("grade_correlation", "Correlation of the final grade with that true share."),
+    _mean(
+        "pass_margin",
+        "Share who pass among those who truly know enough, less that share among the rest.",
+        better="higher",
+        bounds=(-1, 1),
+    ),
     _share("exposure", "Share of learners who saw the most used item."),
     _share("coverage_of_bank", "Share of items that anyone saw."),
 )

@@ -30,7 +30,7 @@ class DrillTask(Task):
 
     method_role = "policy"
     columns = COLUMNS
-    later_columns = ("retention_per_minute", "wasted_practice", "skills_left_early")
+    later_columns = ("retention_per_minute", "wasted_practice", "skills_left_early", "pass_margin")
     measures = MEASURES
     headline = ("gain", "transfer", "answers")
 

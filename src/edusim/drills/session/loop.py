@@ -24,6 +24,8 @@ _LOG_TIME_PER_LOG_ODDS = 0.25
 """How the logarithm of an answer's time rises as the item gets harder."""
 _TIME_SAVED_BY_RECALL = 0.5
 """The share of the time of thinking that a sure recall saves."""
+_MOST_LEAD = -np.log(1 - _TIME_SAVED_BY_RECALL) / _LOG_TIME_PER_LOG_ODDS
+"""Memory past these log-odds of success saves no more time, since answering itself takes some."""
 _MOST_SEEN = 255
 """The times that an item was seen are counted in one byte."""
 
@@ -276,7 +278,8 @@ class Session:
             with_memory += self.recall.boost(item)
             ability += self.recall.boost_of_skill(skill)
         chance = asked.chance(with_memory)
-        thinking = behaviour.seconds * np.exp(_LOG_TIME_PER_LOG_ODDS * (asked.b - with_memory))
+        fluency = np.minimum(with_memory, np.maximum(ability, asked.b + _MOST_LEAD))
+        thinking = behaviour.seconds * np.exp(_LOG_TIME_PER_LOG_ODDS * (asked.b - fluency))
         if self.recall:
             recall = self.recall.of(item)
             chance = chance + (1 - chance) * recall
@@ -341,7 +344,10 @@ class Session:
         self.seconds += question.seconds
         self._right_answers += question.correct
         self._errors_in_a_row = np.where(question.correct, 0, self._errors_in_a_row + 1)
-        self.tracker.observe(question.item, question.correct, active)
+        counted = active
+        if self.world.first_tries_only:
+            counted = active & (self.seen[self._rows, question.item] == 1)
+        self.tracker.observe(question.item, question.correct, counted)
         today = slice(self._questions - self._step, self._questions)
         difficulty = self.tracker.bank.b
         grades = grades_from(

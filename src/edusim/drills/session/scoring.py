@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edusim.core.arrays import Floats
+from edusim.core.arrays import Flags, Floats
 from edusim.drills.items.response import Reals
 from edusim.drills.measures import TOP_GRADE
 from edusim.drills.session.grading import FULL_GRADE
@@ -30,6 +30,11 @@ def columns_of(session: Session) -> dict[str, float]:
 def _per(gain: float, effort: float) -> float:
     """A policy that asks nothing gains nothing."""
     return gain / effort if effort else 0.0
+
+
+def _share(flags: Flags) -> float:
+    """Of nobody, the share is 0."""
+    return _per(flags.sum(), len(flags))
 
 
 def _learning(session: Session, scores: Scores) -> dict[str, float]:
@@ -63,12 +68,15 @@ def _grades(session: Session, true_share: Reals) -> dict[str, float]:
     hardest = difficulty >= np.quantile(difficulty, 0.75)
     saw_a_hard_item = session.seen[:, hardest].any(axis=1)
     top = grade >= TOP_GRADE
+    passes = grade >= session.world.pass_grade
+    knows_enough = ~guessing & (FULL_GRADE * true_share >= session.world.pass_grade)
     return {
         "grade": grade.mean(),
         "grade_bias": (grade - FULL_GRADE * true_share).mean(),
         "grade_correlation": _correlation(grade, true_share),
+        "pass_margin": _share(passes[knows_enough]) - _share(passes[~knows_enough]),
         "guessers": guessing.sum(),
-        "passing_guessers": (guessing & (grade >= session.world.pass_grade)).sum(),
+        "passing_guessers": (guessing & passes).sum(),
         "top": top.sum(),
         "easy_top": (top & ~saw_a_hard_item).sum(),
     }
