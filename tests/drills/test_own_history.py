@@ -102,7 +102,7 @@ def test_the_clock_adds_up_answers_and_uneven_gaps():
 def test_gaps_must_fit_the_count_of_sessions():
     with pytest.raises(edusim.InputError, match="between 3 sessions, but the count is 5"):
         make("world", "drill", sessions={"count": 5, "days": [1, 2]})
-    with pytest.raises(edusim.InputError, match="days"):
+    with pytest.raises(edusim.InputError, match="days must be from 0 to 365, not -2"):
         make("world", "drill", sessions={"days": [1, -2]})
 
 

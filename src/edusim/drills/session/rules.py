@@ -1,7 +1,7 @@
 """How learners behave, forget and stop. These defaults are assumptions unless they name data."""
 
 from collections.abc import Mapping
-from typing import Annotated, Self
+from typing import Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -11,7 +11,7 @@ from edusim.core.components import Parameters
 from edusim.core.errors import InputError
 from edusim.drills.items.skills import Counted
 
-_Gap = Annotated[float, Field(ge=0, le=365)]
+_LONGEST_GAP = 365
 
 
 class Stop(Parameters):
@@ -30,7 +30,7 @@ class Sessions(Counted):
     """A count of sessions for each lecture, or a table. Gains fade between them."""
 
     count: int = Field(1, ge=1, le=1000, description="Sessions of each lecture.")
-    days: _Gap | tuple[_Gap, ...] = Field(
+    days: float | tuple[float, ...] = Field(
         1.0, description="Days from one to the next, or a list of the gaps, which sets the count."
     )
 
@@ -43,7 +43,10 @@ class Sessions(Counted):
         return {"count": len(days) + 1, **given} if isinstance(days, list | tuple) else given
 
     @model_validator(mode="after")
-    def _gaps_fit_the_count(self) -> Self:
+    def _require_sound_gaps(self) -> Self:
+        for gap in np.ravel(self.days):
+            if not 0 <= gap <= _LONGEST_GAP:
+                raise InputError(f"days must be from 0 to {_LONGEST_GAP}, not {gap:g}.")
         if isinstance(self.days, tuple) and len(self.days) != self.count - 1:
             raise InputError(
                 f"days lists the gaps between {len(self.days) + 1} sessions, "
