@@ -41,6 +41,8 @@ SHARED = {
     "act-r": {"massing": (0.217, 0, 2), "noise": (0.255, 0.02, 2), "log_pace": (-3.7, -9, 0)},
 }
 OF_SKILLS = {"rate": (0.1, 0, 2), "shift": (0, -3, 3)}
+UNLESS_FITTED = {"slope": 5.61, "massing": 0.695}
+"""What `traces` had when its prediction of Nioche's trial was fixed."""
 
 
 # A class in an experiment
@@ -82,6 +84,7 @@ def learning_of(model, fitted):
     """A model of learning with some fitted parameters, and its defaults for the rest."""
     given = {name: fitted[name] for name in fitted.keys() - OF_SKILLS.keys()}
     if model == "traces":
+        given = UNLESS_FITTED | given
         given["strength"] = np.exp(given.pop("log_strength"))
         curve = given.keys() - {"massing"}
         given["item"] = {name: given.pop(name) for name in curve}
