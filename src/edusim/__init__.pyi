@@ -30,6 +30,8 @@ from .drills.learning.models import Learning as Learning
 from .drills.learning.models import Practice as Practice
 from .drills.logs.fit import LogFit as LogFit
 from .drills.observation import drill_observation as drill_observation
+from .drills.policies.per_learner import LearnerView as LearnerView
+from .drills.policies.per_learner import per_learner as per_learner
 from .drills.policies.policy import DrillState as DrillState
 from .drills.policies.policy import Policy as Policy
 from .drills.session.grading import Grading as Grading
@@ -241,11 +243,12 @@ def drill_env(
     seed: int | None = None,
     vector: bool = False,
     may_stop: bool = False,
-    reward: Literal["transfer", "gain"] = 'transfer',
+    reward: Literal["transfer", "gain", "retention", "correct"] | None = None,
+    render_mode: str | None = None,
 ) -> DrillEnv | DrillVectorEnv:
     """A Gymnasium environment of a scenario's first cell, or of the one that settings choose.
 
-    An action is an item. The reward comes from the truth, and so serves for training alone.
+    An action is an item. Only the reward "correct" is one that a real system could observe.
 
     Args:
         scenario: A bundled scenario's name, or a TOML file. In Python, a dict too.
@@ -254,8 +257,9 @@ def drill_env(
         plugins: Python files of your own methods, worlds or measures.
         seed: The seed of all random numbers.
         vector: Step all of the scenario's learners at once.
-        may_stop: Add the action −1, which ends a session.
-        reward: The measure that a learner's rewards sum to.
+        may_stop: Add a last action, which ends a session.
+        reward: What a learner's rewards sum to. Default: as the scenario's measures.
+        render_mode: Gymnasium passes it. Nothing is rendered.
     """
 
 def fit(
@@ -295,7 +299,7 @@ def fit(
         correct: Column of 0 to 1; empty if only studied.
         skill: Column of the item's skill. Default: skill.
         order: Column of numbers or dates that order the answers. Default: order.
-        methods: Models to compare: rasch, tutor-web, counts or bkt. Default: all.
+        methods: Models to compare: rasch, tutor-web, counts, bkt or traces. Default: all.
         out: A new or empty folder for the results.
     """
 

@@ -83,7 +83,7 @@ class Drill(DrillDesign):
         questions = self.most_questions
         limits.require_within(questions, _MOST_QUESTIONS, "questions for a learner")
         traces = questions if self.learning.keeps_traces else 0
-        widest = max(items, questions + _TRACE_CELLS * traces)
+        widest = max(items * self.learning.cells_an_item, questions + _TRACE_CELLS * traces)
         limits.require_within(self.learners * widest, limits.ARRAY_CELLS, "array cells in a draw")
         # At each question a policy may weigh every item, and the grade every answer of the session.
         steps = self.learners * questions * (items + self.stop.after + _TRACE_STEPS * traces)

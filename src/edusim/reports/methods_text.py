@@ -138,7 +138,7 @@ def _method(run: RunRecord, label: str, spec: Mapping[str, Any]) -> str:
 
 def _chosen_settings(run: RunRecord, label: str, spec: Mapping[str, Any]) -> list[str]:
     """A built-in's fixed settings that are not its defaults, such as a regression's terms."""
-    path = BUILT_IN.get(run.task.method_role, {}).get(spec.get("kind", label))
+    path = BUILT_IN.get(run.task.method_role, {}).get(str(spec.get("kind", label)))
     fields = getattr(resolve_name(path), "model_fields", {}) if path else {}
     chosen = []
     for key, value in spec.items():

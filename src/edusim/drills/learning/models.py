@@ -94,6 +94,8 @@ class Learning(Component):
     """Whether skill can grow at all."""
     keeps_traces: ClassVar[bool] = False
     """Whether each question looks back over all earlier ones."""
+    cells_an_item: ClassVar[int] = 1
+    """How many array cells its memory takes, for each learner and item."""
     skills: ClassVar[int] = 1
     """Into how many skills, by difficulty, the items of a lecture fall, if none are declared."""
 

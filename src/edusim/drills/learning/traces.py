@@ -19,9 +19,9 @@ _UP_TO = np.tile(np.tri(_TRACES).T, (2, 1)) / np.arange(1, _TRACES + 1)
 class Curve(Parameters):
     """How traces make log-odds: slope × ln(1 + strength × their weighted sum)."""
 
-    slope: float = Field(5.61, ge=0, le=100, description="Log-odds for each unit of the logarithm.")
-    strength: float = Field(2.99, ge=0, le=1e6, description="How much a practice leaves.")
-    decay: float = Field(0.243, ge=-2, le=2, description="A trace of τ days weighs τ^−decay.")
+    slope: float = Field(7.19, ge=0, le=100, description="Log-odds for each unit of the logarithm.")
+    strength: float = Field(2.21, ge=0, le=1e6, description="How much a practice leaves.")
+    decay: float = Field(0.287, ge=-2, le=2, description="A trace of τ days weighs τ^−decay.")
     success: float = Field(
         0.5, ge=0, le=1, description="A right answer counts 2 × this, and any other 2 × the rest."
     )
@@ -45,16 +45,18 @@ class Traces(Flat):
     practice lasts longer (after Mozer and others 2009). `edusim fit` fits this model to a log.
 
     The defaults were fitted to the three experiments of Cepeda and others (2009) and to the four
-    points with no gap of Cepeda and others (2008), with one practice for each session. Their items
+    points with no gap of Cepeda and others (2008), question by question. Their items
     were unknown beforehand, which is a difficulty of 6. `item.slope` and `massing` were shared.
     `item.strength` and `item.decay` belong to the material, and default to the facts of 2008.
     """
+
+    cells_an_item = 2 * _TRACES
 
     memory: float = Field(0.0, ge=0, description="As in the other models, but off.")
     item: Curve = Field(Curve(), description="What an item's own traces add on it.")
     skill: Curve | None = Field(None, description="What a skill's traces add on all of its items.")
     massing: float = Field(
-        0.695, ge=0, description="A practice adds exp(−this × what is left of the item's traces)."
+        1.94, ge=0, description="A practice adds exp(−this × what is left of the item's traces)."
     )
     forgets: bool = Field(True, description="Whether traces fade at all.")
 
