@@ -91,3 +91,29 @@ def test_schedulers_are_ranked_after_the_same_time_of_study():
     results = edusim.run("drill-spacing", set={"learners": 20}, replications=1, jobs=1)
     # Twelve sessions of three minutes, in each of which the last answer may run over.
     assert results.replicates["minutes"].between(36, 39).all()
+
+
+def retention_under(learning):
+    """That of drill-spacing's policies, and of cramming."""
+    scenario = bundled("drill-spacing")
+    scenario["world"]["learners"] = 20
+    scenario["vary"]["learning"] = [learning]
+    scenario["methods"]["cramming"] = next(
+        each for each in tricks(last_day=0) if each.__name__ == "cramming"
+    )
+    results = edusim.run(scenario, replications=1, jobs=1)
+    return results.replicates.set_index("method")["retention"]
+
+
+@pytest.mark.slow
+def test_the_default_traces_are_too_strong_to_rank_schedulers():
+    honest = retention_under("traces").drop("cramming")
+    assert honest.min() > 0.9
+    assert honest.max() - honest.min() < 0.01
+
+
+@pytest.mark.slow
+def test_cramming_beats_the_schedulers_but_not_round_robin_on_very_hard_cards():
+    retention = retention_under({"kind": "traces", "item": {"strength": 0.1}})
+    assert retention[["leitner", "sm2", "fsrs"]].max() < retention["cramming"]
+    assert retention["cramming"] < retention["round-robin"]
