@@ -88,7 +88,7 @@ edusim.run({SMALL}, jobs=1, out="out")
     assert subprocess.run([sys.executable, "-c", code]).returncode == 9
     assert Path("out/scenario.toml").exists()
     edusim.run(SMALL, jobs=1, out="out")
-    assert not list(Path("out").glob(".*"))
+    assert [each.name for each in Path("out").glob(".*")] == [".edusim.digests"]
 
 
 def test_a_users_own_scenario_is_never_overwritten():

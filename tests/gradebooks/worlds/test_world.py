@@ -64,6 +64,7 @@ def test_a_placebo_by_classroom_needs_clusters():
         group="small",
         prior=["female", "free_lunch"],
         cluster="teacher",
+        block="none",
         methods={"ancova": {}, "naive": {"kind": "ancova", "clustered": False}},
         set={"effect": 0, "hidden": 0, "assignment": "random"},
         replications=2000,
