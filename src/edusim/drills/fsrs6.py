@@ -4,6 +4,7 @@ A card has a stability, the days until its recall falls to 90%, and a difficulty
 card has the stability 0. Ratings are 1 (again), 2 (hard), 3 (good) and 4 (easy).
 """
 
+from functools import lru_cache
 from typing import Annotated
 
 import numpy as np
@@ -47,7 +48,7 @@ def recall(stability: Reals, days: Reals, w: Weights = WEIGHTS) -> Floats:
 def interval(stability: Reals, retention: float, w: Weights = WEIGHTS) -> Floats:
     """The whole days until recall falls to `retention`."""
     days = stability / _factor(w) * (retention ** (-1 / w[20]) - 1)
-    return np.clip(np.rint(days), 1, LONGEST_INTERVAL)
+    return np.rint(days).clip(1, LONGEST_INTERVAL)
 
 
 def review(
@@ -55,23 +56,35 @@ def review(
 ) -> tuple[Floats, Floats]:
     """The stability and the difficulty after a review, so many days after the last."""
     is_new = stability == 0
+    failed = rating == AGAIN
     s = np.where(is_new, 1.0, stability).astype(float)
     d = np.where(is_new, 1.0, difficulty).astype(float)
     forgotten = 1 - recall(s, days, w)
+    terms = _by_rating(tuple(w))
+    first_s, first_d, bonus, same_day, harder = terms.take(rating - 1, axis=1)
 
-    growth = np.exp(w[8]) * (11 - d) * s ** -w[9] * np.expm1(w[10] * forgotten)
-    growth *= np.select([rating == HARD, rating == EASY], [w[15], w[16]], 1.0)
+    growth = bonus * (11 - d) * s ** -w[9] * np.expm1(w[10] * forgotten)
     lapsed = w[11] * d ** -w[12] * ((s + 1) ** w[13] - 1) * np.exp(w[14] * forgotten)
     lapsed = np.minimum(lapsed, s / np.exp(w[17] * w[18]))
-    same_day = np.exp(w[17] * (rating - GOOD + w[18])) * s ** -w[19]
-    same_day = np.where(rating == AGAIN, same_day, np.maximum(same_day, 1))
-    later = np.where(rating == AGAIN, lapsed, s * (1 + growth))
-    s = np.where(is_new, np.take(w, rating - 1), np.where(days < 1, s * same_day, later))
+    same_day = np.maximum(same_day * s ** -w[19], ~failed)  # only a failure may lower it
+    later = np.where(failed, lapsed, s * (1 + growth))
+    s = np.where(is_new, first_s, np.where(days < 1, s * same_day, later))
 
-    first = w[4] - np.exp(w[5] * np.arange(EASY)) + 1
-    moved = d - w[6] * (rating - GOOD) * (10 - d) / 9
-    d = np.where(is_new, first[rating - 1], w[7] * first[-1] + (1 - w[7]) * moved)
-    return np.maximum(s, _LEAST_STABILITY), np.clip(d, 1, 10)
+    moved = d + harder * (10 - d)
+    first_d_if_easy = terms[1, -1]
+    d = np.where(is_new, first_d, w[7] * first_d_if_easy + (1 - w[7]) * moved)
+    return np.maximum(s, _LEAST_STABILITY), d.clip(1, 10)
+
+
+@lru_cache
+def _by_rating(w: Weights) -> Floats:
+    """The terms of a review that depend on its rating alone, with a column for each rating."""
+    rating = np.arange(AGAIN, EASY + 1)
+    first_difficulty = w[4] - np.exp(w[5] * (rating - 1)) + 1
+    bonus = np.exp(w[8]) * np.array([1, w[15], 1, w[16]])
+    same_day = np.exp(w[17] * (rating - GOOD + w[18]))
+    harder = w[6] * (GOOD - rating) / 9
+    return np.array([w[:EASY], first_difficulty, bonus, same_day, harder])
 
 
 def _factor(w: Weights) -> float:

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.random import Generator
 
 from edusim.core.arrays import Codes, Floats
+from edusim.core.components import is_plug_in
 from edusim.drills.items.response import batches
-from edusim.drills.learning.models import Practice
+from edusim.drills.learning.models import Learning, OneOrEach, Practice, Prospects
 from edusim.drills.policies.policy import DrillState, Policy
 from edusim.drills.session.loop import Session
 
@@ -13,6 +14,8 @@ _STEP = 0.05
 _GRID = np.arange(-15, 15, _STEP)
 """The abilities at which each skill's share right is tabulated."""
 _TIE_BREAK = 1e-12
+_BYTES_RATIO = 4
+"""Its matrices are many, and in double precision, so fewer learners fit in the cache."""
 
 
 class Oracle(Policy):
@@ -30,7 +33,7 @@ class Oracle(Policy):
             state.memory["curves"] = _curves(session)
         lecture = slice(state.current.start, state.current.stop)
         chosen = np.empty(state.learners, np.intp)
-        for rows in batches(state.learners, state.items):
+        for rows in batches(state.learners, _BYTES_RATIO * state.items):
             chosen[rows] = _worth(session, state.memory["curves"], rows, lecture).argmax(axis=1)
         return chosen + lecture.start
 
@@ -47,41 +50,55 @@ def _worth(session: Session, curves: Floats, rows: slice, lecture: slice) -> Flo
     """Some learners × the lecture's items: the expected rise from asking each."""
     world = session.world
     skills = world.material.skills
-    skill = skills.true[lecture]
     start = session.enrolled.ability[rows]
     learned = session.learned[rows]
+    # With only one skill, its column broadcasts over the items.
+    of_items = skills.true if learned.shape[1] > 1 else skills.true[:1]
+    skill = of_items[lecture] if learned.shape[1] > 1 else of_items
     by_skill = start[:, None] + learned
-    on_items = by_skill[:, skills.true]
+    on_items = by_skill.take(of_items, axis=1)
     chance = session.chances(rows, on_items, world.material.items)[:, lecture]
     if session.recall:
         by_skill += session.recall.boost_of_skills(rows)
-    ability = by_skill[:, skill]
     share = session.familiarity.novelty[rows, lecture].astype(float)
     for each in np.flatnonzero(skills.prerequisites.any(axis=1)):
         readiness = skills.readiness(start, learned, np.full(len(start), each))
         share[:, skill == each] *= np.reshape(readiness, (-1, 1))
 
     practice = Practice(
-        chance=chance.ravel(),
-        correct=np.ones(chance.size, bool),
-        learned=learned[:, skill].ravel(),
-        luck=np.zeros(chance.size),
-        number=session.questions_of_lecture[rows].repeat(len(skill)),
+        chance=chance,
+        correct=np.ones(1, bool),
+        learned=learned.take(skill, axis=1),
+        luck=np.zeros(1),
+        number=session.questions_of_lecture[rows, None],
     )
-    rate = session.rate[rows].repeat(len(skill))
-    now = _read(curves, np.arange(len(curves)), by_skill)[:, skill]
-    worth: Floats = np.zeros(chance.shape)
-    worth += _TIE_BREAK * (1 - chance)
-    for probability, gain in world.learning.prospects(practice, rate, share.ravel()):
-        rise = _read(curves, skill, ability + np.reshape(gain, chance.shape)) - now
-        worth += (probability * rise.ravel()).reshape(chance.shape)
+    ability = by_skill.take(skill, axis=1)
+    now = _read(curves, np.arange(len(curves)), by_skill).take(skill, axis=1)
+    worth: Floats = _TIE_BREAK * (1 - chance)
+    for probability, gain in _prospects(world.learning, practice, session.rate[rows, None], share):
+        worth += probability * (_read(curves, skill, ability + gain) - now)
     return worth
+
+
+def _prospects(model: Learning, practice: Practice, rate: Floats, share: Floats) -> Prospects:
+    """Our own models broadcast over learners × items. A plug-in takes one row of questions."""
+    if not is_plug_in(model):
+        yield from model.prospects(practice, rate, share)
+        return
+
+    def in_a_row(values: Floats) -> OneOrEach:
+        return np.broadcast_to(values, share.shape).flatten()
+
+    questions = Practice(**{name: in_a_row(each) for name, each in vars(practice).items()})
+    for probability, gain in model.prospects(questions, in_a_row(rate), share.ravel()):
+        shaped = np.reshape(probability, share.shape if np.ndim(probability) else ())
+        yield shaped, np.reshape(gain, share.shape)
 
 
 def _read(curves: Floats, skill: Codes, ability: Floats) -> Floats:
     """The curves at some abilities, by linear interpolation."""
-    place = np.clip((ability - _GRID[0]) / _STEP, 0, len(_GRID) - 2)
-    below = place.astype(np.intp)
-    cell = skill * len(_GRID) + below
+    place = ((ability - _GRID[0]) / _STEP).clip(0, len(_GRID) - 2)
+    below = np.floor(place)
+    cell = (below + skill * len(_GRID)).astype(np.intp)
     low = curves.take(cell)
-    return low + (place - below) * (curves.take(cell + 1) - low)
+    return low + (place - below) * (curves.ravel()[1:].take(cell) - low)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,10 +30,10 @@ class Items:
     def __getitem__(self, which: Places | tuple[Places, None]) -> "Items":
         return Items(self.a[which], self.b[which], self.c[which])
 
-    @property
+    @cached_property
     def is_rasch(self) -> bool:
         """Whether the items differ in difficulty alone, and cannot be guessed."""
-        return not self.c.any() and bool((self.a == 1).all())
+        return not (np.count_nonzero(self.c) or np.count_nonzero(self.a != 1))
 
     def as_float32(self) -> "Items":
         """The same in single precision, which halves the time of a learners × items matrix."""
@@ -40,16 +41,19 @@ class Items:
 
     def chance(self, ability: Reals | float) -> Reals:
         """The chance of a right answer, at abilities that broadcast against the items."""
-        odds = self._odds_against(ability)
+        if self.is_rasch:
+            return 1 / (1 + _odds(self.b - ability))
+        odds = _odds(self.a * (self.b - ability))
         return (1 + self.c * odds) / (1 + odds)
 
     def information(self, ability: Reals | float) -> Reals:
         """Fisher's information about such abilities: a²·(1 − P)/P·((P − c)/(1 − c))²."""
-        odds = self._odds_against(ability)
+        odds = _odds(self.a * (self.b - ability))
         return self.a**2 * (1 - self.c) * odds / ((1 + self.c * odds) * (1 + odds) ** 2)
 
-    def _odds_against(self, ability: Reals | float) -> Reals:
-        return np.exp(np.minimum(self.a * (self.b - ability), _MOST_LOG_ODDS))
+
+def _odds(log_odds: Reals) -> Reals:
+    return np.exp(np.minimum(log_odds, _MOST_LOG_ODDS))
 
 
 def batches(learners: int, items: int) -> Iterator[slice]:

@@ -148,7 +148,7 @@ class _LargeClass:
         )
         readiness = self.skills.readiness(self._ability, self.learned, self._practised)
         self._share = familiarity.novelty[_ROWS, asking.place].astype(float) * readiness
-        familiarity.practise(_ROWS, asking.place)
+        familiarity.practise(_ROWS * asking.shape[1] + asking.place)
         self._without_skill = self._ability[:, None] + familiarity.remembered[asking.probe_cells]
 
     def learn(self, rate: float) -> None:

@@ -26,14 +26,13 @@ class Familiarity:
         self._memory = memory_from(model, _EXPOSURES.astype(int))
         self._adds_memory = bool(self._memory.any())
 
-    def practise(self, learner: Codes, item: Codes) -> None:
-        """Show some learners an item each."""
-        cells = learner, item
-        self.novelty[cells] *= self._left_by_a_repeat
+    def practise(self, cells: Codes) -> None:
+        """Show some learners an item each. A cell is a place in learners × items, row by row."""
+        self.novelty.ravel()[cells] *= self._left_by_a_repeat
         if self._adds_memory:
-            exposures = self._exposures[cells] + 1
-            self._exposures[cells] = exposures
-            self.remembered[cells] = np.interp(exposures, _EXPOSURES, self._memory)
+            exposures = self._exposures.take(cells) + 1
+            self._exposures.put(cells, exposures)
+            self.remembered.put(cells, np.interp(exposures, _EXPOSURES, self._memory))
 
     def fade(self, of_skill: float, of_memory: float) -> None:
         """Keep these shares of the skill that each item has taught, and of its memory."""
@@ -41,5 +40,6 @@ class Familiarity:
         if self._adds_memory and of_memory < 1:
             self.remembered *= of_memory
             # A faded memory counts as the fewer exposures that would have made it.
-            fewer = np.interp(self.remembered, np.maximum.accumulate(self._memory), _EXPOSURES)
-            np.minimum(self._exposures, fewer, out=self._exposures)
+            met = self._exposures > 0
+            fewer = np.interp(self.remembered[met], np.maximum.accumulate(self._memory), _EXPOSURES)
+            self._exposures[met] = np.minimum(self._exposures[met], fewer)

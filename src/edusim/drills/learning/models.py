@@ -130,14 +130,16 @@ class Learning(Component):
 
     def prospects(self, practice: Practice, rate: OneOrEach, share: Floats) -> Prospects:
         """What a question may teach, before its answer and its luck are known."""
-        # Only a plug-in may use luck without saying how.
-        lucks = _LUCKS if is_plug_in(self) else [0.5]
+        # Only a plug-in may use the answer, or luck, without saying how.
+        if not is_plug_in(self):
+            yield 1.0, self.taught(practice, rate, share)
+            return
         for correct, chance in ((True, practice.chance), (False, 1 - practice.chance)):
-            for luck in lucks:
+            for luck in _LUCKS:
                 case = replace(
                     practice, correct=np.full(len(share), correct), luck=np.full(len(share), luck)
                 )
-                yield chance / len(lucks), self.taught(case, rate, share)
+                yield chance / len(_LUCKS), self.taught(case, rate, share)
 
 
 def memory_from(model: Learning, times: Counts) -> Floats:
@@ -186,6 +188,11 @@ class Success(Learning):
 
     def __call__(self, practice: Practice, rate: float) -> Gains:
         return rate * practice.correct
+
+    def prospects(self, practice: Practice, rate: OneOrEach, share: Floats) -> Prospects:
+        """What a right answer teaches, and its chance."""
+        right = replace(practice, correct=np.ones(share.shape, bool))
+        yield practice.chance, self.taught(right, rate, share)
 
 
 class Bkt(Learning):

@@ -53,30 +53,37 @@ class _FsrsRecall(Recall):
     def __init__(self, weights: fsrs6.Weights, last_seen: Reals) -> None:
         self._weights = weights
         self._last_seen = last_seen
-        self._rows = np.arange(len(last_seen))
+        self._first_cards = np.arange(0, last_seen.size, last_seen.shape[1])
         self._day = 0.0
         self.stability = np.zeros(last_seen.shape, np.float32)
         self.difficulty = np.zeros(last_seen.shape, np.float32)
 
     def of(self, item: Codes) -> Floats:
-        return self._at((self._rows, item))
+        cards = self._first_cards + item
+        return fsrs6.recall(self.stability.take(cards), self._days_since(cards), self._weights)
 
     def of_all(self, rows: slice) -> Floats:
-        return self._at(rows)
+        stability = self.stability[rows]
+        chance = np.zeros(stability.shape, np.float32)
+        met = stability > 0
+        days = fsrs6.whole_days(self._day - self._last_seen[rows][met])
+        chance[met] = fsrs6.recall(stability[met], days, self._weights)
+        return chance
 
-    def _at(self, cards: slice | tuple[Codes, Codes]) -> Floats:
-        days = fsrs6.whole_days(self._day - self._last_seen[cards])
-        return fsrs6.recall(self.stability[cards], days, self._weights)
+    def _days_since(self, cards: Codes) -> Reals:
+        return fsrs6.whole_days(self._day - self._last_seen.take(cards))
 
     def practise(self, item: Codes, correct: Flags, studying: Flags, seconds: Floats) -> None:
-        cards = self._rows[studying], item[studying]
-        self.stability[cards], self.difficulty[cards] = fsrs6.review(
-            self.stability[cards],
-            self.difficulty[cards],
+        cards = (self._first_cards + item)[studying]
+        stability, difficulty = fsrs6.review(
+            self.stability.take(cards),
+            self.difficulty.take(cards),
             fsrs6.rating_of(correct[studying]),
-            fsrs6.whole_days(self._day - self._last_seen[cards]),
+            self._days_since(cards),
             self._weights,
         )
+        self.stability.put(cards, stability)
+        self.difficulty.put(cards, difficulty)
 
     def wait(self, days: float) -> None:
         self._day += days
@@ -90,7 +97,8 @@ class _ActRRecall(Recall):
         learners, self._items = last_seen.shape
         self._clock = np.zeros(learners)
         self._count = 0
-        self._item = np.empty((questions, learners), np.int32)
+        # Every question searches these, so they take as few bytes as can be.
+        self._item = np.empty((questions, learners), np.min_scalar_type(-self._items))
         self._time = np.empty((questions, learners))
         self._decay = np.empty((questions, learners), np.float32)
 
@@ -101,7 +109,8 @@ class _ActRRecall(Recall):
         studied = self._item[: self._count, rows]
         question, learner = np.nonzero(studied != _NOT_STUDIED)
         card = learner * self._items + studied[question, learner]
-        traces = self._traces(question, learner + rows.start)
+        learner += rows.start
+        traces = self._traces(question * len(self._clock) + learner, learner)
         strength = np.bincount(card, traces, studied.shape[1] * self._items)
         return self._chance(strength.reshape(-1, self._items).astype(float))
 
@@ -116,13 +125,13 @@ class _ActRRecall(Recall):
         self._clock += self._model.pace * _SECONDS_A_DAY * days
 
     def _strength(self, item: Codes) -> Floats:
-        same = np.flatnonzero(self._item[: self._count] == item.astype(np.int32))
-        question, learner = np.divmod(same, len(item))
-        return np.bincount(learner, self._traces(question, learner), len(item)).astype(float)
+        same = np.flatnonzero(self._item[: self._count] == item.astype(self._item.dtype))
+        learner = same % len(item)
+        return np.bincount(learner, self._traces(same, learner), len(item)).astype(float)
 
-    def _traces(self, question: Codes, learner: Codes) -> Floats:
-        age = np.maximum(self._clock[learner] - self._time[question, learner], 1)
-        return age ** -self._decay[question, learner]
+    def _traces(self, cells: Codes, learner: Codes) -> Floats:
+        age = np.maximum(self._clock[learner] - self._time.take(cells), 1)
+        return age ** -self._decay.take(cells)
 
     def _chance(self, strength: Floats) -> Floats:
         activation = np.log(np.maximum(strength, _NO_STRENGTH))

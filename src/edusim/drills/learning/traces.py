@@ -29,9 +29,9 @@ class Curve(Parameters):
 
     def weights(self) -> Floats:
         """What each trace counts: first those of wrong answers, and then those of right ones."""
-        by_lifetime = self.strength * _LIFETIMES**-self.decay
+        by_lifetime = 2 * self.strength * _LIFETIMES**-self.decay
         by_lifetime[0] *= self.recency
-        return 2 * np.outer([1 - self.success, self.success], by_lifetime).ravel()
+        return np.concatenate([(1 - self.success) * by_lifetime, self.success * by_lifetime])
 
     def __call__(self, traces: Reals) -> Floats:
         """The log-odds from some cells × traces."""
@@ -76,12 +76,12 @@ class Store:
     def at(self, cells: Codes, day: Floats) -> Reals:
         """Cells × traces: what is left on each cell's day, of wrong answers and of right ones."""
         left = np.exp((self._day[cells] - day)[:, None] / _LIFETIMES, dtype=np.float32)
-        return self._traces[cells] * np.tile(left, 2)
+        return self._traces.take(cells, axis=0) * np.concatenate([left, left], axis=1)
 
     def add(self, cells: Codes, day: Floats, correct: Flags, fill: Reals) -> None:
         """Fill the traces of one practice."""
         right = fill * correct[:, None]
-        self._traces[cells] = self.at(cells, day) + np.hstack([fill - right, right])
+        self._traces[cells] = self.at(cells, day) + np.concatenate([fill - right, right], axis=1)
         self._day[cells] = day
         self.is_used[cells] = True
 
@@ -123,11 +123,12 @@ class _ClassTraces(Recall):
 
     def practise(self, item: Codes, correct: Flags, studying: Flags, seconds: Floats) -> None:
         of_item = (self._rows * self._items + item)[studying]
-        of_skill = (self._rows * self._skills + self._skill[item])[studying]
         day = self._day[studying]
         fill = self._of_items.fill(of_item, day, self._model.massing)
         self._of_items.add(of_item, day, correct[studying], fill)
-        self._of_skills.add(of_skill, day, correct[studying], fill)
+        if self._model.skill:
+            of_skill = (self._rows * self._skills + self._skill[item])[studying]
+            self._of_skills.add(of_skill, day, correct[studying], fill)
         self._day += self._model.forgets * seconds / SECONDS_A_DAY
 
     def wait(self, days: float) -> None:

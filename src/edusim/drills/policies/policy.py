@@ -99,8 +99,9 @@ def newest_answers(state: DrillState) -> tuple[Codes, Codes, Flags]:
     if state.memory.get("questions read", 0) == questions:
         return np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, bool)
     state.memory["questions read"] = questions
-    who = np.flatnonzero(state.asked[:, -1] != DONE)
-    return who, state.asked[who, -1].astype(np.intp), state.correct[who, -1]
+    item = state.asked[:, -1]
+    (who,) = (item != DONE).nonzero()
+    return who, item[who].astype(np.intp), state.correct[:, -1][who]
 
 
 def choice_of(policy: Policy, state: DrillState, rng: Generator) -> Codes:

@@ -40,6 +40,7 @@ class Scheduler(Policy):
             memory["due"] = np.full((state.learners, state.items), np.inf, np.float32)
             memory["cards"] = np.zeros((state.learners, state.items, self.numbers), np.float32)
             memory["introduced"] = np.zeros(state.learners, np.intp)
+            memory["reached"] = 1  # no item from here on has been asked, so none is due
         else:
             self._reschedule(state)
         memory["introduced"] += self._saw_next_item(state)
@@ -47,14 +48,13 @@ class Scheduler(Policy):
             memory["allowed"] = np.minimum(memory["introduced"] + self.new, state.current.stop)
 
         rows = np.arange(state.learners)
-        first = memory["due"].argmin(axis=1)
+        first = memory["due"][:, : memory["reached"]].argmin(axis=1)
         wait = memory["due"][rows, first] - state.day
         spare = state.seen[:, : state.current.stop].argmin(axis=1) if self.keep_going else DONE
-        chosen = np.select(
-            [wait < fsrs6.DAY_ROUNDING, memory["introduced"] < memory["allowed"], wait < _AHEAD],
-            [first, memory["introduced"], first],
-            spare,
-        )
+        introduced = memory["introduced"]
+        chosen = np.where(wait < _AHEAD, first, spare)
+        takes_new = (introduced < memory["allowed"]) & (wait >= fsrs6.DAY_ROUNDING)
+        chosen = np.where(takes_new, introduced, chosen)
         memory["elapsed"] = state.day - state.last_seen[rows, chosen]
         return chosen
 
@@ -63,6 +63,7 @@ class Scheduler(Policy):
         who, item, correct = newest_answers(state)
         cards, days = self.review(memory["cards"][who, item], correct, memory["elapsed"][who])
         memory["cards"][who, item] = cards
+        memory["reached"] = (item + 1).max(initial=memory["reached"])
         # An error is due a little later today, and after the errors that came before it.
         soon = _AHEAD * (state.step + 1) / (state.step + 100)
         memory["due"][who, item] = state.last_seen[who, item] + np.where(correct, days, soon)
@@ -100,8 +101,8 @@ class Sm2(Scheduler):
     def review(self, cards: Reals, correct: Flags, elapsed: Reals) -> tuple[Floats, Floats]:
         """A card's number is its interval."""
         days = cards[:, 0].astype(float)
-        longer = np.minimum(np.ceil(np.round(days * self.ease, 6)), fsrs6.LONGEST_INTERVAL)
-        days = np.select([~correct, days == 0, days == 1], [0.0, 1.0, 6.0], longer)
+        longer = np.minimum(np.ceil((days * self.ease).round(6)), fsrs6.LONGEST_INTERVAL)
+        days = correct * np.where(days == 1, 6, np.maximum(longer, 1))
         return days[:, None], days
 
 

@@ -81,7 +81,10 @@ class Session:
         self._traced = traced
         self._material = self.world.material
         self._learners = len(enrolled.ability)
-        self._rows = np.arange(self._learners)
+        # One index into a flattened matrix is much faster than a row and a column.
+        rows = np.arange(self._learners)
+        self._item_cells = rows * len(self._material.items)
+        self._skill_cells = rows * len(self._material.skills.names)
 
     def reset(self) -> DrillState:
         """Go back to before the first question, with the same learners and the same luck."""
@@ -174,7 +177,7 @@ class Session:
         skill = material.skill if ability.shape[1] > 1 else [0]
         on_bank = np.empty(self._learners)
         for rows in batches(self._learners, len(items)):
-            on_items = ability[rows].astype(np.float32)[:, skill]
+            on_items = ability[rows].astype(np.float32).take(skill, axis=1)
             on_bank[rows] = self.chances(rows, on_items, items).mean(axis=1)
         reserved = material.reserved
         on_unseen = self.enrolled.ability[:, None] + self.skill_gained()
@@ -272,8 +275,8 @@ class Session:
         guessing = self.enrolled.guessing
         asked = self._material.items[item]
         skill = self._material.skill[item]
-        ability = self.enrolled.ability + self.learned[self._rows, skill]
-        with_memory = ability + self.remembered[self._rows, item]
+        ability = self.enrolled.ability + self.learned.take(self._skill_cells + skill)
+        with_memory = ability + self.remembered.take(self._item_cells + item)
         if self.recall:
             with_memory += self.recall.boost(item)
             ability += self.recall.boost_of_skill(skill)
@@ -306,30 +309,33 @@ class Session:
         )
 
     def _learn(self, question: Step, luck: _Luck) -> None:
-        rows = self._rows
         item = question.item
         skill = self._material.skill[item]
+        of_item = self._item_cells + item
+        of_skill = self._skill_cells + skill
         studying = question.active & ~self.enrolled.guessing
         practice = Practice(
             chance=question.chance,
             correct=question.correct,
-            learned=self.learned[rows, skill],
+            learned=self.learned.take(of_skill),
             luck=luck.learning,
             number=self.questions_of_lecture,
         )
         skills = self._material.skills
         readiness = skills.readiness(self.enrolled.ability, self.learned, skill)
-        share = np.multiply(studying * readiness, self.familiarity.novelty[rows, item], dtype=float)
-        self.learned[rows, skill] += self.world.learning.taught(practice, self.rate, share)
-        self.familiarity.practise(rows[studying], item[studying])
+        share = np.multiply(
+            studying * readiness, self.familiarity.novelty.take(of_item), dtype=float
+        )
+        self.learned.ravel()[of_skill] += self.world.learning.taught(practice, self.rate, share)
+        self.familiarity.practise(of_item[studying])
         self.wasted += question.active & (question.ability >= skills.mastery[skill])
 
         if self.recall:
             self.recall.practise(item, question.correct, studying, question.seconds)
-        times = self.seen[rows, item]
+        times = self.seen.take(of_item)
         times += question.active & (times < _MOST_SEEN)
-        self.seen[rows, item] = times
-        self.last_seen[rows[question.active], item[question.active]] = self.day
+        self.seen.put(of_item, times)
+        self.last_seen.put(of_item[question.active], self.day)
 
     def _record(self, question: Step) -> None:
         active = question.active
@@ -343,23 +349,24 @@ class Session:
         self.questions_of_lecture += active
         self.seconds += question.seconds
         self._right_answers += question.correct
-        self._errors_in_a_row = np.where(question.correct, 0, self._errors_in_a_row + 1)
         counted = active
         if self.world.first_tries_only:
-            counted = active & (self.seen[self._rows, question.item] == 1)
+            counted = active & (self.seen.take(self._item_cells + question.item) == 1)
         self.tracker.observe(question.item, question.correct, counted)
         today = slice(self._questions - self._step, self._questions)
         difficulty = self.tracker.bank.b
         grades = grades_from(
             self._grading, self._correct[today].T, self._asked[today].T, difficulty
         )
-        self._grade[active] = grades[active]
+        np.copyto(self._grade, grades, where=active)
 
     def _let_learners_stop(self, question: Step, luck: _Luck) -> None:
         behaviour = self.world.behaviour
         going_on = question.active & ~self._done()
-        fed_up = self._errors_in_a_row >= behaviour.patience
-        self.has_quit |= going_on & fed_up & (luck.quitting < behaviour.quitting)
+        if behaviour.quitting:
+            self._errors_in_a_row = np.where(question.correct, 0, self._errors_in_a_row + 1)
+            fed_up = self._errors_in_a_row >= behaviour.patience
+            self.has_quit |= going_on & fed_up & (luck.quitting < behaviour.quitting)
         self._active = going_on & ~self.has_quit
 
     def _done(self) -> Flags:

@@ -13,6 +13,7 @@ from edusim.drills.items.response import Items, Reals
 _GRID = np.linspace(-5, 7, 49)
 """The abilities on which a posterior is kept."""
 _GRID_32 = _GRID.astype(np.float32)
+_ONES = np.ones_like(_GRID_32)
 _DRIFT_SD = 0.12
 """Where learners learn, the tracker lets ability move by this SD with each question."""
 _LEAST_DENSITY = 1e-20
@@ -114,16 +115,25 @@ class AbilityTracker:
     def observe(self, item: Codes, correct: Flags, active: Flags) -> None:
         """Take in one answer from each active learner."""
         # Items and abilities are each updated from the other's value before these answers.
-        chance = self.bank.as_float32()[item, None].chance(_GRID_32)
+        likelihood = self._likelihood(item, correct)
         self._update_items(item, correct, active)
-        likelihood = np.abs(chance - ~correct[:, None])  # P if right, and 1 − P if wrong
-        posterior = (self._posterior * likelihood + _LEAST_DENSITY) @ self._drift
-        posterior /= (posterior @ np.ones_like(_GRID_32))[:, None]  # faster than a sum
+        likelihood *= self._posterior
+        likelihood += _LEAST_DENSITY
+        posterior = likelihood @ self._drift
+        posterior /= (posterior @ _ONES)[:, None]  # faster than a sum
         self.ability = np.where(active, posterior @ _GRID_32, self.ability)
-        if active.all():
-            self._posterior = posterior
-        else:
-            self._posterior = np.where(active[:, None], posterior, self._posterior)
+        resting = (~active).nonzero()
+        posterior[resting] = self._posterior[resting]
+        self._posterior = posterior
+
+    def _likelihood(self, item: Codes, correct: Flags) -> Reals:
+        """Learners × the grid: the chance of each one's answer."""
+        items = self.bank
+        # Each item is worked out once, unless there are more items than answers.
+        if len(items) > len(item):
+            items, item = items[item], np.arange(len(item))
+        right = items.as_float32()[:, None].chance(_GRID_32)
+        return np.concatenate([1 - right, right]).take(item + len(items) * correct, axis=0)
 
     def _update_items(self, item: Codes, correct: Flags, active: Flags) -> None:
         record = self._record
