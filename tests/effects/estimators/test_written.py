@@ -102,7 +102,7 @@ def test_a_real_course_is_analysed_without_its_gaps_and_unweighted_students(data
         ({"terms": ["true_effect"]}, "unknown name 'true_effect'"),
         ({"terms": ["log(x)"]}, "not finite"),
         ({"weights": "x"}, "cannot be negative"),
-        ({"weights": "x > 99"}, "no student"),
+        ({"weights": "x > 99"}, "leave out every student"),
         ({"absorb": ["treated"]}, "determine the effect's term"),
         ({"absorb": ["x"]}, "too many"),
     ],

@@ -11,8 +11,7 @@ from scipy import stats
 from edusim.core.errors import CannotAnswer
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
-from edusim.effects.numerics import blocks, controls, overlap, propensity, scales
-from edusim.effects.numerics import luck as shared_variance
+from edusim.effects.numerics import blocks, controls, luck, overlap, propensity, scales
 from edusim.predictors.imputation import impute
 from edusim.predictors.linear import first_component
 
@@ -72,24 +71,25 @@ def test_the_shared_variance_of_a_pass_rate_is_the_pooled_one_less_its_long_tail
     pooled = 0.09 * np.sum(weights**2)
     skew = 0.09 * 0.8 * np.sum(weights**3) / pooled**1.5
     z = stats.norm.ppf(0.975)
-    found = shared_variance.shared_variance(Cohort(10.0 * passed, TREATED), X[:, :0], 100)
+    found = luck.luck_of(Cohort(10.0 * passed, TREATED), X[:, :0]).variance
     assert found == pytest.approx(100 * pooled * (1 - skew * (z * z - 1) / (6 * z)) ** 2)
 
 
-def test_the_shared_variance_of_skewed_scores_counts_only_with_few_degrees_of_freedom():
+def test_only_skewed_scores_share_their_variance_and_their_skew():
     cohort = Cohort(np.exp(NOISE) + 3 * TREATED, TREATED)
     fit = sm.OLS(cohort.outcome, sm.add_constant(TREATED * 1.0)).fit()
-    third = np.mean(fit.resid**3) * (60**-2 - 240**-2)
-    z = stats.norm.ppf(0.975)
-    se = fit.bse[1] - third / fit.bse[1] ** 2 * (z * z - 1) / (6 * z)
-    assert shared_variance.shared_variance(cohort, X[:, :0], 10) == pytest.approx(se**2)
-    assert shared_variance.shared_variance(cohort, X[:, :0], 100) == 0
+    treated, controls = fit.resid[TREATED], fit.resid[~TREATED]
+    skew = (60 * stats.skew(treated) + 240 * stats.skew(controls)) / 300
+    third = skew**2 / 2 * (treated.std() ** 3 / 60**2 - controls.std() ** 3 / 240**2)
+    variance = fit.resid.var() / 2 * (1 / 60 + 1 / 240)
+    assert luck.luck_of(cohort, X[:, :0]) == pytest.approx((variance, third))
+    assert luck.luck_of(Cohort(NOISE, TREATED), X[:, :0]) == (0, 0)
 
 
 def test_the_wider_interval_wins():
     own = Estimate(1.0, 1.0, df=5)  # it reaches as far as a normal error of 1.31
-    assert shared_variance.no_narrower(own, 1.3**2, 0.05) is own
-    wider = shared_variance.no_narrower(own, 1.35**2, 0.05)
+    assert luck.allowing_for(luck.Luck(1.3**2), own, 0.05) is own
+    wider = luck.allowing_for(luck.Luck(1.35**2), own, 0.05)
     assert (wider.se, wider.df) == pytest.approx((1.35, math.inf))
 
 
