@@ -124,7 +124,11 @@ def _bisect_difference(first: Floats, second: Floats, place: int) -> float:
     high = first[-1] - second[0]
     for _ in range(_BISECTIONS):
         middle = (low + high) / 2
-        at_most = len(first) * len(second) - np.searchsorted(second, first - middle).sum()
+        starts = second.searchsorted(first - middle)
+        at_most = len(first) * len(second) - starts.sum()
+        if at_most == place + 1:  # it is then the largest difference up to the middle
+            has_one = starts < len(second)
+            return float(np.max(first[has_one] - second[starts[has_one]]))
         if at_most > place:
             high = middle
         else:
