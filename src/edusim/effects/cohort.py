@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from edusim.core import limits
 from edusim.core.arrays import Codes, Columns, Flags, Floats
 from edusim.core.errors import ContractError
 
@@ -77,8 +78,8 @@ class Cohort:
         for name, (kind, dimensions) in _COLUMNS.items():
             if state[name] is not None:
                 state[name] = _checked(name, state[name], students, kind, dimensions)
-        if self.cluster is not None and (alone := self.cluster < 0).any():
-            state["cluster"] = np.where(alone, self.cluster.max() + alone.cumsum(), self.cluster)
+        if self.cluster is not None and students:
+            state["cluster"] = _as_units(self.cluster)
         for name in filter(state.get, _BY_NAME):
             state[name] = {key: _checked(key, each, students) for key, each in state[name].items()}
         grades = self.prior.shape[1]
@@ -131,6 +132,15 @@ _COLUMNS = {
     if "kind" in each.metadata
 }
 _BY_NAME = [each.name for each in fields(Cohort) if "by_name" in each.metadata]
+
+
+def _as_units(cluster: Codes) -> Codes:
+    """Small numbers from 0, by which arrays can be counted. Lone students get their own."""
+    if cluster.min() < 0:
+        cluster = np.where(cluster < 0, cluster.max() + np.cumsum(cluster < 0), cluster)
+    if cluster.max() > limits.STUDENTS:
+        cluster = np.unique(cluster, return_inverse=True)[1]
+    return cluster
 
 
 @cache

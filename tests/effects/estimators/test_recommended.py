@@ -77,6 +77,12 @@ def test_a_returning_teacher_is_one_unit_and_a_reused_letter_is_not():
     assert len(set(letters.cluster)) == 8
 
 
+def test_long_numbers_serve_as_clusters():
+    small = np.arange(120) % 6
+    long, short = (recommended(course(cluster=each)) for each in (10**15 + small, small))
+    assert (long.value, long.se, long.df) == (short.value, short.se, short.df)
+
+
 def test_a_few_tutors_leave_few_degrees_of_freedom():
     tutor = np.where(np.arange(120) % 2 == 0, np.arange(120) // 24, -1)
     cohort = course(cluster=tutor)

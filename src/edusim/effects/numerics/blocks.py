@@ -20,18 +20,28 @@ def count_blocks(cohort: Cohort) -> int:
 
 def spans_blocks(cluster: Codes | None, block: Codes) -> bool:
     """Whether any `cluster` has students in more than one `block`."""
-    return cluster is not None and bool(within_blocks(block.astype(float), cluster).any())
+    return cluster is not None and bool((_of_any_member(block, cluster) != block).any())
+
+
+def _of_any_member(block: Codes, cluster: Codes) -> Codes:
+    by_cluster = np.empty(cluster.max() + 1, np.intp)
+    by_cluster[cluster] = block
+    return by_cluster[cluster]
 
 
 def block_means(values: Floats, block: Codes, weights: Floats | None = None) -> Floats:
     """For each student, their `block`'s mean of `values`: one column, or several."""
-    if values.ndim == 2:
-        means = np.empty(values.shape, order="F")
-        for place, column in enumerate(values.T):
-            means[:, place] = block_means(column, block, weights)
-        return means
-    totals = np.bincount(block, values if weights is None else values * weights)
-    return totals[block] / np.bincount(block, weights)[block]
+    columns = values.T if weights is None else values.T * weights
+    if values.ndim == 1:
+        return (np.bincount(block, columns) / _counts(block, weights))[block]
+    totals = np.array([np.bincount(block, each) for each in columns]).reshape(-1, block.max() + 1)
+    return (totals / _counts(block, weights)).take(block, axis=1).T
+
+
+def _counts(block: Codes, weights: Floats | None) -> Floats:
+    """An empty block, whose mean nobody takes, counts as 1."""
+    counts = np.bincount(block, weights)
+    return counts + (counts == 0)
 
 
 def within_blocks(values: Floats, block: Codes | None, weights: Floats | None = None) -> Floats:

@@ -68,8 +68,10 @@ def regress(
             controls = np.column_stack([controls, _indicators(block)])
             block = np.zeros_like(block)
         counts = np.ones(len(scores)) if importance is None else importance
-        basis, weights = _basis_within(np.column_stack([controls, focus]), block, counts)
-        centred = np.sqrt(counts) * within_blocks(scores, block, counts)
+        columns = np.vstack([controls.T, focus, scores], dtype=float).T
+        columns = np.sqrt(counts)[:, None] * within_blocks(columns, block, importance)
+        basis, weights = _basis_within(columns[:, :-1], block, counts)
+        centred = columns[:, -1]
         residuals = centred - basis[:, 1:] @ (centred @ basis[:, 1:])
     return slope_with_error(basis, weights, centred, residuals, cluster, block, importance)
 
@@ -127,20 +129,32 @@ def _indicators(block: Codes) -> Floats:
 def _basis_within(design: Floats, block: Codes, importance: Floats) -> tuple[Floats, Floats]:
     """As `_basis_and_weights`, but the first column stands for all the blocks' own intercepts.
 
-    No two of those share a student, so one column can hold them.
+    No two of those share a student, so one column can hold them. The `design` is centred within
+    blocks, and weighted.
     """
-    kept = independent_columns(within_blocks(design, block))
+    basis, pivot, kept = _orthonormal(design)
     if not kept[-1]:
         raise InputError("within blocks, the group is constant or determined by the covariates.")
     totals = np.bincount(block, importance)
     if len(block) <= np.count_nonzero(totals) + kept.sum():
         raise InputError(f"the blocks and covariates are too many for {len(block)} students.")
-    root = np.sqrt(importance)
-    basis, triangle = np.linalg.qr(
-        root[:, None] * within_blocks(design[:, kept], block, importance)
-    )
-    intercepts = root / np.sqrt(totals[block])
-    return np.column_stack([intercepts, basis]), basis[:, -1] / triangle[-1, -1]
+    intercepts = np.sqrt(importance / totals[block])
+    return np.vstack([intercepts, basis.T]).T, basis[:, -1] / pivot
+
+
+def _orthonormal(design: Floats) -> tuple[Floats, float, Flags]:
+    """A basis of a `design`, what is left of its last column, and which columns add something."""
+    kept = np.ones(design.shape[1], bool)
+    # LAPACK's own QR: at this size, NumPy's wrapping costs as much as the sums.
+    packed, reflectors, *_ = dgeqrf(design)
+    squared_lengths = np.einsum("ij,ij->j", design, design)
+    is_tall = len(design) > len(kept)
+    if not (is_tall and (packed.diagonal() ** 2 > DEPENDENT**2 * squared_lengths).all()):
+        kept = _adding_something(design, DEPENDENT * np.sqrt(squared_lengths))
+        if not kept.any():
+            return design[:, :0], 0.0, kept
+        packed, reflectors, *_ = dgeqrf(design[:, kept])
+    return dorgqr(packed, reflectors)[0], packed.diagonal()[-1], kept
 
 
 def _squared_products(basis: Floats, scaled: Floats, block: Codes | None) -> float:
@@ -162,7 +176,12 @@ def independent_columns(columns: Floats) -> Flags:
     )
     if len(columns) > len(floor) and (np.abs(reduced.diagonal()) > floor).all():
         return np.ones(len(floor), bool)
-    # Gram–Schmidt, which passes over each column that has nothing left.
+    return _adding_something(reduced, floor)
+
+
+def _adding_something(columns: Floats, floor: Floats) -> Flags:
+    """Gram–Schmidt, which passes over each column that has no more than its `floor` left."""
+    reduced = np.asarray(np.linalg.qr(columns, mode="r"))
     kept = np.zeros(len(floor), bool)
     for k in range(len(floor)):
         if np.linalg.norm(reduced[:, k]) > floor[k]:
@@ -178,29 +197,17 @@ def _basis_and_weights(focus: Floats | Flags, controls: Floats) -> tuple[Floats,
     design[:, 0] = 1
     design[:, 1:-1] = controls
     design[:, -1] = focus
-    if students > covariates + 2:
-        # LAPACK's own QR: at this size, NumPy's wrapping costs as much as the sums.
-        packed, reflectors, *_ = dgeqrf(design)
-        pivots = packed.diagonal()
-        squared_lengths = np.einsum("ij,ij->j", design, design)
-        if (pivots**2 - DEPENDENT**2 * squared_lengths).min() > 0:
-            basis = dorgqr(packed, reflectors)[0]
-            return basis, basis[:, -1] / pivots[-1]
-    return _without_dependent_columns(design)
-
-
-def _without_dependent_columns(design: Floats) -> tuple[Floats, Floats]:
-    """The same by a slower way, for a design in which some controls may add nothing."""
-    students = len(design)
-    covariates = design.shape[1] - 2
-    kept = independent_columns(design[:, 1:])
-    if students <= kept[:-1].sum() + 2:
+    basis, pivot, kept = _orthonormal(design)
+    if not kept.all():
+        # A large mean can hide a small spread, which centring brings out.
+        kept[1:] = independent_columns(design[:, 1:])
+        design[:, 1:] -= design[:, 1:].mean(axis=0)
+        basis, pivot, _ = _orthonormal(design[:, kept])
+    if students <= kept[:-1].sum() + 1:
         raise InputError(f"{covariates} covariates are too many for {students} students.")
     if not kept[-1]:
         raise InputError("the covariates determine the group, so its effect cannot be told apart.")
-    design[:, 1:] -= design[:, 1:].mean(axis=0)
-    basis, triangle = np.linalg.qr(design[:, np.append(True, kept)])
-    return basis, basis[:, -1] / triangle[-1, -1]
+    return basis, basis[:, -1] / pivot
 
 
 def _hc2(
@@ -309,18 +316,27 @@ def _partner(basis: Floats, block: Codes, importance: Floats) -> Floats:
 def _by_clusters(basis: Floats, weights: Floats, cluster: Codes) -> tuple[Codes, Codes, Floats]:
     """The order that sorts by `cluster`, where each starts in it, and CR2's adjusted `weights`."""
     order = np.argsort(cluster, kind="stable")
-    _, starts, sizes = np.unique(cluster[order], return_index=True, return_counts=True)
+    sizes = np.bincount(cluster)
+    sizes = sizes[sizes > 0]
+    starts = sizes.cumsum() - sizes
     adjusted = np.empty(len(weights))
-    for size in np.unique(sizes):  # clusters of equal size go in one call
+    for size in set(sizes.tolist()):  # clusters of equal size go in one call
         rows = order[starts[sizes == size, None] + np.arange(size)]
         adjusted[rows] = _stretched(basis[rows], weights[rows])
     return order, starts, adjusted
 
 
 def _stretched(bases: Floats, weights: Floats) -> Floats:
-    """Each cluster's weights times its (I − H)^(−1/2), from the SVD of its rows of the basis."""
-    left, singular, _ = np.linalg.svd(bases, full_matrices=False)
-    room = 1 - singular**2
+    """Each cluster's weights times its (I − H)^(−1/2), where H = BBᵀ for its rows B of the basis.
+
+    The smaller of BBᵀ and BᵀB gives the eigenvalues that matter.
+    """
+    if bases.shape[1] < bases.shape[2]:
+        values, left = np.linalg.eigh(bases @ bases.mT)
+    else:
+        values, right = np.linalg.eigh(bases.mT @ bases)
+        left = bases @ right / np.sqrt(np.maximum(values, _FULL_LEVERAGE))[:, None]
+    room = 1 - values
     stretch = (room > _FULL_LEVERAGE) / np.sqrt(np.maximum(room, _FULL_LEVERAGE))
-    along = np.einsum("gik,gi->gk", left, weights)
-    return weights + np.einsum("gik,gk->gi", left, (stretch - 1) * along)
+    along = np.vecmat(weights, left)
+    return weights + np.matvec(left, (stretch - 1) * along)
