@@ -8,6 +8,7 @@ from edusim.effects.worlds.course import Course
 
 doubleml = pytest.importorskip("doubleml")
 CLASSES = 10
+TARGETS = {(200, 5): "10 or more", (5000, 5): "2 or more", (50_000, 5): "2 or more"}
 
 
 def peer(cohort, learner):
@@ -23,12 +24,14 @@ def ours_and_cohorts(students, grades):
     return lambda: [corrected(cohort, rng) for cohort in cohorts], cohorts
 
 
-@pytest.mark.parametrize(("students", "grades"), [(200, 5), (40, 5), (5000, 5), (200, 25)])
+@pytest.mark.parametrize(
+    ("students", "grades"), [(200, 5), (40, 5), (200, 25), (2000, 5), (5000, 5), (50_000, 5)]
+)
 def test_speed_beside_doubleml_with_a_line(race, report, students, grades):
     ours, cohorts = ours_and_cohorts(students, grades)
     own, line = race(ours, lambda: peer(cohorts[0], LinearRegression()), rounds=3)
     report(f"milliseconds a corrected estimate, {students} × {grades}", 1000 * own / CLASSES)
-    target = "5 or more" if (students, grades) == (200, 5) else ""
+    target = TARGETS.get((students, grades), "")
     report("  times as fast as DoubleML with a line", CLASSES * line / own, target)
 
 

@@ -76,3 +76,55 @@ def test_awkward_classes_get_sensible_predictions(kind, students):
         varied, level = out_of_fold(make("predictor", "symbolic"), x, targets, fold, rng())
     assert np.abs(varied).max() <= 4.5
     assert level == pytest.approx(7)
+
+
+def large(students=2400):
+    x = rng().normal(size=(students, 3))
+    signal = 50 + 3 * x[:, 0] + 4 * np.maximum(x[:, 1] - 0.5, 0) + 2 * x[:, 0] * x[:, 2]
+    return x, signal, signal + rng(1).normal(size=students)
+
+
+@pytest.mark.parametrize("splits", [1, 3, 4])
+def test_in_a_large_class_no_outcome_reaches_its_own_clusters_predictions(splits):
+    x, _, y = large(3000)
+    cluster = np.arange(len(x)) // 30
+    fold = deal_folds(np.zeros(len(x)), cluster, 5, rng(), splits)
+    own = cluster == 7
+    symbolic = make("predictor", "symbolic")
+    before = out_of_fold(symbolic, x, y, fold, rng())
+    for planted in (1e6 * (x[:, 0] > 0.3), 90 * x[:, 1] * x[:, 2]):
+        after = out_of_fold(symbolic, x, np.where(own, planted, y), fold, rng())
+        assert after[own] == pytest.approx(before[own], abs=1e-6)
+        assert np.abs(after - before)[~own].max() > 0.05
+
+
+def test_a_large_class_is_searched_by_halves_and_fitted_to_all_who_may_be_learnt_from():
+    x, signal, y = large(4800)
+    learn_from = rng(2).random(len(x)) < 0.6
+    targets = np.array([np.where(learn_from, y, -y), *np.full((4, len(x)), 7.0)])
+    fold = deal_folds(learn_from, None, 5, rng(), splits=3)
+    symbolic = make("predictor", "symbolic")
+    predicted = out_of_fold(symbolic, x, targets, fold, rng(), learn_from)
+    assert (predicted == symbolic.predict_by_halves(x, targets, fold, learn_from, rng())).all()
+    # The noise has a variance of 1, so each fitted coefficient adds about 1 / 2,300.
+    assert np.mean((predicted[0] - signal) ** 2) < 0.02
+    assert predicted[1:] == pytest.approx(7)
+
+
+@pytest.mark.parametrize("kind", ["constant", "twins", "rare", "outlier", "far from zero"])
+def test_awkward_large_classes_get_sensible_predictions(kind):
+    x, _, _ = large()
+    y = 1e7 + x[:, 0]
+    x = {
+        "constant": np.ones((len(x), 2)),
+        "twins": x[:, [0, 0, 0]],
+        "rare": np.column_stack([x, np.eye(len(x), 2)]),
+        "outlier": x + 1e9 * np.eye(len(x), 3)[::-1],
+        "far from zero": x + 1e6,
+    }[kind]
+    fold = deal_folds(np.zeros(len(x)), None, 5, rng(), splits=3)
+    with np.errstate(all="raise", under="ignore"):
+        predicted = out_of_fold(make("predictor", "symbolic"), x, y, fold, rng())
+    expected = np.full(len(x), y.mean()) if kind == "constant" else y
+    assert np.median(np.abs(predicted - expected)) < 0.02
+    assert np.abs(predicted - 1e7).max() < 6

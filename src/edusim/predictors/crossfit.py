@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.predictors.predictor import Predictor
+from edusim.predictors.symbolic.predictor import Symbolic
 
 _FEW_STRATA = 3
 _BATCH = 1_000_000
@@ -30,10 +31,13 @@ def deal_folds(
     unit = np.arange(len(strata)) if cluster is None else np.unique(cluster, return_inverse=True)[1]
     stratum = np.bincount(unit, strata) / np.bincount(unit)
     units = len(stratum)
-    order = np.lexsort((rng.random((splits, units)), np.tile(stratum, (splits, 1))))
+    levels, level = np.unique(stratum, return_inverse=True)
+    level = level.astype(np.min_scalar_type(len(levels)))  # small integers sort far faster
+    shuffled = rng.random((splits, units)).argsort(axis=1)
+    order = np.take_along_axis(shuffled, level[shuffled].argsort(axis=1, kind="stable"), axis=1)
     # The units are dealt like cards, a round at a time.
     rounds = np.tile(np.arange(folds), (splits, math.ceil(units / folds), 1))
-    if len(np.unique(stratum)) > _FEW_STRATA:
+    if len(levels) > _FEW_STRATA:
         # Graded strata leave no ties to break, so they alone would fix the folds.
         rounds = rng.permuted(rounds, axis=2)
     fold = np.empty((splits, units), np.intp)
@@ -60,6 +64,11 @@ def out_of_fold(
         learn_from: The students on whom a model may be fitted. Default: all.
     """
     targets = np.atleast_2d(y)
+    if isinstance(predictor, Symbolic):
+        learners = np.broadcast_to(learn_from, len(x))
+        by_halves = predictor.predict_by_halves(x, targets, fold, learners, rng)
+        if by_halves is not None:
+            return by_halves.reshape(y.shape)
     is_dealt = np.zeros((len(fold), fold.max() + 1), bool)
     is_dealt[np.arange(len(fold))[:, None], fold] = True
     splits, folds = np.nonzero(is_dealt)

@@ -26,6 +26,8 @@ _REST = 2
 """For how many moves a term must stay where it went."""
 _PROGRESS = 2
 """What a generation must gain to count as progress, in units of chi-squared."""
+BEFORE_PROGRESS = 3
+"""A search first meets the constant, one generation and the best single term, whatever it gains."""
 
 
 class Generation(NamedTuple):

@@ -103,8 +103,7 @@ class Factors:
         # These have an entry for each source: the columns, and then each fit's index.
         sources = np.vstack([x.T, self.index.values])
         self._centre, self._scale = centre_and_scale(sources.T)
-        standard = (sources - self._centre[:, None]) / self._scale[:, None]
-        self._standard = standard.astype(np.float32)
+        self._standard = self._in_standard_units(sources)
         self._decimals = 2 - np.floor(np.log10(self._scale))
         self.has_index = np.asarray(self.index.weights.any(axis=1))
         per_column = np.full(self._columns, _PER_LOG_COLUMN * math.log(1 + self._columns))
@@ -221,10 +220,22 @@ class Factors:
         np.subtract(self._standard[source], offset[:, :, None], out=values)
         values *= rate.astype(np.float32)[:, :, None]
         for shape, block in zip(shapes, values, strict=True):
-            if shape.function == EXP:
-                np.minimum(block, _LARGEST_EXPONENT, out=block)
-            block[:] = FUNCTIONS[shape.function](block)
+            block[:] = _shaped(shape.function, block)
         return np.arange(first, self.count).reshape(layout).T
+
+    def values_at(self, x: Floats, factors: Codes) -> tuple[Singles, dict[int, Singles]]:
+        """The standard sources, and the values of some `factors`, for other students' `x`."""
+        standard = self._in_standard_units(np.vstack([x.T, self.index.weights @ x.T]))
+        values = {}
+        for factor in factors.tolist():
+            source = self.source[factor]
+            offset = (self._threshold[factor] - self._centre[source]) / self._scale[source]
+            moved = (standard[source] - float(offset)) * float(self._rate[factor])
+            values[factor] = _shaped(self.function[factor], moved)
+        return standard, values
+
+    def _in_standard_units(self, sources: Floats) -> Singles:
+        return ((sources - self._centre[:, None]) / self._scale[:, None]).astype(np.float32)
 
     def complexity(self, fits: Codes, factors: Codes) -> Floats:
         """What some `factors` cost the `fits`. The two are broadcast together."""
@@ -254,3 +265,10 @@ class Factors:
     def forget_rows(self) -> None:
         """Free what only the search needs."""
         del self.values, self._standard, self._order, self._cuts, self._cut_weight
+
+
+def _shaped(function: int, values: Singles) -> Singles:
+    """A `function` of some `values`, which cannot overflow."""
+    if function == EXP:
+        values = np.minimum(values, _LARGEST_EXPONENT)
+    return FUNCTIONS[function](values).astype(np.float32, copy=False)

@@ -1,11 +1,11 @@
 """From the sets of terms that a batch of searches met to predictions, or to formulas."""
 
-from functools import partial
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from edusim.core.arrays import Codes, Flags, Floats
+from edusim.core.arrays import Codes, Flags, Floats, Singles
 from edusim.predictors.symbolic.ensemble import (
     Model,
     clipped,
@@ -14,7 +14,7 @@ from edusim.predictors.symbolic.ensemble import (
     near_the_knee,
     widened,
 )
-from edusim.predictors.symbolic.evolution import Generation, packed
+from edusim.predictors.symbolic.evolution import BEFORE_PROGRESS, Generation, packed
 from edusim.predictors.symbolic.factors import Factors
 from edusim.predictors.symbolic.formula import DIGITS, IDENTITY, Formula, decimals, significant
 from edusim.predictors.symbolic.terms import PARTS, Terms, first_of_its_kind
@@ -64,8 +64,13 @@ class _Ranking:
         self.is_new = first_of_its_kind(keys[ranked])
         # Where many columns each say a little, terms that fall just short help in a vote. But
         # that needs a clear gain over the constant, which comes first, or they would be noise.
-        is_clear = scores[:, 0] > self.scores[:, 0] * (1 + _CLEAR_GAIN / rows)
-        self.lean = lean[ranked] | (factors.index.is_wide & is_clear)[:, None]
+        self.is_clear = scores[:, 0] > self.scores[:, 0] * (1 + _CLEAR_GAIN / rows)
+        self.lean = lean[ranked] | (factors.index.is_wide & self.is_clear)[:, None]
+        self._rows = rows[:, None]
+
+    def members(self, size: int) -> Flags:
+        """Which models vote in each fit's ensemble of at most this `size`."""
+        return near_the_knee(self.scores, self.lean & self.is_new, self._rows, size)
 
     def terms(self, fits: Codes, ranks: Codes) -> Codes:
         """The terms of the models that have these `ranks` in these `fits`."""
@@ -120,8 +125,7 @@ def votes_of_members(factors: Factors, met: list[Generation], size: int, wanted:
     """
     targets = factors.targets
     ranking = _Ranking(factors, met)
-    is_fit = ranking.lean & ranking.is_new
-    chosen = near_the_knee(ranking.scores, is_fit, targets.rows[:, None], size)
+    chosen = ranking.members(size)
     terms, slopes = _fitted(factors, ranking, chosen)
     seats = chosen.cumsum(axis=1)[chosen] - 1
     votes = np.full((seats.max() + 1, *targets.unit.shape), np.nan)
@@ -133,6 +137,27 @@ def votes_of_members(factors: Factors, met: list[Generation], size: int, wanted:
     median[wanted] = median_vote(votes[:, wanted])
     predicted = targets.mean[:, None] + targets.length[:, None] * median
     return clipped(predicted, *widened(targets.low[:, None], targets.high[:, None]))
+
+
+def promising_terms(factors: Factors, met: list[Generation], size: int, x: Floats) -> list[Singles]:
+    """The terms that some searches `met` and that more rows might support, for the students of `x`.
+
+    These are the terms of ensembles of this `size`, the columns of any index in them, and all that
+    competed after a search had made progress.
+    """
+    ranking = _Ranking(factors, met)
+    fits, ranks = np.nonzero(ranking.members(size))
+    of_members = ranking.terms(fits, ranks)
+    indexed = fits[factors.uses_index(of_members).any(axis=(1, 2))]
+    columns = np.flatnonzero(factors.index.weights[indexed].any(axis=0))
+    rivals = [each.pool[ranking.is_clear[each.fits]] for each in met[BEFORE_PROGRESS:]]
+    parts = np.vstack([terms.reshape(-1, PARTS) for terms in (of_members, *rivals)])
+    sources, values = factors.values_at(x, np.unique(parts[parts > 0]))
+    products = [
+        reduce(np.multiply, (values[factor] for factor in term if factor))
+        for term in np.unique(parts[parts.any(axis=1)], axis=0)
+    ]
+    return [*sources[columns], *products]
 
 
 def written_models(factors: Factors, met: list[Generation]) -> list[Model]:
