@@ -73,5 +73,13 @@ def test_reviews_a_second(race, report):
     usual, longer = (drill("fsrs", 10, sessions=count, **cards) for count in (5, 20))
     reviews = 2000 * usual().replicates["answers"].sum()
     ours, of_longer, peer = race(usual, longer, fsrs_package, rounds=2)
-    report("reviews a second over fsrs's", reviews / ours / (10_000 / peer), "4 or more")
+    report("reviews a second over fsrs's", reviews / ours / (10_000 / peer), "10 or more")
     report("time with four times the sessions", of_longer / ours, "about 4")
+
+
+@pytest.mark.parametrize("model", ["traces", "act-r"])
+def test_growth_over_days(race, report, model):
+    cards = {"learning": model, "items": {"count": 60, "difficulty": 3.0}, "learners": 100}
+    usual, longer = race(*(drill("uniform", 2, sessions=n, **cards) for n in (8, 80)), rounds=2)
+    target = "about 10" if model == "traces" else ""
+    report(f"time with ten times the questions under {model}", longer / usual, target)

@@ -255,3 +255,20 @@ def test_no_plug_in_can_write_to_the_session(role):
         return np.vstack([run.grades, run.tracker.ability, *run.scores()])
 
     np.testing.assert_array_equal(played(1), played(0))
+
+
+@pytest.mark.parametrize("grading", ["tutor-web", "ability"])
+@pytest.mark.parametrize("policy", ["uniform", "leitner", "mastery"])
+def test_grades_are_the_same_whether_or_not_each_step_reads_them(policy, grading):
+    enrolled = draw(
+        kind="drill",
+        learners=30,
+        lectures=2,
+        sessions=2,
+        stop={"right": 6, "after": 12},
+        behaviour={"quitting": 0.3},
+    )
+    policy = make("policy", policy, grading=grading)
+    unread, read = (play(enrolled, policy, rng(), traced).grades for traced in (False, True))
+    assert read.std() > 0
+    np.testing.assert_allclose(unread, read)

@@ -55,25 +55,33 @@ def review(
     stability: Reals, difficulty: Reals, rating: Codes, days: Reals, w: Weights = WEIGHTS
 ) -> tuple[Floats, Floats]:
     """The stability and the difficulty after a review, so many days after the last."""
+    terms = _by_rating(tuple(w))
+    first_s, first_d, bonus, same_day, harder = terms.take(rating - 1, axis=1)
     is_new = stability == 0
     failed = rating == AGAIN
     s = np.where(is_new, 1.0, stability).astype(float)
-    d = np.where(is_new, 1.0, difficulty).astype(float)
-    forgotten = 1 - recall(s, days, w)
-    terms = _by_rating(tuple(w))
-    first_s, first_d, bonus, same_day, harder = terms.take(rating - 1, axis=1)
+    d = difficulty.astype(float)
 
+    after = s * np.maximum(same_day * s ** -w[19], ~failed)  # only a failure may lower it
+    (later,) = ((days >= 1) & ~is_new).nonzero()
+    if len(later):
+        grown, lapsed = _after_days(s[later], d[later], bonus[later], days[later], w)
+        after[later] = np.where(failed[later], lapsed, grown)
+    s = np.where(is_new, first_s, after)
+
+    first_d_if_easy = terms[1, -1]
+    d = w[7] * first_d_if_easy + (1 - w[7]) * (d + harder * (10 - d))
+    return np.maximum(s, _LEAST_STABILITY), np.where(is_new, first_d, d).clip(1, 10)
+
+
+def _after_days(
+    s: Floats, d: Floats, bonus: Floats, days: Reals, w: Weights
+) -> tuple[Floats, Floats]:
+    """The stability after a review on a later day: if the card is recalled, and if it is not."""
+    forgotten = 1 - recall(s, days, w)
     growth = bonus * (11 - d) * s ** -w[9] * np.expm1(w[10] * forgotten)
     lapsed = w[11] * d ** -w[12] * ((s + 1) ** w[13] - 1) * np.exp(w[14] * forgotten)
-    lapsed = np.minimum(lapsed, s / np.exp(w[17] * w[18]))
-    same_day = np.maximum(same_day * s ** -w[19], ~failed)  # only a failure may lower it
-    later = np.where(failed, lapsed, s * (1 + growth))
-    s = np.where(is_new, first_s, np.where(days < 1, s * same_day, later))
-
-    moved = d + harder * (10 - d)
-    first_d_if_easy = terms[1, -1]
-    d = np.where(is_new, first_d, w[7] * first_d_if_easy + (1 - w[7]) * moved)
-    return np.maximum(s, _LEAST_STABILITY), d.clip(1, 10)
+    return s * (1 + growth), np.minimum(lapsed, s / np.exp(w[17] * w[18]))
 
 
 @lru_cache

@@ -75,6 +75,8 @@ class Policy(Component):
     role = "policy"
     sees_truth: ClassVar[bool] = False
     """Only the oracle does. A plug-in that says so is shown nothing more."""
+    sees_grade: ClassVar[bool] = False
+    """Whether it needs the grade at every step. A plug-in always has it."""
 
     grading: Annotated[Grading, slot("grading")] = named("tutor-web", "How answers make the grade.")
 

@@ -38,40 +38,38 @@ class Scheduler(Policy):
         memory = state.memory
         if "due" not in memory:
             memory["due"] = np.full((state.learners, state.items), np.inf, np.float32)
-            memory["cards"] = np.zeros((state.learners, state.items, self.numbers), np.float32)
+            memory["cards"] = np.zeros((state.learners * state.items, self.numbers), np.float32)
             memory["introduced"] = np.zeros(state.learners, np.intp)
             memory["reached"] = 1  # no item from here on has been asked, so none is due
         else:
             self._reschedule(state)
-        memory["introduced"] += self._saw_next_item(state)
-        if state.step == 0:
-            memory["allowed"] = np.minimum(memory["introduced"] + self.new, state.current.stop)
-
-        rows = np.arange(state.learners)
-        first = memory["due"][:, : memory["reached"]].argmin(axis=1)
-        wait = memory["due"][rows, first] - state.day
-        spare = state.seen[:, : state.current.stop].argmin(axis=1) if self.keep_going else DONE
+        # One index into a flattened matrix is much faster than a row and a column.
+        rows = np.arange(state.learners) * state.items
         introduced = memory["introduced"]
+        saw_next = state.seen.take(rows + np.minimum(introduced, state.items - 1)) > 0
+        introduced += saw_next & (introduced < state.items)
+        if state.step == 0:
+            memory["allowed"] = np.minimum(introduced + self.new, state.current.stop)
+
+        first = memory["due"][:, : memory["reached"]].argmin(axis=1)
+        wait = memory["due"].take(rows + first) - state.day
+        spare = state.seen[:, : state.current.stop].argmin(axis=1) if self.keep_going else DONE
         chosen = np.where(wait < _AHEAD, first, spare)
         takes_new = (introduced < memory["allowed"]) & (wait >= fsrs6.DAY_ROUNDING)
         chosen = np.where(takes_new, introduced, chosen)
-        memory["elapsed"] = state.day - state.last_seen[rows, chosen]
+        memory["elapsed"] = state.day - state.last_seen.take(rows + chosen)
         return chosen
 
     def _reschedule(self, state: DrillState) -> None:
         memory = state.memory
         who, item, correct = newest_answers(state)
-        cards, days = self.review(memory["cards"][who, item], correct, memory["elapsed"][who])
-        memory["cards"][who, item] = cards
+        cells = who * state.items + item
+        before = memory["cards"].take(cells, axis=0)
+        memory["cards"][cells], days = self.review(before, correct, memory["elapsed"][who])
         memory["reached"] = (item + 1).max(initial=memory["reached"])
         # An error is due a little later today, and after the errors that came before it.
         soon = _AHEAD * (state.step + 1) / (state.step + 100)
-        memory["due"][who, item] = state.last_seen[who, item] + np.where(correct, days, soon)
-
-    def _saw_next_item(self, state: DrillState) -> Flags:
-        introduced = state.memory["introduced"]
-        seen = state.seen[np.arange(state.learners), np.minimum(introduced, state.items - 1)]
-        return (seen > 0) & (introduced < state.items)
+        memory["due"].put(cells, state.last_seen.take(cells) + np.where(correct, days, soon))
 
 
 class Leitner(Scheduler):

@@ -26,6 +26,8 @@ _LATER_OFFERS = 12
 class TutorWeb(Policy):
     """Draws harder items as the grade rises, and brings back those that were answered wrong."""
 
+    sees_grade = True
+
     follow_grade: bool = Field(True, description="Let difficulty follow the grade.")
     repeat_wrong: bool = Field(True, description="Favour recent errors over recent successes.")
     review: float = Field(0.0, ge=0, le=1, description="Chance of an item from earlier lectures.")
@@ -69,7 +71,7 @@ class TutorWeb(Policy):
         offers = _FIRST_OFFERS if self.repeat_wrong else 1
         while len(waiting):
             rank_luck, taking_luck = rng.random((2, len(waiting), offers))
-            rank = ladder.searchsorted(level[waiting] + rank_luck, "right") - level[waiting] * size
+            rank = _rungs_below(ladder, level[waiting] + rank_luck) - level[waiting] * size
             offered = easiest_first[np.minimum(rank, size - 1)]
             if not self.repeat_wrong:
                 return offered[:, 0]
@@ -92,6 +94,14 @@ class TutorWeb(Policy):
         return state.memory[key]
 
 
+def _rungs_below(ladder: Floats, heights: Floats) -> Codes:
+    """A search in rising order is faster, even with the sort."""
+    order = heights.argsort(axis=None)
+    rungs = np.empty(heights.shape, np.intp)
+    rungs.put(order, ladder.searchsorted(heights.take(order), "right"))
+    return rungs
+
+
 def _stamp_latest_answers(state: DrillState) -> None:
     """Keep the question at which each item was last asked: negative if it was right, 0 if never."""
     if state.step == 0:
@@ -103,7 +113,7 @@ def _stamp_latest_answers(state: DrillState) -> None:
 
 def _bias(state: DrillState, rows: Codes, offered: Codes) -> Floats:
     """The bias of each item that some learners are offered."""
-    stamp = state.memory["stamps"][rows[:, None], offered]
+    stamp = state.memory["stamps"].take(rows[:, None] * state.items + offered)
     age = np.where(stamp == 0, _OLD, np.minimum(state.step + 1 - np.abs(stamp), _OLD))
-    was_right = (stamp < 0).astype(np.intp)
-    return BIAS[was_right, age]
+    was_right = stamp < 0
+    return BIAS.take(was_right * BIAS.shape[1] + age)

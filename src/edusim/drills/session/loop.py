@@ -70,15 +70,24 @@ class Session:
         enrolled: The class.
         grading: How answers make the grade.
         traced: Whether to keep each question in `trace`, for figures and samples.
+        shows_grade: Whether the caller reads the grade before a learner's session is over.
     """
 
-    def __init__(self, enrolled: EnrolledClass, grading: Grading, traced: bool = False) -> None:
+    def __init__(
+        self,
+        enrolled: EnrolledClass,
+        grading: Grading,
+        traced: bool = False,
+        shows_grade: bool = True,
+    ) -> None:
         self.enrolled = enrolled
         self.world = enrolled.world
         self.finished = True
         """Whether there is no step to take, as before the first `reset`."""
         self._grading = grading
         self._traced = traced
+        has_rule_on_grade = self.world.stop.grade or self.world.behaviour.time_limit
+        self._grades_each_answer = shows_grade or traced or has_rule_on_grade or is_plug_in(grading)
         self._material = self.world.material
         self._learners = len(enrolled.ability)
         # One index into a flattened matrix is much faster than a row and a column.
@@ -133,7 +142,7 @@ class Session:
         if self.finished:
             raise ContractError("no drill is under way. Call reset() first.")
         item = self._checked(choice)
-        self._active: Flags = self._active & (item != DONE)
+        self._go_on_with(self._active & (item != DONE))
         if self._active.any():
             luck = _Luck.draw(self._rng, self._learners)
             question = self._answer(np.maximum(item, 0), luck)
@@ -210,7 +219,7 @@ class Session:
             self.tracker.begin_lecture(self._learners)
         self._step = 0
         self._rng = np.random.default_rng([self.enrolled.luck_seed, number])
-        self._active = ~self.has_quit
+        self._active: Flags = ~self.has_quit
         self._seconds_at_start = self.seconds.copy()
         self._right_answers = np.zeros(self._learners, int)
         self._errors_in_a_row = np.zeros(self._learners, int)
@@ -353,12 +362,23 @@ class Session:
         if self.world.first_tries_only:
             counted = active & (self.seen.take(self._item_cells + question.item) == 1)
         self.tracker.observe(question.item, question.correct, counted)
+        if self._grades_each_answer:
+            self._update_grades(active)
+
+    def _go_on_with(self, active: Flags) -> None:
+        """Where nothing has read the grade so far, those who stop get theirs now."""
+        stopping = self._active & ~active
+        if self._step and not self._grades_each_answer and np.count_nonzero(stopping):
+            self._update_grades(stopping)
+        self._active = active
+
+    def _update_grades(self, who: Flags) -> None:
         today = slice(self._questions - self._step, self._questions)
         difficulty = self.tracker.bank.b
         grades = grades_from(
             self._grading, self._correct[today].T, self._asked[today].T, difficulty
         )
-        np.copyto(self._grade, grades, where=active)
+        np.copyto(self._grade, grades, where=who)
 
     def _let_learners_stop(self, question: Step, luck: _Luck) -> None:
         behaviour = self.world.behaviour
@@ -367,7 +387,7 @@ class Session:
             self._errors_in_a_row = np.where(question.correct, 0, self._errors_in_a_row + 1)
             fed_up = self._errors_in_a_row >= behaviour.patience
             self.has_quit |= going_on & fed_up & (luck.quitting < behaviour.quitting)
-        self._active = going_on & ~self.has_quit
+        self._go_on_with(going_on & ~self.has_quit)
 
     def _done(self) -> Flags:
         """Who has met one of the rules that end a session."""
@@ -387,7 +407,7 @@ class Session:
 
 def play(enrolled: EnrolledClass, policy: Policy, rng: Generator, traced: bool = False) -> Session:
     """Drive a session to its end with a policy, which draws from `rng`."""
-    session = Session(enrolled, policy.grading, traced)
+    session = Session(enrolled, policy.grading, traced, policy.sees_grade or is_plug_in(policy))
     state = session.reset()
     truth = {"session": session}
     while not session.finished:
