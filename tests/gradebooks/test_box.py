@@ -1,6 +1,7 @@
 """The first box of the page, and the same sentences in the terminal."""
 
 import io
+import re
 from html import unescape
 from pathlib import Path
 
@@ -114,7 +115,7 @@ def test_the_words_allow_for_the_number_of_arms():
     asked = QUICK | {"methods": [fixed(2.1)], "control": "usual"}  # p = 0.036
     box = edusim.analyze(rows, **asked).box
     assert [row.name for row in box.rows] == ["quiz", "video"]
-    assert box.effects[1].endswith("Among 2 comparisons, chance could explain that.")
+    assert "from -0.14 to 4.34. The data cannot tell" in box.effects[1]  # 2.1 ± 2.241
     assert "more than chance" in edusim.analyze(rows, **asked, treated="quiz").answer[0]
 
 
@@ -123,7 +124,7 @@ def test_the_box_gives_the_test_of_subgroups(gain, words):
     rows = course().assign(year=np.repeat(["first", "later"], 60))
     rows["exam"] += gain * rows["workshop"] * (rows["year"] == "first")
     box = edusim.analyze(rows, **QUICK, by="year").box
-    assert [row.name for row in box.rows] == ["all compared", "first", "later"]
+    assert [row.name for row in box.rows] == ["all compared", "year = first", "year = later"]
     assert words in box.effects[1]
 
 
@@ -132,3 +133,42 @@ def test_the_box_names_a_term_that_was_left_out():
     scope = edusim.analyze(rows, **QUICK, experiment="term").box.scope
     assert "the 120 students" in scope
     assert "no answer alone: Summer." in scope
+
+
+def test_each_comparison_has_its_own_checks():
+    file = shared("0.2.0/three-groups.csv", "cases")
+    asked = {"outcome": "final", "group": "format", "prior": "pretest", "control": "lecture"}
+    beforehand = edusim.analyze(file, **asked).questions["Did the groups differ beforehand?"]
+    flipped, tutoring = beforehand.split(" For tutoring: ")
+    assert flipped.startswith("For flipped: hardly.")
+    assert tutoring.startswith("yes. The widest gap was in pretest: 72.4 against 60.1")
+
+
+@pytest.mark.parametrize("method", ["recommended", "rank"])
+@pytest.mark.parametrize("gain", np.arange(1.5, 3.6, 0.25))
+def test_intervals_and_verdicts_agree_among_several_arms(method, gain):
+    rows = course().assign(workshop=np.tile(["video", "usual", "quiz"], 40))
+    rows["exam"] += gain * (rows["workshop"] != "usual")
+    box = edusim.analyze(rows, **ROLES, methods=[method], control="usual").box
+    for row, sentence in zip(box.rows, box.effects, strict=False):
+        assert (row.finding.inference.low > 0) == ("more than chance" in sentence)
+
+
+def test_the_box_says_who_gained_what():
+    rows = course().assign(first_gen=np.repeat([0, 1], 60))
+    rows["exam"] += 12 * rows["workshop"] * rows["first_gen"]
+    analysis = edusim.analyze(rows, **QUICK, by="first_gen")
+    told = re.findall(r"(\S+) points \(.*?\) where first_gen is (\d)", analysis.answer[2])
+    assert [subgroup for _, subgroup in told] == ["0", "1"]
+    gains = [float(gain) for gain, _ in told]
+    assert gains == pytest.approx(analysis.table["estimate"][1:].tolist(), abs=0.05)
+
+
+def test_the_box_says_what_was_overruled():
+    rows = course().assign(section=lambda rows: rows["workshop"].map({0: "A", 1: "B"}))
+    (warning,) = edusim.analyze(rows, **QUICK, as_is=["section"]).box.warnings
+    assert "follow the column section, and you said to ignore that" in warning
+    rows = course().assign(pretest=lambda rows: rows["exam"] + rng().normal(0, 0.5, 120))
+    box = edusim.analyze(rows, **QUICK, as_is=["pretest"]).box
+    assert "The column pretest raised a doubt" in box.scope
+    assert "doubt" not in edusim.analyze(course(), **QUICK, as_is=["pretest"]).box.scope

@@ -9,7 +9,7 @@ from helpers import Z, make, measure, rng, shared, study
 from scipy.special import expit
 
 import edusim
-from edusim.gradebooks.wording.plain_words import BIAS_IN_REAL_TRIALS
+from edusim.gradebooks.wording.questions import BIAS_IN_REAL_TRIALS
 from edusim.study.running.remote import holds_data
 
 COLUMNS = {"outcome": "exam", "group": "treated", "prior": ["pretest"]}

@@ -15,6 +15,7 @@ from edusim.gradebooks.wording import legend, plain_words
 from edusim.gradebooks.wording.assumptions import assumptions
 from edusim.gradebooks.wording.box import Box
 from edusim.gradebooks.wording.cautions import in_figures, of_zeros
+from edusim.gradebooks.wording.questions import questions
 from edusim.gradebooks.wording.short_names import ShortNames
 from edusim.reports.page import render
 from edusim.reports.style import to_svg
@@ -48,7 +49,7 @@ def analysis_report(analysis: Record, box: Box) -> dict[str, str]:
         cohort=analysis.reading.cohort,
         figures=svgs,
         box=box,
-        questions=plain_words.questions(analysis),
+        questions=questions(analysis),
         zeros=analysis.zeros
         and (of_zeros(analysis.zeros), short.within(_both_ways(analysis.zeros))),
         short=short,

@@ -12,7 +12,7 @@ from edusim.gradebooks.wording import legend
 from edusim.gradebooks.wording.assumptions import assumptions
 from edusim.gradebooks.wording.box import Box
 from edusim.gradebooks.wording.cautions import note_on_zeros
-from edusim.gradebooks.wording.plain_words import questions
+from edusim.gradebooks.wording.questions import questions
 from edusim.gradebooks.wording.short_names import ShortNames
 from edusim.reports.text import aligned
 

@@ -1,6 +1,6 @@
 """What an analysis of real data found, as numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,6 @@ from edusim.core.streams import method_stream
 from edusim.core.threads import single_threaded
 from edusim.core.wording import option
 from edusim.effects.estimator import Estimator
-from edusim.gradebooks.analysis.balance import Gap, widest_gap
 from edusim.gradebooks.analysis.explanation import Explanation
 from edusim.gradebooks.analysis.findings import Finding, apply_methods, of_whole_cohort, paired
 from edusim.gradebooks.analysis.methods import chosen_methods, for_cohort
@@ -81,11 +80,27 @@ class Record:
         """How many arms meet the control. The table's p-values do not allow for their number."""
         return max(len(self.reading.arm_names) - 1, 1)
 
+    @cached_property
+    def jointly(self) -> list[Finding]:
+        """The headline, with intervals that all hold together (Bonferroni's rule)."""
+        if self.comparisons == 1:
+            return self.headline
+        stricter = replace(self.reading.cohort, alpha=self.options.alpha / self.comparisons)
+        label = self.findings[0].label
+        method = {label: self.methods[label]}
+        again, _ = apply_methods(self.reading.revised(stricter), method, self.options.fixed_seed)
+        return [wider for _, wider in paired(self.headline, again)]
+
     @property
     def subgroups(self) -> list[Finding]:
         """What the first method found in each subgroup, for each arm."""
         own = [each for each in self._first_methods if each.subgroup and not each.estimate.overall]
         return [each for each in own if each.estimate.experiment is None]
+
+    @property
+    def subgroup_column(self) -> str:
+        """The title of the column of subgroups, where there is one."""
+        return self.reading.table.title(self.options.by or "")
 
     @cached_property
     def subgroup_tests(self) -> list[SubgroupTest]:
@@ -116,10 +131,19 @@ class Record:
         return [each for each in again if each.title in titles]
 
     @cached_property
-    def gap(self) -> Gap | None:
-        """The prior in which the headline's groups differed most."""
-        cohort = self.headline[0].cohort
-        return None if cohort is None else widest_gap(cohort)
+    def overruled(self) -> dict[str, InputError]:
+        """The refusals that `as_is` set aside, by the title of their column."""
+        table = self.reading.table
+        refusals = {}
+        for title in map(table.title, self.options.as_is):
+            others = [name for name in self.options.as_is if table.title(name) != title]
+            options = self.options.model_copy(update={"as_is": others})
+            strict = replace(table.unnoted(), options=options)
+            try:
+                prepare(cohort_in(strict, options, options.missing == "keep"), options, [])
+            except InputError as refusal:
+                refusals[title] = refusal
+        return refusals
 
     @cached_property
     def zeros(self) -> BothWays | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 from edusim.gradebooks.analysis.findings import Finding
 from edusim.gradebooks.analysis.record import Record
 from edusim.gradebooks.wording import plain_words
-from edusim.gradebooks.wording.cautions import Caution, cautions
+from edusim.gradebooks.wording.cautions import Caution, cautions, overruled_doubts
 from edusim.gradebooks.wording.short_names import ShortNames
 
 
@@ -33,10 +33,11 @@ class Box:
         doubts = cautions(analysis)
         short = ShortNames(analysis.reading.table.header)
         is_randomised = analysis.options.is_randomised
+        scope = plain_words.scope(analysis.headline[0], analysis.reading, is_randomised)
         return cls(
             effects=[short(each) for each in _effects(analysis, is_in_doubt=bool(doubts))],
             warnings=[short(f"Caution: {each.sentence}") for each in doubts],
-            scope=short(plain_words.scope(analysis.headline[0], analysis.reading, is_randomised)),
+            scope=short(" ".join([scope, *overruled_doubts(analysis)])),
             rows=_rows(analysis, doubts),
         )
 
@@ -51,17 +52,22 @@ def _effects(analysis: Record, is_in_doubt: bool) -> list[str]:
     comparisons = analysis.comparisons
     sentences = [
         plain_words.effect(each, cohort, _sides(analysis, each), comparisons, is_in_doubt)
-        for each in analysis.headline
+        for each in analysis.jointly
     ]
     if comparisons > 1:
-        sentences.append(plain_words.several(comparisons, cohort.alpha))
+        sentences.append(plain_words.several(comparisons))
     if analysis.beyond:
         sentences.append(plain_words.beyond(analysis.beyond, cohort))
     tests = analysis.subgroup_tests
     if analysis.reading.subgroup_names:
-        column = analysis.reading.table.title(analysis.options.by or "")
+        column = analysis.subgroup_column
         sentences += [
             plain_words.subgroups(each, column, len(tests), cohort.alpha) for each in tests
+        ]
+        sentences += [
+            plain_words.in_subgroups(own, column, cohort)
+            for each in analysis.headline
+            if (own := _subgroups_of(analysis, each))
         ]
         answered = {each.subgroup for each in analysis.subgroups}
         if silent := [name for name in analysis.reading.subgroup_names if name not in answered]:
@@ -81,13 +87,18 @@ def _sides(analysis: Record, finding: Finding) -> plain_words.Sides:
     return plain_words.Sides(names[arm - 1], "" if analysis.options.design else names[-1])
 
 
+def _subgroups_of(analysis: Record, headline: Finding) -> list[Finding]:
+    about = (headline.arm, headline.name)
+    return [each for each in analysis.subgroups if (each.arm, each.name) == about]
+
+
 def _rows(analysis: Record, doubts: list[Caution]) -> list[Drawn]:
     """Each headline, then its subgroups, then the answers that stand against it."""
     rows = []
-    for each in analysis.headline:
-        own = [part for part in analysis.subgroups if part.arm == each.arm]
+    for each in analysis.jointly:
         rows.append(Drawn(_name(each, "") or "all compared", each))
-        rows += [Drawn(_name(part, part.subgroup), part) for part in own]
+        for part in _subgroups_of(analysis, each):
+            rows.append(Drawn(_name(part, f"{analysis.subgroup_column} = {part.subgroup}"), part))
     for doubt in doubts:
         if doubt.other:
             rows.append(Drawn(_name(doubt.other, doubt.other_name), doubt.other, is_aside=True))

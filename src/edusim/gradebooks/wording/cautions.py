@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from edusim.core.errors import CannotAnswer, listing
 from edusim.core.mcse import number
 from edusim.core.wording import option
 from edusim.gradebooks.analysis.findings import Finding
@@ -25,8 +26,33 @@ class Caution(NamedTuple):
 
 def cautions(analysis: Record) -> list[Caution]:
     """Every such reason that an analysis has."""
-    checks = (_no_prior, _zeros, _lost_students, _failed_audit)
+    checks = (_ignored_classes, _no_prior, _zeros, _lost_students, _failed_audit)
     return [caution for check in checks if (caution := check(analysis))]
+
+
+def _ignored_classes(analysis: Record) -> Caution | None:
+    titles = [title for title, why in analysis.overruled.items() if isinstance(why, CannotAnswer)]
+    if not titles:
+        return None
+    return Caution(
+        f"The groups follow the column {listing(titles)}, and you said to ignore that. If it holds "
+        "classes, teachers or years, this may only show how those differ, and the data cannot say."
+    )
+
+
+def overruled_doubts(analysis: Record) -> list[str]:
+    """A sentence for each other refusal that the user set aside."""
+    used = {*analysis.reading.cohort.prior_names, *analysis.reading.cohort.activities}
+    return [
+        f"The column {title} raised a doubt, and you said to take it as it is. "
+        + (
+            "If it contains the outcome, or is no true mark, this answer is wrong."
+            if title in used
+            else "If that was mistaken, this answer may be wrong."
+        )
+        for title, why in analysis.overruled.items()
+        if not isinstance(why, CannotAnswer)
+    ]
 
 
 def _no_prior(analysis: Record) -> Caution | None:

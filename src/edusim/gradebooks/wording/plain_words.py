@@ -3,26 +3,15 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from edusim.core.errors import listing
-from edusim.core.mcse import decimals, number
+from edusim.core.mcse import number
 from edusim.effects.cohort import Cohort
-from edusim.gradebooks.analysis.balance import Gap
 from edusim.gradebooks.analysis.findings import Finding
-from edusim.gradebooks.analysis.record import Record
 from edusim.gradebooks.analysis.subgroups import SubgroupTest
 from edusim.gradebooks.reading.gradebook import Reading
-from edusim.gradebooks.wording.short_names import ShortNames
 
-BIAS_IN_REAL_TRIALS = 0.3
-"""In SDs: ANCOVA on the people who chose their training in Keller and others (2025)."""
-_POWER = 0.8
 _MOST_NAMED = 6
-_SLIGHT_GAP = 0.1
-_CLEAR_GAP = 0.25
-"""Between the groups' mean priors, in SDs."""
-_USUAL_ASSUMPTION = "nothing but the priors steered both the choice of group and the score"
 
 
 class _Unit(NamedTuple):
@@ -63,7 +52,7 @@ def effect(
 ) -> str:
     """Tell an estimate, its interval, and its test as one of several `comparisons`."""
     level = 100 - 100 * cohort.alpha
-    verdict = _verdict(finding, cohort.alpha, comparisons)
+    verdict = _verdict(finding, cohort.alpha / comparisons)
     opening = "Taken at face value, " + verdict[0].lower() if is_in_doubt else verdict[0]
     interval = f"The {level:g}% interval runs {_interval(finding, unit_of(cohort))}."
     return f"{_comparison(finding, cohort, sides)} {interval} {opening}{verdict[1:]}"
@@ -160,10 +149,8 @@ def _comparison(finding: Finding, cohort: Cohort, sides: Sides) -> str:
     return f"Students with {treatment} scored {change} than {others}."
 
 
-def _verdict(finding: Finding, alpha: float, comparisons: int) -> str:
-    is_significant = finding.inference.p < alpha / comparisons
-    if finding.inference.p < alpha and not is_significant:
-        return f"Among {comparisons} comparisons, chance could explain that."
+def _verdict(finding: Finding, alpha: float) -> str:
+    is_significant = finding.inference.p < alpha
     if side := finding.traits.one_sided:
         sought = "gain" if side == "greater" else "loss"
         found = "one" if is_significant else "none"
@@ -173,11 +160,11 @@ def _verdict(finding: Finding, alpha: float, comparisons: int) -> str:
     return "The data cannot tell this from no effect."
 
 
-def several(comparisons: int, alpha: float) -> str:
+def several(comparisons: int) -> str:
     """Say how the verdicts allow for their number, by Bonferroni's rule."""
     return (
-        f"These verdicts allow for {comparisons} comparisons, by asking for p below "
-        f"{alpha / comparisons:.2g}. Each interval, and each p in the table, stands alone."
+        f"With {comparisons} comparisons, chance has more room, so these intervals are wider than "
+        "those in the table."
     )
 
 
@@ -196,6 +183,16 @@ def subgroups(test: SubgroupTest, column: str, tests: int, alpha: float) -> str:
     )
 
 
+def in_subgroups(findings: list[Finding], column: str, cohort: Cohort) -> str:
+    """Tell who gained what, in one comparison."""
+    whose = f" of {name}" if (name := findings[0].arm or findings[0].name) else ""
+    gains = [f"{in_brief(each, cohort)} where {column} is {each.subgroup}" for each in findings]
+    if len(gains) > _MOST_NAMED:
+        by_size = np.argsort([each.value for each in findings])
+        return f"The effect{whose} ranges between {gains[by_size[0]]} and {gains[by_size[-1]]}."
+    return f"The effect{whose} is {', and '.join(gains)}."
+
+
 def unanswered(column: str, names: list[str]) -> str:
     """Name the subgroups that have no estimate."""
     return f"These subgroups of {column} give no answer by themselves: {listing(names)}."
@@ -208,80 +205,4 @@ def beyond(finding: Finding, cohort: Cohort) -> str:
         "That holds for these terms or experiments together. Effects may differ between them, so "
         "the mean over all such, future ones too, is less certain: "
         f"{_told(finding.value, finding, unit)} {unit.name}, {_interval(finding, unit)}."
-    )
-
-
-def questions(analysis: Record) -> dict[str, str]:
-    """What a reader should ask of the headline, with the answers."""
-    first = analysis.headline[0]
-    cohort = analysis.reading.cohort
-    asked = {}
-    if first.cohort is not None:
-        asked["Did the groups differ beforehand?"] = _beforehand(analysis.gap, cohort)
-    if not analysis.options.is_randomised:
-        asked["What hidden selection would erase this?"] = hidden_selection(first)
-        if first.erasing_strength is not None and len(np.unique(cohort.outcome)) > 2:
-            asked["How much bias has it left in real trials?"] = _yardstick(cohort)
-    asked["How small an effect could this class have shown?"] = detectable(first, cohort)
-    short = ShortNames(analysis.reading.table.header)
-    return {question: short(sentence) for question, sentence in asked.items()}
-
-
-def _yardstick(cohort: Cohort) -> str:
-    points = BIAS_IN_REAL_TRIALS * cohort.outcome.std(ddof=1)
-    return (
-        "In real trials, differences that nobody recorded moved answers like this by up to "
-        f"{points:.{decimals(points, digits=2)}f} points."
-    )
-
-
-def _beforehand(gap: Gap | None, cohort: Cohort) -> str:
-    """Say whether the groups differed in their priors, and where most."""
-    if gap is None:
-        return "No earlier grade was given, so there is no telling whether the groups were alike."
-    size = f"{gap.size:.2f} SD within terms"
-    if cohort.experiment is None:
-        treated, control = (number(mean, 3 * gap.spread) for mean in (gap.treated, gap.control))
-        size = f"{treated} against {control}, or {gap.size:.2f} SD"
-    return f"{_how_much(gap.size)}. The widest gap was in {gap.prior}: {size}."
-
-
-def _how_much(gap: float) -> str:
-    if gap < _SLIGHT_GAP:
-        return "Hardly"
-    if gap < _CLEAR_GAP:
-        return "A little"
-    return "Yes"
-
-
-def hidden_selection(finding: Finding) -> str:
-    """Say what an answer assumes, and how strong a hidden factor would have to be to erase it."""
-    traits = finding.traits
-    premise = f"The answer assumes that {traits.assumes or _USUAL_ASSUMPTION}."
-    if finding.erasing_strength is not None:
-        return (
-            f"{premise} Something unrecorded, such as motivation, would erase it if it explained "
-            f"{finding.erasing_strength:.0%} of what the priors leave unexplained in both the "
-            "group and the score."
-        )
-    if traits.assumes:
-        return f"{premise} Anything unrecorded that breaks this could account for it."
-    if traits.adjusts is None:
-        return f"There is no telling: the method {finding.label} does not say what it allows for."
-    return "Anything that differs between the groups could account for this answer."
-
-
-def detectable(finding: Finding, cohort: Cohort) -> str:
-    """Say how large an effect this class would have shown, four times in five."""
-    unit = unit_of(cohort)
-    df = finding.estimate.df
-    # From the interval, so that a method with no standard error, or a widened one, is served too.
-    margin = (finding.inference.high - finding.inference.low) / 2
-    se = finding.inference.se
-    if not se > 0:
-        se = margin / stdtrit(df, 1 - cohort.alpha / 2)
-    size = unit.factor * (margin + stdtrit(df, _POWER) * se)
-    return (
-        f"About {number(size, size)} {unit.name}: an effect of that size would show four times in "
-        "five. A smaller one could well be missed."
     )
