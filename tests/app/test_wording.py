@@ -1,5 +1,6 @@
 import io
 import shlex
+from html import unescape
 from pathlib import Path
 
 import numpy as np
@@ -100,3 +101,16 @@ def test_two_columns_with_one_title_are_offered_and_told_apart():
     by_place = answers.analysis_of(chosen | {"file": twice, "outcome": "Quiz (column 4)"})
     by_title = answers.analysis_of(chosen | {"file": file, "outcome": "homework"})
     assert by_place.table.equals(by_title.table)
+
+
+def test_the_page_and_its_name_say_which_sheet_was_read():
+    rows = pd.read_csv(io.BytesIO(gradebook().data))
+    workbook = io.BytesIO()
+    with pd.ExcelWriter(workbook) as sheets:
+        for name in ("Autumn", "Spring"):
+            rows.to_excel(sheets, sheet_name=name, index=False)
+    chosen = BASIC | {"file": Content("marks.xlsx", workbook.getvalue()), "sheet": "Spring"}
+    answer = answers.answer_to(chosen)
+    assert "From marks.xlsx, sheet 'Spring'." in unescape(answer.page)
+    assert answer.filename.startswith("marks-sheet-Spring-effect-of")
+    assert f"<h1>The effect of {BASIC['group']} on {BASIC['outcome']}</h1>" in answer.page

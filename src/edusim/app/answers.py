@@ -60,18 +60,21 @@ def answer_to(chosen: Chosen) -> Answer | InputError:
             page = analysis.files()["report.html"]
         except InputError as error:
             return error
-    files = [chosen.get(name) for name in ("file", "join", "remnant")]
-    names = [file.name for file in files if isinstance(file, Content)]
+    gradebook = analysis.reading.table.source  # with its sheet, where there are several
+    files = [chosen.get(name) for name in ("join", "remnant")]
+    names = [gradebook, *(file.name for file in files if isinstance(file, Content))]
     source = f"<p><b>From {escape(' and '.join(names))}.</b></p>"
     return Answer(
         page=page.replace("</h1>", f"</h1>\n{source}", 1),
-        filename=_filename(chosen, names[0]),
+        filename=_filename(chosen, gradebook),
         private=analysis.reading.private,
     )
 
 
 def _filename(chosen: Chosen, source: str) -> str:
-    stem = "simulated example" if source == EXAMPLE else PurePath(source).stem
+    name = chosen["file"].name
+    stem = "simulated example" if name == EXAMPLE else PurePath(name).stem
+    stem += source.removeprefix(name)
     causes = " and ".join(texts_of(chosen.get("group") or chosen.get("activity")))
     words = re.findall(r"\w+", f"{stem} effect of {causes} on {chosen['outcome']}")
     return "-".join(words)[:_LONGEST_NAME] + ".html"

@@ -6,6 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from scipy.special import ndtri
 
+from edusim.core.errors import listing
 from edusim.core.mcse import with_error
 from edusim.gradebooks import plots
 from edusim.gradebooks.analysis.explanation import Explanation
@@ -43,10 +44,12 @@ def analysis_report(analysis: Record, box: Box) -> dict[str, str]:
     svgs = {name: to_svg(figure) for name, figure in figures.items()}
     reading = analysis.reading
     private = reading.private if "id" in reading.students else []
+    causes = [analysis.options.group] if analysis.options.group else analysis.options.activity
     page = render(
         "gradebooks/page.html",
         analysis=analysis,
         cohort=analysis.reading.cohort,
+        treatment=listing(map(reading.table.title, causes)),
         figures=svgs,
         box=box,
         questions=questions(analysis),

@@ -163,8 +163,8 @@ def _verdict(finding: Finding, alpha: float) -> str:
 def several(comparisons: int) -> str:
     """Say how the verdicts allow for their number, by Bonferroni's rule."""
     return (
-        f"With {comparisons} comparisons, chance has more room, so these intervals are wider than "
-        "those in the table."
+        f"With {comparisons} comparisons, chance has more room, so these intervals are widened "
+        "to hold together. Those in the table are not."
     )
 
 
