@@ -14,7 +14,7 @@ _STEP = 0.05
 _GRID = np.arange(-15, 15, _STEP)
 """The abilities at which each skill's share right is tabulated."""
 _TIE_BREAK = 1e-12
-_BYTES_RATIO = 4
+_SMALLER_BATCH = 4
 """Its matrices are many, and in double precision, so fewer learners fit in the cache."""
 
 
@@ -33,7 +33,7 @@ class Oracle(Policy):
             state.memory["curves"] = _curves(session)
         lecture = slice(state.current.start, state.current.stop)
         chosen = np.empty(state.learners, np.intp)
-        for rows in batches(state.learners, _BYTES_RATIO * state.items):
+        for rows in batches(state.learners, _SMALLER_BATCH * state.items):
             chosen[rows] = _worth(session, state.memory["curves"], rows, lecture).argmax(axis=1)
         return chosen + lecture.start
 
@@ -74,7 +74,7 @@ def _worth(session: Session, curves: Floats, rows: slice, lecture: slice) -> Flo
     )
     ability = by_skill.take(skill, axis=1)
     now = _read(curves, np.arange(len(curves)), by_skill).take(skill, axis=1)
-    worth: Floats = _TIE_BREAK * (1 - chance)
+    worth = _TIE_BREAK * (1 - chance.astype(float, copy=False))
     for probability, gain in _prospects(world.learning, practice, session.rate[rows, None], share):
         worth += probability * (_read(curves, skill, ability + gain) - now)
     return worth

@@ -62,7 +62,7 @@ class _FsrsRecall(Recall):
         cards = self._first_cards + item
         return fsrs6.recall(self.stability.take(cards), self._days_since(cards), self._weights)
 
-    def of_all(self, rows: slice) -> Floats:
+    def of_all(self, rows: slice) -> Reals:
         stability = self.stability[rows]
         chance = np.zeros(stability.shape, np.float32)
         met = stability > 0

@@ -100,7 +100,7 @@ class Sm2(Scheduler):
         """A card's number is its interval."""
         days = cards[:, 0].astype(float)
         longer = np.minimum(np.ceil((days * self.ease).round(6)), fsrs6.LONGEST_INTERVAL)
-        days = correct * np.where(days == 1, 6, np.maximum(longer, 1))
+        days = np.where(days == 1, 6, np.maximum(longer, 1)) * correct
         return days[:, None], days
 
 
