@@ -191,6 +191,9 @@ class Success(Learning):
 
     def prospects(self, practice: Practice, rate: OneOrEach, share: Floats) -> Prospects:
         """What a right answer teaches, and its chance."""
+        if is_plug_in(self):  # a subclass may let wrong answers teach
+            yield from super().prospects(practice, rate, share)
+            return
         right = replace(practice, correct=np.ones(share.shape, bool))
         yield practice.chance, self.taught(right, rate, share)
 
