@@ -78,7 +78,7 @@ def test_awkward_classes_get_sensible_predictions(kind, students):
     assert level == pytest.approx(7)
 
 
-def large(students=2400):
+def large(students=4800):
     x = rng().normal(size=(students, 3))
     signal = 50 + 3 * x[:, 0] + 4 * np.maximum(x[:, 1] - 0.5, 0) + 2 * x[:, 0] * x[:, 2]
     return x, signal, signal + rng(1).normal(size=students)
@@ -86,7 +86,7 @@ def large(students=2400):
 
 @pytest.mark.parametrize("splits", [1, 3, 4])
 def test_in_a_large_class_no_outcome_reaches_its_own_clusters_predictions(splits):
-    x, _, y = large(3000)
+    x, _, y = large(6000)
     cluster = np.arange(len(x)) // 30
     fold = deal_folds(np.zeros(len(x)), cluster, 5, rng(), splits)
     own = cluster == 7
@@ -99,15 +99,15 @@ def test_in_a_large_class_no_outcome_reaches_its_own_clusters_predictions(splits
 
 
 def test_a_large_class_is_searched_by_halves_and_fitted_to_all_who_may_be_learnt_from():
-    x, signal, y = large(4800)
+    x, signal, y = large(9600)
     learn_from = rng(2).random(len(x)) < 0.6
     targets = np.array([np.where(learn_from, y, -y), *np.full((4, len(x)), 7.0)])
     fold = deal_folds(learn_from, None, 5, rng(), splits=3)
     symbolic = make("predictor", "symbolic")
     predicted = out_of_fold(symbolic, x, targets, fold, rng(), learn_from)
     assert (predicted == symbolic.predict_by_halves(x, targets, fold, learn_from, rng())).all()
-    # The noise has a variance of 1, so each fitted coefficient adds about 1 / 2,300.
-    assert np.mean((predicted[0] - signal) ** 2) < 0.02
+    # The noise has a variance of 1, so each fitted coefficient adds about 1 / 4,600.
+    assert np.mean((predicted[0] - signal) ** 2) < 0.01
     assert predicted[1:] == pytest.approx(7)
 
 

@@ -20,7 +20,7 @@ from edusim.predictors.symbolic.models import (
 )
 from edusim.predictors.symbolic.refit import refitted
 
-_FEWEST_SEARCHED = 1000
+_FEWEST_SEARCHED = 2000
 """Each half of a class needs more students than this, if it is to choose the other's terms."""
 _MOST_SEARCHED = 5000
 _SPLITS_PER_SEARCH = 3
