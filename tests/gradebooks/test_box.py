@@ -167,8 +167,27 @@ def test_the_box_says_who_gained_what():
 def test_the_box_says_what_was_overruled():
     rows = course().assign(section=lambda rows: rows["workshop"].map({0: "A", 1: "B"}))
     (warning,) = edusim.analyze(rows, **QUICK, as_is=["section"]).box.warnings
-    assert "follow the column section, and you said to ignore that" in warning
+    assert "follow section, and you said to ignore that" in warning
     rows = course().assign(pretest=lambda rows: rows["exam"] + rng().normal(0, 0.5, 120))
     box = edusim.analyze(rows, **QUICK, as_is=["pretest"]).box
     assert "The column pretest raised a doubt" in box.scope
     assert "doubt" not in edusim.analyze(course(), **QUICK, as_is=["pretest"]).box.scope
+
+
+def test_ignoring_whole_sections_is_a_caution_even_where_they_give_an_answer():
+    rows = course().assign(section=np.arange(120) % 6)
+    assert not edusim.analyze(rows, **QUICK).box.warnings
+    assert "follow section" in edusim.analyze(rows, **QUICK, as_is=["section"]).box.warnings[0]
+
+
+def test_arms_too_small_for_wider_intervals_keep_their_answer():
+    rows = course(12).assign(workshop=np.tile(["video", "usual", "quiz"], 4))
+    analysis = edusim.analyze(rows, **ROLES, methods=["rank"], control="usual")
+    assert analysis.answer[2].endswith("each interval stands alone.")
+
+
+def test_a_code_that_names_its_column_is_missing_even_if_the_rest_is_taken_as_it_is():
+    rows = course()
+    rows.loc[:3, "exam"] = -99
+    table = edusim.analyze(rows, **QUICK, as_is=["exam"], missing_code=["exam=-99"]).table
+    assert table.equals(edusim.analyze(rows[4:], **QUICK).table)

@@ -72,9 +72,8 @@ def answer_to(chosen: Chosen) -> Answer | InputError:
 
 
 def _filename(chosen: Chosen, source: str) -> str:
-    name = chosen["file"].name
-    stem = "simulated example" if name == EXAMPLE else PurePath(name).stem
-    stem += source.removeprefix(name)
+    name, *sheet = source.partition(", sheet ")
+    stem = "simulated example" if name == EXAMPLE else PurePath(name).stem + "".join(sheet)
     causes = " and ".join(texts_of(chosen.get("group") or chosen.get("activity")))
     words = re.findall(r"\w+", f"{stem} effect of {causes} on {chosen['outcome']}")
     return "-".join(words)[:_LONGEST_NAME] + ".html"

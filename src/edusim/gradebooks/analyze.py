@@ -10,6 +10,7 @@ from edusim.core.threads import single_threaded
 from edusim.gradebooks.analysis.findings import apply_methods
 from edusim.gradebooks.analysis.methods import chosen_methods, for_cohort, optional_labels
 from edusim.gradebooks.analysis.options import AnalyzeOptions
+from edusim.gradebooks.analysis.overruled import overruled
 from edusim.gradebooks.analysis.preparation import prepare
 from edusim.gradebooks.analysis.zeros import absentees
 from edusim.gradebooks.audit.of_answer import audit_of
@@ -53,6 +54,7 @@ def analyze(options: AnalyzeOptions) -> Analysis:
         methods=answered,
         findings=findings,
         remarks=remarks,
+        overruled=overruled(reading, options, findings[0].label),
         audit=audit_of(findings, answered, reading.cohort, options),
         absentees=absentees(as_read.cohort),  # a change of scale would hide the zeros
     )

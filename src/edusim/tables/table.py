@@ -217,8 +217,8 @@ class Table:
             return np.array(column.cells, float)
         counts = Counter(column.cells)
         distinct = [cell for cell in counts if not is_no_mark(cell, missing)]
+        distinct = [cell for cell in distinct if not self.is_declared_missing(cell, name)]
         if not self.is_as_is(name):
-            distinct = [cell for cell in distinct if not self.is_declared_missing(cell, name)]
             self._ask_about_labels(name, distinct)
         values, conversion = self._converted(column, distinct, counts)
         gaps = [f"{count} {_word_of(cell)}" for cell, count in counts.items() if cell not in values]
@@ -241,7 +241,9 @@ class Table:
         label_of = {}
         for cell in filter(None, dict.fromkeys(cells)):
             label = named.get(cell, cell)
-            if is_as_is or not (is_no_mark(label, words) or self.is_declared_missing(cell, name)):
+            if (is_as_is or not is_no_mark(label, words)) and not self.is_declared_missing(
+                cell, name
+            ):
                 label_of[cell] = first_spelling.setdefault(label_key(label), label)
         return [label_of.get(cell) for cell in cells]
 
@@ -302,13 +304,17 @@ class Table:
     def _missing_codes(self, name: str) -> set[float | str]:
         if name not in self._codes_by_name:
             title = self.title(name)
+            # A column that is taken as it is has only the codes that name it.
+            takes_any = not self.is_as_is(name)
             codes = {
                 code_key(code.value)
                 for code in map(Code.of, self.options.missing_code)
-                if not code.column or code.names(title, self.header)
+                if (code.names(title, self.header) if code.column else takes_any)
             }
             for cell, label in self.named_values(name).items():
-                if code_key(label) in codes or is_no_mark(label, MISSING | {"missing"}):
+                if code_key(label) in codes or (
+                    takes_any and is_no_mark(label, MISSING | {"missing"})
+                ):
                     codes.add(code_key(cell))
             self._codes_by_name[name] = codes
         return self._codes_by_name[name]

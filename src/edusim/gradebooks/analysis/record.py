@@ -16,6 +16,7 @@ from edusim.gradebooks.analysis.explanation import Explanation
 from edusim.gradebooks.analysis.findings import Finding, apply_methods, of_whole_cohort, paired
 from edusim.gradebooks.analysis.methods import chosen_methods, for_cohort
 from edusim.gradebooks.analysis.options import AnalyzeOptions
+from edusim.gradebooks.analysis.overruled import Overruled
 from edusim.gradebooks.analysis.preparation import prepare
 from edusim.gradebooks.analysis.subgroups import SubgroupTest, subgroup_tests
 from edusim.gradebooks.analysis.zeros import BothWays
@@ -43,6 +44,7 @@ class Record:
     """What the methods said of their own answers."""
     absentees: Flags
     """The students who seem never to have sat the exam."""
+    overruled: Overruled
     audit: pd.DataFrame
     """How the methods did on regroupings of this class. It is empty without `replications`."""
 
@@ -82,14 +84,19 @@ class Record:
 
     @cached_property
     def jointly(self) -> list[Finding]:
-        """The headline, with intervals that all hold together (Bonferroni's rule)."""
+        """The headline, with intervals that all hold together (Bonferroni's rule).
+
+        It is the `headline` unchanged, if its method cannot give such wide ones.
+        """
         if self.comparisons == 1:
             return self.headline
         stricter = replace(self.reading.cohort, alpha=self.options.alpha / self.comparisons)
         label = self.findings[0].label
         method = {label: self.methods[label]}
-        again, _ = apply_methods(self.reading.revised(stricter), method, self.options.fixed_seed)
-        return [wider for _, wider in paired(self.headline, again)]
+        reading = self.reading.revised(stricter)
+        again, _ = apply_methods(reading, method, self.options.fixed_seed, optional=method)
+        wider = [each for _, each in paired(self.headline, again)]
+        return wider if len(wider) == len(self.headline) else self.headline
 
     @property
     def subgroups(self) -> list[Finding]:
@@ -129,21 +136,6 @@ class Record:
             return []
         titles = {each.title for each in self.headline}
         return [each for each in again if each.title in titles]
-
-    @cached_property
-    def overruled(self) -> dict[str, InputError]:
-        """The refusals that `as_is` set aside, by the title of their column."""
-        table = self.reading.table
-        refusals = {}
-        for title in map(table.title, self.options.as_is):
-            others = [name for name in self.options.as_is if table.title(name) != title]
-            options = self.options.model_copy(update={"as_is": others})
-            strict = replace(table.unnoted(), options=options)
-            try:
-                prepare(cohort_in(strict, options, options.missing == "keep"), options, [])
-            except InputError as refusal:
-                refusals[title] = refusal
-        return refusals
 
     @cached_property
     def zeros(self) -> BothWays | None:

@@ -55,7 +55,7 @@ def _effects(analysis: Record, is_in_doubt: bool) -> list[str]:
         for each in analysis.jointly
     ]
     if comparisons > 1:
-        sentences.append(plain_words.several(comparisons))
+        sentences.append(plain_words.several(comparisons, analysis.jointly != analysis.headline))
     if analysis.beyond:
         sentences.append(plain_words.beyond(analysis.beyond, cohort))
     tests = analysis.subgroup_tests
@@ -69,9 +69,10 @@ def _effects(analysis: Record, is_in_doubt: bool) -> list[str]:
             for each in analysis.headline
             if (own := _subgroups_of(analysis, each))
         ]
-        answered = {each.subgroup for each in analysis.subgroups}
-        if silent := [name for name in analysis.reading.subgroup_names if name not in answered]:
-            sentences.append(plain_words.unanswered(column, silent))
+        for headline in analysis.headline:
+            answered = {each.subgroup for each in _subgroups_of(analysis, headline)}
+            if silent := [name for name in analysis.reading.subgroup_names if name not in answered]:
+                sentences.append(plain_words.unanswered(column, silent, headline.arm))
     return sentences
 
 

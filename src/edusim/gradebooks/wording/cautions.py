@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from edusim.core.errors import CannotAnswer, listing
+from edusim.core.errors import listing
 from edusim.core.mcse import number
 from edusim.core.wording import option
 from edusim.gradebooks.analysis.findings import Finding
@@ -31,12 +31,12 @@ def cautions(analysis: Record) -> list[Caution]:
 
 
 def _ignored_classes(analysis: Record) -> Caution | None:
-    titles = [title for title, why in analysis.overruled.items() if isinstance(why, CannotAnswer)]
+    titles = analysis.overruled.units
     if not titles:
         return None
     return Caution(
-        f"The groups follow the column {listing(titles)}, and you said to ignore that. If it holds "
-        "classes, teachers or years, this may only show how those differ, and the data cannot say."
+        f"The groups follow {listing(titles)}, and you said to ignore that. If those are classes, "
+        "teachers or years, this may only show how they differ, and the interval is too narrow."
     )
 
 
@@ -50,8 +50,7 @@ def overruled_doubts(analysis: Record) -> list[str]:
             if title in used
             else "If that was mistaken, this answer may be wrong."
         )
-        for title, why in analysis.overruled.items()
-        if not isinstance(why, CannotAnswer)
+        for title in analysis.overruled.doubted
     ]
 
 

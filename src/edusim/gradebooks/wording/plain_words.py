@@ -160,12 +160,12 @@ def _verdict(finding: Finding, alpha: float) -> str:
     return "The data cannot tell this from no effect."
 
 
-def several(comparisons: int) -> str:
+def several(comparisons: int, are_widened: bool) -> str:
     """Say how the verdicts allow for their number, by Bonferroni's rule."""
-    return (
-        f"With {comparisons} comparisons, chance has more room, so these intervals are widened "
-        "to hold together. Those in the table are not."
-    )
+    opening = f"With {comparisons} comparisons, chance has more room."
+    if are_widened:
+        return f"{opening} So the intervals above are widened to hold together. No others are."
+    return f"{opening} The verdicts allow for that, but each interval stands alone."
 
 
 def subgroups(test: SubgroupTest, column: str, tests: int, alpha: float) -> str:
@@ -193,9 +193,10 @@ def in_subgroups(findings: list[Finding], column: str, cohort: Cohort) -> str:
     return f"The effect{whose} is {', and '.join(gains)}."
 
 
-def unanswered(column: str, names: list[str]) -> str:
+def unanswered(column: str, names: list[str], arm: str | None) -> str:
     """Name the subgroups that have no estimate."""
-    return f"These subgroups of {column} give no answer by themselves: {listing(names)}."
+    about = f" about {arm}" if arm else ""
+    return f"These subgroups of {column} give no answer{about} by themselves: {listing(names)}."
 
 
 def beyond(finding: Finding, cohort: Cohort) -> str:
