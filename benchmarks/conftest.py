@@ -1,19 +1,27 @@
 """Each benchmark times edusim beside a peer, and reports the ratio. None fails on a time."""
 
+import re
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 from threadpoolctl import threadpool_limits
 
 _FIGURES = []
+_PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+_PLACE = re.compile(r"(?<=<!-- benchmarks -->\n).*?(?=<!-- end -->)", re.S)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--write-docs", action="store_true", help="put the figures in the manual")
 
 
 @pytest.fixture
 def report():
     def add(what, figure, target=""):
-        _FIGURES.append(f"{what}: {figure:,.4g}" + f" (target: {target})" * bool(target))
+        _FIGURES.append((what, f"{figure:,.4g}", target))
 
     return add
 
@@ -58,7 +66,15 @@ print(max(resource.getrusage(who).ru_maxrss for who in both))
     return run
 
 
-def pytest_terminal_summary(terminalreporter):
+def pytest_terminal_summary(terminalreporter, config):
     terminalreporter.section("figures")
-    for line in _FIGURES:
-        terminalreporter.line(line)
+    for what, figure, target in _FIGURES:
+        terminalreporter.line(f"{what}: {figure}" + f" (target: {target})" * bool(target))
+    if config.getoption("--write-docs"):
+        write_docs(_FIGURES)
+
+
+def write_docs(figures):
+    rows = [("what", "figure", "target"), ("---",) * 3, *figures]
+    table = "".join(f"| {' | '.join(row).replace('  ', '… ', 1)} |\n" for row in rows)
+    _PAGE.write_text(_PLACE.sub(lambda _: f"\n{table}\n", _PAGE.read_text("utf-8")), "utf-8")

@@ -19,6 +19,7 @@ world = {{ kind = "course", students = 80, effect = 0.4 }}
 methods = {{ raw = {{}}, ancova = {{}} }}
 """
 ROLES = {"outcome": "exam", "group": "treated", "prior": "prior_1"}
+SEARCH = {"over": "students=20:200", "method": "ancova", "minimize": "coverage"}
 
 
 def gradebook(path, students, grades=8):
@@ -74,6 +75,7 @@ CASES = {
     "replay": ([20, 2000], lambda reps: ([saved(reps)], {"replicate": 7})),
     "sample": ([1, 1000], lambda copies: ([study(1)], {"copies": copies})),
     "power": ([100, 1000], lambda reps: ([study(1)], {"solve": "students", "replications": reps})),
+    "search": ([20, 200], lambda reps: ([study(1)], SEARCH | {"replications": reps})),
     "analyze": ([40, 5000], lambda count: ([gradebook("class.csv", count)], ROLES)),
     "audit": (
         [40, 2000],
