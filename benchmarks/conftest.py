@@ -75,6 +75,8 @@ def pytest_terminal_summary(terminalreporter, config):
 
 
 def write_docs(figures):
-    rows = [("what", "figure", "target"), ("---",) * 3, *figures]
+    """Each command's single run is too rough to publish."""
+    steady = [row for row in figures if not re.search("Python's start|from Python", row[0])]
+    rows = [("what", "figure", "target"), ("---",) * 3, *steady]
     table = "".join(f"| {' | '.join(row).replace('  ', '… ', 1)} |\n" for row in rows)
     _PAGE.write_text(_PLACE.sub(lambda _: f"\n{table}\n", _PAGE.read_text("utf-8")), "utf-8")
