@@ -71,7 +71,12 @@ def test_a_grown_study_equals_a_fresh_one_and_does_only_the_new_work(monkeypatch
 
 @pytest.mark.parametrize(
     "change",
-    [{"seed": 1}, {"alpha": 0.1}, {"target": "treated"}, {"world": {"kind": "course", "students": 31}}],
+    [
+        {"seed": 1},
+        {"alpha": 0.1},
+        {"target": "treated"},
+        {"world": {"kind": "course", "students": 31}},
+    ],
 )
 def test_a_changed_setting_is_never_reused(change):
     run(out="old")
