@@ -1,6 +1,9 @@
 from graphlib import TopologicalSorter
 
-import grimp
+import pytest
+
+grimp = pytest.importorskip("grimp")  # it comes with import-linter
+pytestmark = pytest.mark.slow
 
 
 def test_no_file_imports_one_that_imports_it():

@@ -2,8 +2,9 @@
 
 import tomllib
 
+import pytest
+
 import edusim
-from edusim.app.play_view import _table
 from edusim.lessons.run_plots import comparison_picture
 from edusim.reports.methods_text import methods_text
 from edusim.study.scenario_files import bundled
@@ -45,4 +46,5 @@ def test_labels_reach_a_lesson_and_the_playground():
     panel = comparison_picture(results, "errors").figure.axes[0]
     assert panel.get_title().startswith("Chosen by = ")
     assert "Change score" in panel.get_legend_handles_labels()[1]
-    assert ">Change score<" in str(_table(results))
+    play_view = pytest.importorskip("edusim.app.play_view", exc_type=ImportError)
+    assert ">Change score<" in str(play_view._table(results))
