@@ -26,6 +26,8 @@ _RANGES: Ranges = {
 _WITHOUT_TIME: Ranges = {"decay": (0, 0), "recency": (1, 1)}
 """Where nothing fades, all traces are alike."""
 _ON_LOG_SCALE = np.isin(list(_RANGES), ["strength", "recency"])
+_MASSING = 0.695
+"""It is held, and not fitted. It is from Cepeda's points, with a session as one practice."""
 _START = Curve(strength=0.5, decay=0)
 _RIVAL_SUCCESSES = (0.5, 0.0, 1.0)
 """All answers teach the skill alike, only errors do, or only right answers do."""
@@ -60,7 +62,7 @@ class FittedTraces:
 
 def fit_traces(log: Log, training: Flags) -> FittedTraces:
     """Fit abilities, difficulties and slopes, and then the shapes of the curves, in turns."""
-    learning = Traces(forgets=log.days is not None)
+    learning = Traces(forgets=log.days is not None, massing=_MASSING)
     traces = _traces_before(log, learning.massing)
     curves = [_START] * len(_UNITS)
     ranges = _RANGES if learning.forgets else _RANGES | _WITHOUT_TIME
