@@ -3,11 +3,8 @@
 from typing import NamedTuple
 
 from edusim.core.errors import CannotAnswer, InputError
-from edusim.core.threads import single_threaded
-from edusim.gradebooks.analysis.findings import apply_methods
-from edusim.gradebooks.analysis.methods import chosen_methods, for_cohort
 from edusim.gradebooks.analysis.options import AnalyzeOptions
-from edusim.gradebooks.analysis.preparation import prepare
+from edusim.gradebooks.analysis.rerun import rerun
 from edusim.gradebooks.reading.gradebook import Reading, read_cohort
 
 
@@ -28,22 +25,15 @@ def overruled(reading: Reading, options: AnalyzeOptions, headline: str) -> Overr
         others = [name for name in options.as_is if title_of(name) != title]
         strict = options.model_copy(update={"as_is": others})
         try:
-            if _units(_answered(strict, headline)) - _units(reading):
+            as_read = read_cohort(strict.file, strict, keep_gaps=strict.missing == "keep")
+            strictly_read, _ = rerun(as_read, strict, headline)
+            if _units(strictly_read) - _units(reading):
                 found.units.append(title)
         except CannotAnswer:
             found.units.append(title)
         except InputError:
             found.doubted.append(title)
     return found
-
-
-def _answered(options: AnalyzeOptions, label: str) -> Reading:
-    as_read = read_cohort(options.file, options, keep_gaps=options.missing == "keep")
-    with single_threaded():
-        reading = prepare(as_read, options, []).reading
-    method = for_cohort(chosen_methods(options), reading.cohort, options)[label]
-    apply_methods(reading, {label: method}, options.fixed_seed)
-    return reading
 
 
 def _units(reading: Reading) -> set[str]:

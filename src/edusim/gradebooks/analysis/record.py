@@ -14,10 +14,9 @@ from edusim.core.wording import option
 from edusim.effects.estimator import Estimator
 from edusim.gradebooks.analysis.explanation import Explanation
 from edusim.gradebooks.analysis.findings import Finding, apply_methods, of_whole_cohort, paired
-from edusim.gradebooks.analysis.methods import chosen_methods, for_cohort
 from edusim.gradebooks.analysis.options import AnalyzeOptions
 from edusim.gradebooks.analysis.overruled import Overruled
-from edusim.gradebooks.analysis.preparation import prepare
+from edusim.gradebooks.analysis.rerun import rerun
 from edusim.gradebooks.analysis.subgroups import SubgroupTest, subgroup_tests
 from edusim.gradebooks.analysis.zeros import BothWays
 from edusim.gradebooks.reading.gradebook import Reading, Sections, cohort_in
@@ -128,10 +127,7 @@ class Record:
         label = self.findings[0].label
         try:
             everyone = cohort_in(self.reading.table.unnoted(), options, keep_gaps=True)
-            with single_threaded():
-                reading = prepare(everyone, options, []).reading
-            method = for_cohort(chosen_methods(options), reading.cohort, options)[label]
-            again, _ = apply_methods(reading, {label: method}, options.fixed_seed)
+            _, again = rerun(everyone, options, label)
         except InputError:
             return []
         titles = {each.title for each in self.headline}

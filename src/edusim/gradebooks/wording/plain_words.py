@@ -7,6 +7,7 @@ import numpy as np
 from edusim.core.errors import listing
 from edusim.core.mcse import number
 from edusim.effects.cohort import Cohort
+from edusim.effects.numerics.groups import is_yes_or_no
 from edusim.gradebooks.analysis.findings import Finding
 from edusim.gradebooks.analysis.subgroups import SubgroupTest
 from edusim.gradebooks.reading.gradebook import Reading
@@ -30,7 +31,7 @@ class Sides(NamedTuple):
 
 def unit_of(cohort: Cohort) -> _Unit:
     """What a `cohort`'s effects are told in."""
-    if np.isin(cohort.outcome, (0, 1)).all():
+    if is_yes_or_no(cohort.outcome):
         return _Unit(100, "percentage points")
     return _Unit(1, "points")
 
