@@ -12,6 +12,7 @@ from edusim.core.algebra import DEPENDENT
 from edusim.core.arrays import Codes, Floats
 from edusim.core.errors import InputError
 from edusim.effects.estimate import Estimate
+from edusim.effects.numerics.blocks import spans_blocks
 from edusim.effects.numerics.robust import slope_with_error
 
 _ROUNDING = 1e-12
@@ -46,7 +47,7 @@ def regress_absorbing(
     basis = np.column_stack([controls, left / np.linalg.norm(left)])
     weights = left / (left @ left)
     residuals = centred - basis @ (centred @ basis)
-    if cluster is not None and _lies_within(block, cluster):
+    if cluster is not None and not spans_blocks(block, cluster):
         # Intercepts within a cluster leave CR2 as it is (Pustejovsky and Tipton 2018).
         return slope_with_error(basis, weights, centred, residuals, cluster, None)
     basis = np.column_stack([intercepts, basis])
@@ -60,15 +61,9 @@ def _best_to_take_out(groupings: list[Codes], cluster: Codes | None, students: i
     nested = [
         each
         for each in groupings
-        if cluster is None or _lies_within(each, cluster) or _lies_within(cluster, each)
+        if cluster is None or not (spans_blocks(each, cluster) and spans_blocks(cluster, each))
     ]
     return max(nested, key=np.max, default=np.zeros(students, np.intp))
-
-
-def _lies_within(inner: Codes, outer: Codes) -> bool:
-    home = np.empty_like(inner)
-    home[inner] = outer
-    return bool((home[inner] == outer).all())
 
 
 def _less_intercepts(columns: Floats, intercepts: Floats, block: Codes) -> Floats:
