@@ -12,6 +12,7 @@ from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.errors import InputError
 from edusim.core.options import Flag
 from edusim.core.wording import option
+from edusim.drills.learning.traces import SECONDS_A_DAY
 from edusim.drills.logs import datashop, repeats
 from edusim.drills.logs.times import times_of
 from edusim.tables.categories import Coded, coded
@@ -22,7 +23,6 @@ from edusim.tables.reading import read_table
 from edusim.tables.table import Table, flag_key, label_key
 
 _FEWEST_LEARNERS = 10
-_SECONDS_A_DAY = 86_400
 _ANKI = ("card_id", "review_rating", "review_time")
 _ANKI_MARKS = {0: np.nan, 1: 0.0, 2: 1.0, 3: 1.0, 4: 1.0}
 """A rating of 1 is a lapse, and 0 is a change of schedule by hand."""
@@ -52,11 +52,6 @@ class Log:
     def marked(self) -> Flags:
         """Which rows are right or wrong, and not only studied."""
         return ~np.isnan(self.correct)
-
-    @property
-    def has_skills(self) -> bool:
-        """Whether there is more than one skill."""
-        return bool(self.skill.any())
 
 
 class LogOptions(FileOptions):
@@ -117,7 +112,7 @@ def _with_clock(table: Table, answers: pd.DataFrame) -> pd.DataFrame:
     if "days" in answers or not table.has("seconds"):
         return answers
     seconds = pd.to_numeric(pd.Series(table.cells("seconds")), errors="coerce")
-    days = seconds.to_numpy(float) / _SECONDS_A_DAY
+    days = seconds.to_numpy(float) / SECONDS_A_DAY
     timed = answers.assign(days=days[answers.index])
     # Seconds that fall as well as rise are how long each answer took.
     falls = (timed.groupby("learner")["days"].diff() < 0).any()

@@ -13,12 +13,12 @@ from edusim.core.errors import ContractError
 from edusim.drills.items.response import Items, Reals, batches
 from edusim.drills.learning.familiarity import Familiarity
 from edusim.drills.learning.models import Practice
+from edusim.drills.learning.traces import SECONDS_A_DAY
 from edusim.drills.policies.policy import DONE, DrillState, Policy, choice_of
 from edusim.drills.session.grading import Grading, grades_from
 from edusim.drills.session.tracker import AbilityTracker
 from edusim.drills.world import EnrolledClass, Scores
 
-_SECONDS_A_DAY = 86400
 _LOG_TIME_SD = 0.5
 _LOG_TIME_PER_LOG_ODDS = 0.25
 """How the logarithm of an answer's time rises as the item gets harder."""
@@ -201,7 +201,7 @@ class Session:
     @property
     def clock(self) -> Floats:
         """Each learner's time now, in seconds: their own answers, and the gaps between sessions."""
-        return self.seconds + _SECONDS_A_DAY * self.day
+        return self.seconds + SECONDS_A_DAY * self.day
 
     @property
     def rate(self) -> Floats:
