@@ -1,6 +1,7 @@
 """Labels such as sections or schools as whole numbers, and as columns of ones and zeros."""
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -28,10 +29,10 @@ def coded(labels: Sequence[str | None], levels: Sequence[str] | None = None) -> 
             occur, in alphabetical order whatever their case.
     """
     if levels is None:
-        present = {label for label in labels if label is not None}
+        present = {label for label in set(labels) if label is not None}
         levels = sorted(present, key=lambda label: (label_key(label), label))
     code_of: dict[str | None, int] = {level: code for code, level in enumerate(levels)}
-    codes = np.array([code_of.get(label, NO_LEVEL) for label in labels], np.intp)
+    codes = np.fromiter(map(code_of.get, labels, repeat(NO_LEVEL)), np.intp)
     return Coded(codes, list(levels))
 
 

@@ -5,12 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from edusim.core.arrays import Floats
 from edusim.core.errors import InputError
 from edusim.core.wording import option
+from edusim.tables.cells import Cells, as_cells, equal, texts_of
 from edusim.tables.numbers import OUT_OF, marks_that_fit, parse
 
-_PLAIN_LINES = re.compile(r"(?:-?[0-9]{1,30}+(?:\.[0-9]++)?+(?:e-[0-9]++)?+\n)*+")
-_POINT_BUT_NOT_THOUSANDS = re.compile(r"\.(?![0-9]{3}\n)")
+_LIKE_THOUSANDS = re.compile(r".*\.[0-9]{3}")
 _ROWS_TO_CONSULT = 1000
 _CELLS_TO_CONSULT = 100
 _FEW_WORDS = 3
@@ -22,12 +27,12 @@ class Column:
 
     source: str
     name: str
-    cells: list[str]
+    cells: Cells
     lines: Sequence[int]
 
     def fault(self, cell: str, complaint: str, **answers: list[str]) -> InputError:
         """An error that names the first row in which a cell stands. With `answers`, a question."""
-        line = self.lines[self.cells.index(cell)]
+        line = self.lines[int(equal(self.cells, cell).argmax())]
         place = f"{self.source}, row {line}, column '{self.name}'"
         return InputError(
             f"{place}: '{cell:.40}' {complaint}.", "question" if answers else "", **answers
@@ -44,14 +49,14 @@ class Column:
 class NumberReader:
     """Reads a table's columns. Where one leaves its decimal mark open, the others settle it."""
 
-    def __init__(self, rows: list[list[str]], separator: str | None) -> None:
-        self._rows = rows
+    def __init__(self, columns: list[Cells], separator: str | None) -> None:
+        self._columns = columns
         self._separator = separator
 
     def numbers(self, column: Column, distinct: list[str]) -> dict[str, float]:
         """The number in each of a column's distinct cells."""
-        if are_plain(distinct):
-            return dict(zip(distinct, map(float, distinct), strict=True))
+        if (plain := plain_numbers(as_cells(distinct))) is not None:
+            return dict(zip(distinct, plain.tolist(), strict=True))
         has_digits = re.search(r"\d", "".join(distinct[:_CELLS_TO_CONSULT]))
         if not has_digits and len(distinct) > _FEW_WORDS:  # they may be names, so none is printed
             raise InputError(
@@ -73,7 +78,9 @@ class NumberReader:
             if not parts or parts[2] != total:
                 raise column.unreadable(cell, f"a mark out of {total}, as the first is")
             marks[cell] = parts[1]
-        bare = replace(column, cells=[marks.get(cell, cell) for cell in column.cells])
+        bare = replace(
+            column, cells=as_cells([marks.get(cell, cell) for cell in texts_of(column.cells)])
+        )
         values = self.numbers(bare, list(marks.values()))
         return {cell: values[mark] for cell, mark in marks.items()}, f"read as marks out of {total}"
 
@@ -96,16 +103,25 @@ class NumberReader:
     @cached_property
     def _marks_seen(self) -> set[str]:
         """The decimal marks of the cells that can be read in only one way."""
-        cells = {cell.strip() for row in self._rows[:_ROWS_TO_CONSULT] for cell in row}
+        cells = {cell for column in self._columns for cell in texts_of(column[:_ROWS_TO_CONSULT])}
         return {fitting.pop() for fitting in map(marks_that_fit, cells) if len(fitting) == 1}
 
 
-def are_plain(cells: list[str]) -> bool:
-    """Whether `float` reads them all rightly. One match of the joined cells is far the fastest."""
-    lines = "\n".join([*cells, ""])
-    if lines.count("\n") != len(cells) or not _PLAIN_LINES.fullmatch(lines):
-        return False
-    return "." not in lines or bool(_POINT_BUT_NOT_THOUSANDS.search(lines))
+def plain_numbers(cells: Cells, missing: frozenset[str] = frozenset()) -> Floats | None:
+    """The numbers, with NaN for the `missing` words, if all are written as a program would."""
+    filled = pc.if_else(pc.is_in(pc.ascii_lower(cells), as_cells(list(missing))), None, cells)
+    try:
+        filled[:_CELLS_TO_CONSULT].cast(pa.float64())  # failing on a long column is slow
+        numbers = filled.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    if pc.any(pc.invert(pc.is_finite(numbers))).as_py():
+        return None
+    # Where each point has three digits after it, it may mark thousands.
+    pointed = texts_of(filled.filter(pc.match_substring(filled, "."))[:_CELLS_TO_CONSULT])
+    if pointed and all(map(_LIKE_THOUSANDS.fullmatch, pointed)):
+        return None
+    return np.array(numbers)
 
 
 def _possible_marks(column: Column, distinct: list[str]) -> set[str]:

@@ -4,12 +4,14 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import compress, islice, pairwise
+from itertools import compress, pairwise
 
+import numpy as np
 from scipy.special import pdtrc
 
 from edusim.core.errors import InputError, listing
 from edusim.core.wording import option
+from edusim.tables.cells import Cells, equal, joined, texts_of
 from edusim.tables.numbers import MISSING
 from edusim.tables.table import Table, label_key
 from edusim.tables.titles import squeezed
@@ -52,8 +54,9 @@ def identifiers(table: Table) -> list[str]:
 
 def _identifies(table: Table, title: str) -> bool:
     if _IDENTIFIER.fullmatch(squeezed(title)):
-        return len(set(table.column(title)) - {""}) >= min(2, len(table.rows))
-    first = list(islice(filter(None, table.column(title)), _FIRST_CELLS))
+        return len(set(table.distinct(title)) - {""}) >= min(2, table.size)
+    cells = table.column(title)
+    first = texts_of(cells.take(np.flatnonzero(~equal(cells, ""))[:_FIRST_CELLS]))
     # In South Africa "matric" is a mark, and elsewhere a student's number.
     code = _LONG_NUMBER if squeezed(title) == "matric" else _CODE_OR_ADDRESS
     are_codes = bool(first) and all(map(code.fullmatch, first))
@@ -62,7 +65,7 @@ def _identifies(table: Table, title: str) -> bool:
 
 def tells_rows_apart(table: Table, title: str) -> bool:
     """Whether nearly every row has a value of its own in a column."""
-    return len(set(table.column(title))) > _NEARLY_ALL * len(table.rows)
+    return len(table.column(title).unique()) > _NEARLY_ALL * table.size
 
 
 def _titled(table: Table, pattern: re.Pattern[str]) -> list[str]:
@@ -83,13 +86,13 @@ def personal(table: Table) -> list[str]:
         *_titled(table, _FULL_NAME),
         *_titled(table, _PART_OF_A_NAME),
         *_titled(table, _PLACE_IN_A_LIST),
-        *(title for position, title in enumerate(table.header) if _counts_rows(table, position)),
+        *compress(table.header, map(_counts_rows, table.columns)),
     ]
 
 
-def _counts_rows(table: Table, position: int) -> bool:
+def _counts_rows(column: Cells) -> bool:
     """Whether a column goes up by one from row to row."""
-    cells = [row[position].strip() for row in table.rows[:_COUNTED_ROWS]]
+    cells = texts_of(column[:_COUNTED_ROWS])
     if len(cells) < _COUNTED_ROWS or not all(map(str.isdecimal, cells)):
         return False
     numbers = [int(cell[:_MOST_DIGITS]) for cell in cells]
@@ -110,7 +113,7 @@ def pointers(table: Table, title: str, marked: Iterable[bool], is_named: bool) -
     """How a message points to the `marked` students: by identifier where it may, or else by row."""
     return [
         _printable(cell, is_named) or f"row {line}"
-        for cell, line in compress(zip(table.column(title), table.lines, strict=True), marked)
+        for cell, line in compress(zip(table.cells(title), table.lines, strict=True), marked)
     ]
 
 
@@ -130,7 +133,7 @@ def require_unique(
         term: The column of terms, if there are several.
         is_named: Whether the user has named the identifier, so that messages may print it.
     """
-    terms = table.cells(term) if term else [""] * len(table.rows)
+    terms = table.cells(term) if term else [""] * table.size
     titles = [title for title in titles if not table.is_as_is(title)]
     for title in titles:
         if repeat := _first_repeat(table.cells(title), terms):
@@ -159,13 +162,13 @@ def _require_no_namesakes(table: Table, terms: list[str]) -> None:
 
 def require_no_copies(table: Table) -> None:
     """Refuse two rows that are equal in every cell, a name or a number among them."""
-    positions = [table.find(title) for title in personal(table) if title in table.unique_titles]
-    rows = ["\t".join(row) for row in table.rows]
-    people = {tuple(row[position] for position in positions) for row in table.rows}
+    named = [table.column(title) for title in personal(table) if title in table.unique_titles]
+    rows = joined(table.columns, "\t")
+    different = len(rows.unique())
     # Without names that tell most students apart, two rows can be equal by chance.
-    if not positions or 2 * len(people) <= len(set(rows)):
+    if not named or 2 * len(joined(named, "\t").unique()) <= different:
         return
-    if repeat := _first_repeat(rows, [""] * len(rows)):
+    if different < table.size and (repeat := _first_repeat(texts_of(rows), [""] * table.size)):
         raise InputError(f"{table.source}: one student is {_listed(table, repeat)}.")
 
 
@@ -191,8 +194,8 @@ def require_strangers(first: Table, second: Table, named: str | None, columns: l
     if title is None:
         _require_other_rows(first, second, columns)
         return
-    ours = set(map(identifier_key, first.column(title))) - {""}
-    is_shared = (identifier_key(cell) in ours for cell in second.column(title))
+    ours = set(map(identifier_key, first.distinct(title))) - {""}
+    is_shared = (identifier_key(cell) in ours for cell in second.cells(title))
     if shared := pointers(second, title, is_shared, bool(named)):
         raise InputError(
             f"{second.source} shares {len(shared)} students with {first.source} "
@@ -209,12 +212,12 @@ def _require_other_rows(first: Table, second: Table, columns: list[str]) -> None
         return
     # How often two different students have equal rows, as seen within each table.
     twins = sum(math.comb(count, 2) for count in (*ours.values(), *theirs.values()))
-    pairs = math.comb(len(first.rows), 2) + math.comb(len(second.rows), 2)
+    pairs = math.comb(first.size, 2) + math.comb(second.size, 2)
     rate = max(twins, 0.5) / max(pairs, 1)
     if not twins:
-        levels = [float(len(set(first.cells(name)))) for name in columns[:_MOST_COLUMNS]]
+        levels = [float(len(first.distinct(name))) for name in columns[:_MOST_COLUMNS]]
         rate = min(rate, _CLUMPING / math.prod(levels))
-    generous_expectation = 2 * rate * len(first.rows) * len(second.rows)
+    generous_expectation = 2 * rate * first.size * second.size
     if pdtrc(matches - 1, generous_expectation) < _BEYOND_CHANCE:
         raise InputError(
             f"{second.source} shares students with {first.source}: {matches} rows are equal in "

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from edusim.core.arrays import Floats
 from edusim.core.errors import InputError, listing
@@ -74,27 +75,24 @@ def join(own: Table, other: Table, key: str | None, named: str | None = None) ->
     require_unique(other, [link.theirs], is_named=is_named)
     matches = _matches(own, other, link)
     lacking = pointers(own, link.ours, (place == _NO_MATCH for place in matches), is_named)
-    ours = set(map(identifier_key, own.column(link.ours))) - {""}
-    is_stranger = (identifier_key(cell) not in ours for cell in other.column(link.theirs))
+    ours = set(map(identifier_key, own.distinct(link.ours))) - {""}
+    is_stranger = (identifier_key(cell) not in ours for cell in other.cells(link.theirs))
     strangers = pointers(other, link.theirs, is_stranger, is_named)
     unmatched = {"Not in": lacking, "Only in": strangers}
     note = Note(
         f"Joined on {link.ours} = {link.theirs}. Students matched: "
-        f"{len(own.rows) - len(lacking)}; with no match: {len(lacking)}. Rows of the joined file "
+        f"{own.size - len(lacking)}; with no match: {len(lacking)}. Rows of the joined file "
         f"that matched no student: {len(strangers)}.",
         "rows",
     )
     added_titles = [f"{title} (joined)" if own.has(title) else title for title in other.header]
     renamed = zip(other.header, added_titles, strict=True)
     labels = {new: other.value_labels.get(old, {}) for old, new in renamed}
-    added = [*other.rows, [""] * len(other.header)]  # no match, at −1, takes the blank row
+    places = pa.array(matches, mask=np.equal(matches, _NO_MATCH))
     return Joined(
         source=own.source,
         header=own.header + added_titles,
-        rows=[
-            row[: len(own.header)] + added[place]
-            for row, place in zip(own.rows, matches, strict=True)
-        ],
+        columns=own.columns + [cells.take(places).fill_null("") for cells in other.columns],
         lines=own.lines,
         options=own.options,
         notes_by_topic={"join": note},
@@ -168,7 +166,7 @@ def _is_counter(own: Table, other: Table, link: _KeyPair) -> bool:
 
 def _numbers_rows(table: Table, title: str, in_any_order: bool) -> bool:
     """Whether a column counts in small numbers. Deleted rows may have left gaps."""
-    numbers = np.array([any_number(cell) for cell in table.column(title) if cell], float)
+    numbers = np.array([any_number(cell) for cell in table.cells(title) if cell], float)
     steps = np.diff(np.sort(numbers) if in_any_order else numbers)
     return bool(np.all(steps > 0) and numbers.max(initial=0) <= _MOST_GAPS * len(numbers))
 
@@ -182,9 +180,9 @@ def _which_key(doubt: str, links: list[_KeyPair]) -> InputError:
 
 
 def _matches(own: Table, other: Table, link: _KeyPair) -> list[int]:
-    theirs = map(identifier_key, other.column(link.theirs))
+    theirs = map(identifier_key, other.cells(link.theirs))
     place_of = {key: place for place, key in enumerate(theirs) if key}
-    return [place_of.get(identifier_key(cell), _NO_MATCH) for cell in own.column(link.ours)]
+    return [place_of.get(identifier_key(cell), _NO_MATCH) for cell in own.cells(link.ours)]
 
 
 def _contradict(first: list[int], second: list[int]) -> bool:

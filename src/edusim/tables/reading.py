@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from edusim.core.errors import InputError, listing
 from edusim.core.sources import Content, Source
 from edusim.core.threads import collection_paused
@@ -99,14 +101,15 @@ def _require_no_other_format(content: Content) -> None:
 
 def _titles_below(table: Table) -> set[str]:
     """The cells of the first row, taken as titles, that the header lacks."""
-    first_row = table.rows[0] if table.rows else []
-    return set(map(core, first_row)) - set(map(core, table.header))
+    return {core(cell) for row in table.rows_at(slice(1)) for cell in row} - set(
+        map(core, table.header)
+    )
 
 
 def _require_one_header(table: Table) -> None:
     """A title under an empty one shows that the header has two rows, and merged cells."""
-    pairs = zip(table.header[1:], table.rows[0][1:], strict=False)
-    if any(below.strip() and not title for title, below in pairs):
+    pairs = zip(table.header[1:], table.rows_at([0])[0][1:], strict=True)
+    if any(below and not title for title, below in pairs):
         raise InputError(
             f"{table.source}: the header runs over two rows, down to row {table.lines[0]}. Give "
             "each column one title, in one row."
@@ -115,8 +118,8 @@ def _require_one_header(table: Table) -> None:
 
 def _without(table: Table, others: dict[int, RowKind]) -> Table:
     """The table without some `others` among its rows, and with a note on all that were left out."""
-    kept = [place for place in range(len(table.rows)) if place not in others]
-    if not kept:
+    kept = np.delete(np.arange(table.size), list(others))
+    if not len(kept):
         raise InputError(f"{table.source} has no rows of data.")
     clauses = [f"{count} {what}" for what, count in table.dropped.items() if count]
     for kind, count in Counter(others.values()).items():
@@ -125,10 +128,10 @@ def _without(table: Table, others: dict[int, RowKind]) -> Table:
     if clauses:
         text = f"Rows left out of {Path(table.source).name}: {', '.join(clauses)}."
         table.note(Note(text, "rows", count=sum(table.dropped.values()) + len(others)))
-    maxima = (table.rows[place] for place, kind in others.items() if kind == RowKind.MAXIMA)
+    maxima = [place for place, kind in others.items() if kind == RowKind.MAXIMA]
     return replace(
         table,
-        rows=[table.rows[place] for place in kept],
-        lines=[table.lines[place] for place in kept],
-        maxima=next(maxima, None),
+        columns=[cells.take(kept) for cells in table.columns],
+        lines=np.take(table.lines, kept).tolist(),
+        maxima=table.rows_at(maxima)[0] if maxima else None,
     )

@@ -2,20 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
-from operator import itemgetter
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from edusim.core.arrays import Floats
+from edusim.core.arrays import Codes, Floats
 from edusim.core.errors import InputError, listing
 from edusim.core.limits import MAGNITUDE
 from edusim.core.wording import option
-from edusim.tables.column import Column, NumberReader, are_plain
+from edusim.tables.cells import Cells, counted, mapped, texts_of
+from edusim.tables.column import Column, NumberReader, plain_numbers
 from edusim.tables.letters import LetterScale, scale_text
 from edusim.tables.numbers import (
     FLAGS,
@@ -37,7 +38,7 @@ _FULL_MARKS = re.compile(r"(?:total pts|maxpoints): ?(\d+(?:[.,]\d+)?)", re.I)
 
 @dataclass(frozen=True, kw_only=True)
 class Table:
-    """Rows of text under a header.
+    """Columns of text under a header.
 
     A column's *title* is what the header has. Its *name* is what a user calls it, which may lack
     what a platform has added to the title.
@@ -46,14 +47,14 @@ class Table:
     source: str
     """What messages call the table."""
     header: list[str]
-    rows: list[list[str]]
+    columns: list[Cells]
     lines: Sequence[int]
     """Where each row stands in its source, for messages."""
     separator: str | None = None
     options: FileOptions = field(default_factory=FileOptions)
     dropped: dict[str, int] = field(default_factory=dict)
     """How many rows of the source were no part of its table, by what they were."""
-    maxima: list[str] | None = None
+    maxima: Sequence[str] | None = None
     """The row of points possible, if the source has one."""
     categories: frozenset[str] = frozenset()
     """The titles of columns that their source marks as categories."""
@@ -61,6 +62,21 @@ class Table:
     """What Stata or SPSS calls a value, by the column's title and then by the cell."""
     notes_by_topic: dict[str, str] = field(default_factory=dict)
     """A column that is read twice has one topic, and so is noted once."""
+
+    @property
+    def size(self) -> int:
+        """How many rows it has."""
+        return len(self.lines)
+
+    @cached_property
+    def rows(self) -> list[tuple[str, ...]]:
+        """The cells of each row."""
+        return self.rows_at(slice(None))
+
+    def rows_at(self, places: slice | Sequence[int] | Codes) -> list[tuple[str, ...]]:
+        """The cells of some rows."""
+        chosen = pa.array(np.arange(self.size)[places])
+        return list(zip(*(texts_of(cells.take(chosen)) for cells in self.columns), strict=True))
 
     # Notes and errors
 
@@ -161,7 +177,7 @@ class Table:
 
     def full_marks(self, name: str) -> float | None:
         """A column's points possible, where its title, its cells or a row of maxima give them."""
-        if mark := next(filter(None, map(OUT_OF.fullmatch, self.column(name))), None):
+        if mark := next(filter(None, map(OUT_OF.fullmatch, self.distinct(name))), None):
             return any_number(mark[2])
         if stated := _FULL_MARKS.search(self.title(name)):
             return any_number(stated[1])
@@ -194,13 +210,17 @@ class Table:
 
     # Reading a column
 
-    def column(self, name: str) -> Iterator[str]:
-        """A column's cells one by one, without the spaces around them."""
-        return map(str.strip, map(itemgetter(self.find(name)), self.rows))
+    def column(self, name: str) -> Cells:
+        """A column's cells."""
+        return self.columns[self.find(name)]
 
     def cells(self, name: str) -> list[str]:
         """The same cells as a list."""
-        return list(self.column(name))
+        return texts_of(self.column(name))
+
+    def distinct(self, name: str) -> list[str]:
+        """Each of a column's cells once, from the top down."""
+        return texts_of(self.column(name).unique())
 
     def numbers(self, name: str, missing: frozenset[str] = NO_MARK) -> Floats:
         """A column of numbers, with NaN for the `missing` words and for declared codes."""
@@ -213,39 +233,36 @@ class Table:
         is_recoded = (
             self.options.missing_code or self._letter_scale.is_own or self.named_values(name)
         )
-        if not is_recoded and are_plain(column.cells):
-            return np.array(column.cells, float)
-        counts = Counter(column.cells)
-        distinct = [cell for cell in counts if not is_no_mark(cell, missing)]
-        distinct = [cell for cell in distinct if not self.is_declared_missing(cell, name)]
-        if not self.is_as_is(name):
-            self._ask_about_labels(name, distinct)
-        values, conversion = self._converted(column, distinct, counts)
-        gaps = [f"{count} {_word_of(cell)}" for cell, count in counts.items() if cell not in values]
+        numbers = None if is_recoded else plain_numbers(column.cells, missing)
+        conversion = ""
+        if numbers is None:
+            values, conversion = self._converted(column, missing)
+            numbers = mapped(column.cells, values.get, float)
+        counts = counted(column.cells.filter(np.isnan(numbers)))
+        gaps = [f"{count} {_word_of(cell)}" for cell, count in counts.items()]
         clauses = [conversion] if conversion else []
         if gaps:
             clauses.append(f"{listing(gaps)} read as missing")
         if clauses:
             title = self.title(name)
             self.notes_by_topic[f"column {title}"] = f"{title}: {'; '.join(clauses)}."
-        return np.array([values.get(cell, np.nan) for cell in column.cells], float)
+        return numbers
 
     def labels(self, name: str, missing: frozenset[str] = MISSING) -> list[str | None]:
         """A column of categories. Spellings that differ only in case, or as 1 and 1.0, are one."""
-        cells = self.cells(name)
         is_as_is = self.is_as_is(name)
         first_spelling: dict[str, str] = {}
         named = self.named_values(name)
         # A value that was labelled "None" was meant as a category.
         words = missing - TOOK_NO_PART if named else missing
         label_of = {}
-        for cell in filter(None, dict.fromkeys(cells)):
+        for cell in filter(None, self.distinct(name)):
             label = named.get(cell, cell)
             if (is_as_is or not is_no_mark(label, words)) and not self.is_declared_missing(
                 cell, name
             ):
                 label_of[cell] = first_spelling.setdefault(label_key(label), label)
-        return [label_of.get(cell) for cell in cells]
+        return mapped(self.column(name), label_of.get, object).tolist()
 
     def flags(self, name: str) -> Floats:
         """A column of yes and no as 1 and 0, with NaN where it is empty."""
@@ -268,10 +285,12 @@ class Table:
                 fault = self.fault(name, cell, f"is labelled '{label:.40}'")
                 raise self.missing_or_real(name, cell, str(fault))
 
-    def _converted(
-        self, column: Column, distinct: list[str], counts: Counter[str]
-    ) -> tuple[dict[str, float], str]:
+    def _converted(self, column: Column, missing: frozenset[str]) -> tuple[dict[str, float], str]:
         """The value of each distinct cell, and how it was got if that is worth a note."""
+        counts = self._filled_counts(column.name, missing)
+        distinct = list(counts)
+        if not self.is_as_is(column.name):
+            self._ask_about_labels(column.name, distinct)
         if self._letter_scale.fits(distinct):
             values = self._letter_scale.scores(column, distinct)
             letters = sum(counts[cell] for cell in values)
@@ -286,18 +305,17 @@ class Table:
             return self._number_reader.marks_out_of(column, distinct)
         values = self._number_reader.numbers(column, distinct)
         if distinct and distinct[0].endswith("%"):
-            percentages = sum(counts[cell] for cell in values)
-            return values, f"{percentages} percentages read as numbers out of 100"
+            return values, f"{counts.total()} percentages read as numbers out of 100"
         return values, "its numbers were read, and not their labels" if words != distinct else ""
 
     def _column(self, name: str) -> Column:
-        return Column(source=self.source, name=name, cells=self.cells(name), lines=self.lines)
+        return Column(source=self.source, name=name, cells=self.column(name), lines=self.lines)
 
-    def _filled_counts(self, name: str) -> Counter[str]:
+    def _filled_counts(self, name: str, missing: frozenset[str] = NO_MARK) -> Counter[str]:
         """How often each cell comes, but for those that stand for no mark."""
-        counts = Counter(self.cells(name))
+        counts = counted(self.column(name))
         for cell in list(counts):
-            if is_no_mark(cell) or self.is_declared_missing(cell, name):
+            if is_no_mark(cell, missing) or self.is_declared_missing(cell, name):
                 del counts[cell]
         return counts
 
@@ -329,7 +347,7 @@ class Table:
 
     @cached_property
     def _number_reader(self) -> NumberReader:
-        return NumberReader(self.rows, self.separator)
+        return NumberReader(self.columns, self.separator)
 
 
 def label_key(label: str) -> str:

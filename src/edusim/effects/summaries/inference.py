@@ -43,7 +43,7 @@ def by_titles(table: Table, group: pd.Series, cleared: set[str], taken: set[str]
             if title in taken or not re.fullmatch(pattern, bare(title)):
                 continue
             # A column `p` that hardly varies is a setting, such as a number of predictors.
-            cells = pd.Series(table.cells(title))
+            cells = table.column(title).to_pandas()
             if name == "df" or title in cleared or not is_setting(cells, group):
                 found.setdefault(name, title)
     if "p" in found:

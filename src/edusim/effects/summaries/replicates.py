@@ -93,7 +93,7 @@ def _truths(table: Table, options: SummarizeOptions) -> Floats:
     if isinstance(options.truth, str):
         truths = table.numbers(options.truth)
     else:
-        truths = np.full(len(table.rows), options.truth, float)
+        truths = np.full(table.size, options.truth, float)
     has_estimate = ~np.isnan(table.numbers(options.estimate, FAILED))
     refuse_lacking(table, has_estimate & ~np.isfinite(truths), "a truth")
     return truths
@@ -102,7 +102,7 @@ def _truths(table: Table, options: SummarizeOptions) -> Floats:
 def _groups(table: Table, options: SummarizeOptions, is_own: bool) -> pd.DataFrame:
     """Each row's labels in the columns that tell cells apart, and last its method."""
     method = None
-    methods = pd.Series(["all"] * len(table.rows))
+    methods = pd.Series(["all"] * table.size)
     if options.method or table.has("method"):
         method = table.title(options.method or "method")
         methods = pd.Series(table.labels(method, missing=frozenset([""])))

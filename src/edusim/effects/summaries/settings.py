@@ -36,10 +36,10 @@ def refuse_mixed(table: Table, group: pd.Series, scored: Flags, cleared: set[str
     The columns that are `cleared` are not suspected.
     """
     suspects: dict[str, int] = {}
-    for place, title in enumerate(table.header):
+    for title, column in zip(table.header, table.columns, strict=True):
         if title in cleared:
             continue
-        cells = pd.Series([row[place].strip() for row in table.rows])
+        cells = column.to_pandas()
         if not (cells[scored].groupby(group).nunique() > 1).any():
             continue
         if _repeats_a_replicate(title, cells, group) or _repeats_like_a_setting(cells, group):

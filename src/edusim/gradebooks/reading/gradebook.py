@@ -143,7 +143,7 @@ def _read_students(source: Source, columns: AllColumns) -> Table:
     roles = [columns.outcome, columns.group, *columns.prior, *columns.category, *columns.activity]
     named = [name for name in roles if name]
     table = read_table(source, named, columns)
-    limits.require_within(len(table.rows), limits.STUDENTS, f"students in {table.source}")
+    limits.require_within(table.size, limits.STUDENTS, f"students in {table.source}")
     _require_one_row_each(table, columns)
     if columns.join is not None:
         further = read_table(columns.join, named, columns, is_main=False)

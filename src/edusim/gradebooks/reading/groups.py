@@ -42,7 +42,7 @@ class Groups(NamedTuple):
 def read_groups(table: Table, columns: AllColumns) -> Groups:
     """Read the column of groups. Without one, everyone takes part and nobody is treated."""
     if not columns.group:
-        nobody = np.zeros(len(table.rows), bool)
+        nobody = np.zeros(table.size, bool)
         return Groups(treated=nobody, grouped=~nobody, names=())
     codes, values = coded(_group_labels(table, columns.group, columns.treated))
     place = f"{table.source}, column '{columns.group}'"

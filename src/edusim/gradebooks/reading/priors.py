@@ -92,7 +92,7 @@ def _read_prior(table: Table, name: str) -> Column:
             raise InputError(
                 f"{error} {advice}", "question", **error.fields, category=[name]
             ) from None
-    first = next(filter(None, table.column(name)), "")
+    first = next(filter(None, table.distinct(name)), "")
     if _DATE.fullmatch(first):
         fault = table.fault(name, first, "is a date. A spreadsheet turns a mark like 7/10 into one")
         raise InputError(f"{fault} {advice}", "question", category=[name])

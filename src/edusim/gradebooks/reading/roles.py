@@ -50,9 +50,9 @@ def _ask(table: Table, name: str, why: str) -> None:
 
 def _are_serial_numbers(table: Table, name: str) -> bool:
     """Under any title, these are long, all of one length, and distinct."""
-    if not all(map(str.isdecimal, table.column(name))):
+    if not all(map(str.isdecimal, table.distinct(name))):
         return False
-    lengths = set(map(len, table.column(name)))
+    lengths = set(map(len, table.distinct(name)))
     are_long = len(lengths) == 1 and lengths.pop() >= _DIGITS_OF_A_SERIAL_NUMBER
     return are_long and tells_rows_apart(table, name)
 

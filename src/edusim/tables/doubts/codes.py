@@ -37,7 +37,7 @@ def _ask_about_bare_code(code: str, tables: list[Table], used: set[str]) -> None
         for title in table.unique_titles:
             if title in of_people or table.is_as_is(title):
                 continue
-            if code_key(code) not in map(code_key, set(table.column(title))):
+            if code_key(code) not in map(code_key, table.distinct(title)):
                 continue
             if _has_own_code(table, title, code) or not _could_be_real(table, title, code):
                 evident.append(title)
@@ -66,6 +66,6 @@ def _could_be_real(table: Table, title: str, code: str) -> bool:
     number = any_number(code)
     if number is None:
         return not (is_no_mark(code) or table.is_numeric(title))
-    kept = [cell for cell in set(table.column(title)) if not table.is_declared_missing(cell, title)]
+    kept = [cell for cell in table.distinct(title) if not table.is_declared_missing(cell, title)]
     others = [0, *filter(None, map(any_number, kept))]
     return _ROOM_TO_SPARE * min(others) <= number <= _ROOM_TO_SPARE * max(others)

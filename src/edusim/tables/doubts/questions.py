@@ -6,6 +6,7 @@ import numpy as np
 
 from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import listing
+from edusim.tables.cells import equal
 from edusim.tables.doubts.suspects import find_suspect
 from edusim.tables.table import Table
 
@@ -53,12 +54,12 @@ def ask_about_suspects(
 def category_labels(table: Table, name: str) -> list[str | None]:
     """A column of categories. There NA may be a name, as of North America."""
     labels = table.labels(name)
-    rows = np.array([cell == "NA" for cell in table.cells(name)])
+    rows = equal(table.column(name), "NA")
     if not rows.any() or table.is_as_is(name) or table.is_declared_missing("NA", name):
         return labels
     # A file that has NA among its numbers was written by a program that means "missing" by it.
     numeric = (title for title in table.unique_titles if table.holds_numbers(title))
-    if any("NA" in table.cells(title) for title in numeric):
+    if any("NA" in table.distinct(title) for title in numeric):
         return labels
     doubt = f"{_place(table, name, rows)}: NA could be a category, or missing."
     raise table.missing_or_real(name, "NA", doubt)

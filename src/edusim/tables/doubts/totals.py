@@ -117,7 +117,7 @@ class Totals:
 
     def _standardized(self, needed: list[str], others: list[str]) -> Floats | None:
         """Columns with mean 0 and length 1, or None where too few rows have the needed ones."""
-        stride = 1 + len(self._table.rows) // _MOST_ROWS
+        stride = 1 + self._table.size // _MOST_ROWS
         titles = needed + others[:_MOST_PARTS]
         columns = np.column_stack([self._columns[each][::stride] for each in titles])
         columns = columns[~np.isnan(columns[:, : len(needed)]).any(axis=1)]

@@ -4,13 +4,17 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
 from itertools import islice
 from statistics import mode
 from typing import NamedTuple
 
+import numpy as np
+import pyarrow as pa
+
+from edusim.core.arrays import Codes
 from edusim.core.errors import InputError
-from edusim.tables.formats.layout import OPENING_ROWS, NumberedRow, header_fit, under_header
+from edusim.tables.cells import Rows, as_rows, split
+from edusim.tables.formats.layout import OPENING_ROWS, header_fit, under_header
 from edusim.tables.table import Table
 
 _SEPARATORS = "\t;|,"  # a tie goes to the first, since commas also mark decimals
@@ -33,11 +37,10 @@ class _Fit(NamedTuple):
 def read_delimited(name: str, text: str, wanted: set[str]) -> Table:
     """Split a text into cells. The `wanted` titles help to find its separator."""
     separator = _separator(name, text, wanted)
-    rows = list(_rows(text, separator, name))
+    rows, lines = _rows(text, separator, name)
     if _has_row_names(rows, text, separator):
-        _, header = rows[0]
-        header.insert(0, "")
-    return under_header(name, rows, wanted, separator)
+        rows = pa.concat_arrays([as_rows([["", *rows[0].as_py()]]), rows[1:]])
+    return under_header(name, rows, lines, wanted, separator)
 
 
 def _separator(name: str, text: str, wanted: set[str]) -> str:
@@ -68,17 +71,32 @@ def _has_a_row_a_line(text: str) -> bool:
     return usual > 0 and all(line.count("\t") == usual for line in quoted)
 
 
-def _rows(text: str, separator: str, name: str) -> Iterator[NumberedRow]:
-    """Each row, with the line where it starts."""
-    lines = _lines(text, separator)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    line = 1
+def _rows(text: str, separator: str, name: str) -> tuple[Rows, Codes]:
+    """The rows, and the line where each starts."""
+    if separator != " " and _quotes_hide_nothing(text, separator):
+        whole = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
+        lines = whole.replace('"', "").split("\n")
+        if max(map(len, lines)) <= csv.field_size_limit():
+            return split(lines, separator), np.arange(1, len(lines) + 1)
+    reader = csv.reader(
+        _lines(text, separator), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    rows = []
+    starts = [1]
     try:
         for row in reader:
-            yield line, row
-            line = reader.line_num + 1
+            rows.append(row)
+            starts.append(reader.line_num + 1)
     except csv.Error as error:
-        raise InputError(f"{name}, row {line} is not valid CSV ({error}).") from None
+        raise InputError(f"{name}, row {starts[-1]} is not valid CSV ({error}).") from None
+    return as_rows(rows), np.array(starts[:-1])
+
+
+def _quotes_hide_nothing(text: str, separator: str) -> bool:
+    """Whether each line is a row and each separator a cut, which is far faster to read."""
+    ends = rf"{separator}\r\n"
+    simply_quoted = re.findall(rf'"(?<![^{ends}]")[^"{ends}]*+"(?![^{ends}])', text)
+    return text.count('"') == 2 * len(simply_quoted)
 
 
 def _fit(text: str, separator: str, wanted: set[str]) -> _Fit:
@@ -98,15 +116,14 @@ def _fit(text: str, separator: str, wanted: set[str]) -> _Fit:
     )
 
 
-def _has_row_names(rows: list[NumberedRow], text: str, separator: str) -> bool:
+def _has_row_names(rows: Rows, text: str, separator: str) -> bool:
     """R's write.table starts each row with a name of its own, for which the header has no title."""
-    body = [row for _, row in rows[1:] if row]
-    if not body:
-        return False
-    _, header = rows[0]
-    if any(len(row) != len(header) + 1 or not row[-1] for row in body):
+    widths = np.asarray(rows.value_lengths())
+    body = np.flatnonzero(widths[1:] > 1) + 1
+    if not len(body) or np.any(widths[body] != widths[0] + 1):
         return False
     # Among commas, the further field could be a decimal comma, unless the names are quoted.
     if separator == "," and text.count('\n"') < len(body):
         return False
-    return len({row[0] for row in body}) == len(body)
+    named = rows.take(body).to_pylist()
+    return all(row[-1].strip() for row in named) and len({row[0] for row in named}) == len(body)

@@ -1,17 +1,18 @@
 """Tables that have typed columns: DataFrames, and files of Parquet, Stata and SPSS."""
 
 import io
-import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pyarrow as pa
 
 from edusim.core import limits
 from edusim.core.errors import InputError, describe
 from edusim.core.sources import Content
+from edusim.tables.cells import Cells, as_cells
 from edusim.tables.table import Table
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ def _read_labelled(content: Content) -> Table:
     labels = {}
     for title, column in values.items():
         is_single = about.readstat_variable_types[title] == "float"
-        columns.append(_texts(np.array(column, np.float32) if is_single else column))
+        columns.append(as_cells(_texts(np.array(column, np.float32) if is_single else column)))
         named = about.variable_value_labels.get(title, {})
         labels[title] = dict(zip(_texts(named), _told_apart(named), strict=True))
     return _table_of(content.name, values, columns, value_labels=labels)
@@ -85,7 +86,6 @@ def _told_apart(labels: dict[float, str]) -> list[str]:
 def _read_parquet(content: Content) -> Table:
     """A few bytes can stand for any number of equal cells, so they are counted first."""
     import pandas as pd
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
     file = pq.ParquetFile(io.BytesIO(content.data))
@@ -111,8 +111,6 @@ def _require_few_bytes(name: str, unpacked: int) -> None:
 
 def _require_little_text(name: str, file: "pq.ParquetFile", titles: list[str]) -> None:
     """Unpack each column of text in batches that surely fit, and stop at the limit."""
-    import pyarrow as pa
-
     groups = [file.metadata.row_group(place) for place in range(file.num_row_groups)]
     unpacked = 0
     for place, column in enumerate(file.schema):
@@ -140,7 +138,8 @@ def from_frame(frame: "pd.DataFrame", source: str = "the DataFrame") -> Table:
         for title, kind in frame.dtypes.items()
         if getattr(kind, "ordered", None) is False
     ]
-    columns = [_cells(column) for _, column in frame.items()]
+    with refusing_damage(f"{source} cannot be read"):  # as with text that is no valid Unicode
+        columns = [as_cells(_cells(column)) for _, column in frame.items()]
     return _table_of(source, frame.columns, columns, categories=frozenset(unordered))
 
 
@@ -155,8 +154,7 @@ def _cells(column: "pd.Series") -> list[str]:
 
 
 def _texts(values: Iterable[object]) -> list[str]:
-    """Equal cells share one text, which saves most of a large table's memory."""
-    return list(map(sys.intern, map(cell_text, values)))
+    return list(map(cell_text, values))
 
 
 def cell_text(value: object) -> str:
@@ -166,9 +164,8 @@ def cell_text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _table_of(
-    source: str, titles: Iterable[object], columns: list[list[str]], **known: Any
-) -> Table:
-    rows = list(map(list, zip(*columns, strict=True)))
-    header = list(map(str, titles))
-    return Table(source=source, header=header, rows=rows, lines=range(1, len(rows) + 1), **known)
+def _table_of(source: str, titles: Iterable[object], columns: list[Cells], **known: Any) -> Table:
+    lines = range(1, max(map(len, columns), default=0) + 1)
+    return Table(
+        source=source, header=list(map(str, titles)), columns=columns, lines=lines, **known
+    )

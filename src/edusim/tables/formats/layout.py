@@ -1,19 +1,42 @@
 """Finding the header among a file's or a sheet's rows, and the body under it."""
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from edusim.core import limits
+from edusim.core.arrays import Codes, Flags
 from edusim.core.errors import InputError
+from edusim.tables.cells import Cells, Rows, equal
 from edusim.tables.numbers import any_number
 from edusim.tables.table import Table
 from edusim.tables.titles import core
 
 _IMPORT_ID = '{"ImportId":'
-
-
 OPENING_ROWS = 50
 """How far down a header is looked for."""
 
-NumberedRow = tuple[int, list[str]]
-"""The line where a row starts, and its cells."""
+
+class _Ragged:
+    """Rows of any lengths, as one run of cells and the place where each row starts in it."""
+
+    def __init__(self, rows: Rows) -> None:
+        self._cells = pc.utf8_trim_whitespace(rows.flatten())
+        self.widths = np.asarray(rows.value_lengths())
+        self._starts = np.cumsum(self.widths) - self.widths
+        self._filled_before = np.append(0, np.cumsum(~equal(self._cells, "")))
+
+    def has_cells(self, first: int) -> Flags:
+        """Whether each row has a filled cell in or after its `first` column."""
+        ends = self._starts + self.widths
+        starts = np.minimum(self._starts + first, ends)
+        return self._filled_before[ends] > self._filled_before[starts]
+
+    def column(self, position: int, places: Codes) -> Cells:
+        """The cells of some rows at a position. They are blank where a row is too short."""
+        is_short = self.widths[places] <= position
+        cells = self._cells.take(pa.array(self._starts[places] + position, mask=is_short))
+        return cells.fill_null("")
 
 
 def header_fit(row: list[str], wanted: set[str]) -> tuple[int, int]:
@@ -23,44 +46,47 @@ def header_fit(row: list[str], wanted: set[str]) -> tuple[int, int]:
 
 
 def under_header(
-    source: str, numbered: list[NumberedRow], wanted: set[str], separator: str | None = None
+    source: str, rows: Rows, lines: Codes, wanted: set[str], separator: str | None = None
 ) -> Table:
     """The table under the row that has most of the `wanted` titles, or else most words."""
-    filled = [(line, row) for line, row in numbered if "".join(row).strip()]
-    rows = [(line, row) for line, row in filled if not row[0].startswith(_IMPORT_ID)]
-    if len(rows) < 2:
+    ragged = _Ragged(rows)
+    filled = np.flatnonzero(ragged.has_cells(0))
+    places = filled[~np.asarray(pc.starts_with(ragged.column(0, filled), _IMPORT_ID))]
+    if len(places) < 2:
         raise InputError(f"{source} has no rows of data.")
-    opening = [row for _, row in rows[:OPENING_ROWS]]
+    opening = rows.take(places[:OPENING_ROWS]).to_pylist()
     fits = [header_fit(row, wanted) for row in opening]
     top = fits.index(max(fits))
     wanted_titles, _ = fits[top]
     if not wanted_titles and not _is_header(top, opening):
         raise InputError(f"{source} has no header. Add a first row with a title for each column.")
-    header = opening[top]
-    below = rows[top + 1 :]
-    # Tables pasted under one another repeat their header.
-    body = [(line, row) for line, row in below if row != header]
+    header = [title.strip() for title in opening[top]]
+    below = places[top + 1 :]
     width = len(header)
-    limits.require_within(len(body) * width, limits.ARRAY_CELLS, f"cells in {source}")
-    for line, row in body:
-        if len(row) < width:
-            row += [""] * (width - len(row))
-        elif "".join(row[width:]).strip():
-            raise InputError(
-                f"{source}, row {line} has {len(row)} fields, but the header has {width}. "
-                f"Quote any value that contains '{separator}'."
-            )
+    limits.require_within(len(below) * width, limits.ARRAY_CELLS, f"cells in {source}")
+    too_long = below[ragged.has_cells(width)[below]]
+    if len(too_long):
+        place = too_long[0]
+        raise InputError(
+            f"{source}, row {lines[place]} has {ragged.widths[place]} fields, but the header has "
+            f"{width}. Quote any value that contains '{separator}'."
+        )
+    # Tables pasted under one another repeat their header.
+    repeats = below
+    for position, title in enumerate(header):
+        repeats = repeats[equal(ragged.column(position, repeats), title)]
+    body = below[~np.isin(below, repeats)]
     return Table(
         source=source,
-        header=[title.strip() for title in header],
-        rows=[row for _, row in body],
-        lines=[line for line, _ in body],
+        header=header,
+        columns=[ragged.column(position, body) for position in range(width)],
+        lines=lines[body].tolist(),
         separator=separator,
         dropped={
             "above the header": top,
-            "blank": len(numbered) - len(filled),
-            "of Qualtrics' import codes": len(filled) - len(rows),
-            "repeating the header": len(below) - len(body),
+            "blank": len(rows) - len(filled),
+            "of Qualtrics' import codes": len(filled) - len(places),
+            "repeating the header": len(repeats),
         },
     )
 

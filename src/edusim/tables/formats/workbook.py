@@ -4,9 +4,12 @@ import io
 import warnings
 from typing import NamedTuple
 
+import numpy as np
+
 from edusim.core.errors import InputError, listing, unknown
 from edusim.core.sources import Content
 from edusim.core.wording import option
+from edusim.tables.cells import as_rows
 from edusim.tables.formats.frames import cell_text, refusing_damage
 from edusim.tables.formats.layout import OPENING_ROWS, header_fit, under_header
 from edusim.tables.formats.workbook_parts import checked
@@ -71,7 +74,7 @@ def from_workbook(content: Content, wanted: set[str], named: str | None, is_main
         raise InputError(f"{content.name}: {unknown('sheet', named, names)}")
     sheet = chosen[0] if chosen else _fitting_sheet(content.name, sheets, wanted)
     source = f"{content.name}, sheet '{sheet.name}'" if len(sheets) > 1 else content.name
-    table = under_header(source, list(enumerate(sheet.rows, 1)), wanted)
+    table = under_header(source, as_rows(sheet.rows), np.arange(1, len(sheet.rows) + 1), wanted)
     if len(sheets) > 1:
         table.note(f"Read the sheet '{sheet.name}'.")
     if hidden := sorted(sheet.hidden_rows.intersection(table.lines)):
