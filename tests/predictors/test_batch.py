@@ -105,7 +105,7 @@ def test_a_large_class_is_searched_by_halves_and_fitted_to_all_who_may_be_learnt
     fold = deal_folds(learn_from, None, 5, rng(), splits=3)
     symbolic = make("predictor", "symbolic")
     predicted = out_of_fold(symbolic, x, targets, fold, rng(), learn_from)
-    assert (predicted == symbolic.predict_by_halves(x, targets, fold, learn_from, rng())).all()
+    assert (predicted == symbolic.predict_folds(x, targets, fold, learn_from, rng())).all()
     # The noise has a variance of 1, so each fitted coefficient adds about 1 / 4,600.
     assert np.mean((predicted[0] - signal) ** 2) < 0.01
     assert predicted[1:] == pytest.approx(7)

@@ -7,7 +7,6 @@ from numpy.random import Generator
 
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.predictors.predictor import Predictor
-from edusim.predictors.symbolic.predictor import Symbolic
 
 _FEW_STRATA = 3
 _BATCH = 1_000_000
@@ -64,11 +63,9 @@ def out_of_fold(
         learn_from: The students on whom a model may be fitted. Default: all.
     """
     targets = np.atleast_2d(y)
-    if isinstance(predictor, Symbolic):
-        learners = np.broadcast_to(learn_from, len(x))
-        by_halves = predictor.predict_by_halves(x, targets, fold, learners, rng)
-        if by_halves is not None:
-            return by_halves.reshape(y.shape)
+    shortcut = predictor.predict_folds(x, targets, fold, np.broadcast_to(learn_from, len(x)), rng)
+    if shortcut is not None:
+        return shortcut.reshape(y.shape)
     is_dealt = np.zeros((len(fold), fold.max() + 1), bool)
     is_dealt[np.arange(len(fold))[:, None], fold] = True
     splits, folds = np.nonzero(is_dealt)

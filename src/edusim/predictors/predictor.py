@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Protocol, Self
 import numpy as np
 from numpy.random import Generator
 
-from edusim.core.arrays import Flags, Floats
+from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.components import Adapter, Component
 from edusim.core.errors import InputError
 from edusim.core.specs import Context, slot
@@ -59,6 +59,16 @@ class Predictor(Component):
             for row, target in zip(own, targets, strict=True):
                 row[wanted] = self.fit(x[known], target[known], rng).predict(x[wanted])
         return predicted
+
+    def predict_folds(
+        self, x: Floats, targets: Floats, fold: Codes, learn_from: Flags, rng: Generator
+    ) -> Floats | None:
+        """Out-of-fold predictions by a quicker way than a fit for each fold, if there is one.
+
+        It predicts the `targets` from `x`, by models of the students to `learn_from` outside each
+        `fold`, and averages over the splits. Random numbers come from `rng`.
+        """
+        return None
 
     def with_cuts(self, cuts: tuple[float, ...]) -> Self:
         """The predictor for a course whose letters change at these `cuts`. Most do not care."""

@@ -113,3 +113,20 @@ def test_of_two_unrelated_priors_only_one_is_a_grade():
         "takes maths as"
         in make("estimator", "ancova-reliability", reliability=0.6)(named, rng()).notes[0]
     )
+
+
+@pytest.mark.slow
+def test_most_of_a_sharp_bend_below_which_students_join_is_adjusted_away():
+    corrected, ancova = (make("estimator", name) for name in ("added-value-corrected", "ancova"))
+    found = []
+    for seed in range(1000, 1600):
+        r = rng(seed)
+        grades = (r.normal(size=(200, 1)) + r.normal(size=(200, 5))) / 2**0.5
+        shortfall = np.maximum(-0.5 - grades[:, 0], 0)
+        joins = r.random(200) < 1 / (1 + np.exp(1.5 - 4 * shortfall))
+        exam = 2 * grades.sum(axis=1) - 16 * shortfall + 4 * joins + 7 * r.normal(size=200)
+        found.append([each(Cohort(exam, joins, grades), r).value for each in (corrected, ancova)])
+    own, straight = 4 - np.array(found).T
+    excess = own - 0.1 * straight  # at most a tenth of ANCOVA's bias is left
+    assert straight.mean() > 3
+    assert excess.mean() < 2 * excess.std() / len(excess) ** 0.5

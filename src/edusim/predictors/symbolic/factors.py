@@ -30,8 +30,9 @@ from edusim.predictors.symbolic.index import fit_indices
 PER_PART = 0.5
 """What every factor costs, and every term besides."""
 _PER_LOG_COLUMN = 0.7
-_PER_SHAPE = 2.5
-_PER_CUT = 3.25
+_PER_SHAPE = 1.4
+_PER_CUT = 0.85
+"""A step or a hinge is cheap, since one that is missed leaves confounding in an estimate."""
 _USELESS = 1e3
 
 
@@ -43,6 +44,7 @@ class _Shape(NamedTuple):
     shift: float = 0.0
     """How many SDs its threshold lies from the place where it is put."""
     cost: float = 0.0
+    """For each unit of the logarithm of the columns, since more columns give luck more tries."""
 
 
 _SHAPES = [
@@ -51,7 +53,7 @@ _SHAPES = [
     _Shape(TANH, rate=1.5, cost=_PER_SHAPE),
     *(_Shape(EXP, rate=rate, cost=_PER_SHAPE) for rate in (-0.7, 0.7)),
     *(
-        _Shape(HINGE, rate=rate, shift=shift, cost=_PER_SHAPE)
+        _Shape(HINGE, rate=rate, shift=shift, cost=_PER_CUT)
         for rate in (-1, 1)
         for shift in (-0.8, 0, 0.8)
     ),
@@ -106,7 +108,8 @@ class Factors:
         self._standard = self._in_standard_units(sources)
         self._decimals = 2 - np.floor(np.log10(self._scale))
         self.has_index = np.asarray(self.index.weights.any(axis=1))
-        per_column = np.full(self._columns, _PER_LOG_COLUMN * math.log(1 + self._columns))
+        self._log_columns = math.log(1 + self._columns)
+        per_column = np.full(self._columns, _PER_LOG_COLUMN * self._log_columns)
         self._source_cost = PER_PART + np.append(per_column, _USELESS * ~self.has_index)
 
         order = x.T.argsort(axis=1)
@@ -191,7 +194,7 @@ class Factors:
             parent = in_use[each, (is_hinge.cumsum(axis=1) > turn).argmax(axis=1)]
             parent = np.where(is_hinge.any(axis=1), parent, brood[0][:, -1])
             step = _FIRST_MUTATION / math.sqrt(generation)
-            shapes = [_Shape(HINGE, shift=shift, cost=_PER_SHAPE) for shift in (-step, step)]
+            shapes = [_Shape(HINGE, shift=shift, cost=_PER_CUT) for shift in (-step, step)]
             source = self.source[parent]
             brood.append(self._add(shapes, source, self._threshold[parent], self._rate[parent]))
         return np.hstack(brood)
@@ -213,7 +216,7 @@ class Factors:
         self.source[new].reshape(layout)[:] = source
         self._threshold[new].reshape(layout)[:] = threshold
         self._rate[new].reshape(layout)[:] = rate
-        self._cost[new].reshape(layout)[:] = cost + self._source_cost[source]
+        self._cost[new].reshape(layout)[:] = cost * self._log_columns + self._source_cost[source]
 
         offset = ((threshold - self._centre[source]) / scale).astype(np.float32)
         values = self.values[new].reshape(*layout, self.values.shape[1])

@@ -19,9 +19,6 @@ from edusim.predictors.symbolic.factors import Factors
 from edusim.predictors.symbolic.formula import DIGITS, IDENTITY, Formula, decimals, significant
 from edusim.predictors.symbolic.terms import PARTS, Terms, first_of_its_kind
 
-_CHANCE_SHARE = 0.5
-"""The share of a term's complexity that its coefficient is taken to owe to chance."""
-_MOST_SHRINKAGE = 0.9
 _JITTER = 1e-7
 _CLEAR_GAIN = 16
 """In units of chi-squared."""
@@ -92,16 +89,8 @@ def _fitted(factors: Factors, ranking: _Ranking, chosen: Flags) -> _Lines:
     error = ranking.error[fits, ranks, None]
     complexity = ranking.complexity[fits, ranks, None]
     noise = error / np.maximum(terms.rows[:, None] - complexity, 1)
-    identity = np.eye(terms.parts.shape[1])
-    inverse = np.linalg.inv(terms.correlations + _JITTER * identity)
-    variances = np.einsum("fii->fi", inverse)
-    evidence = np.matvec(inverse, terms.with_target) ** 2 / variances
-    # A term that barely won its place was lucky. It gets a ridge penalty, and the others make up.
-    luck = _CHANCE_SHARE * terms.complexity * noise / (evidence + 1e-20)
-    shrinkage = np.minimum(luck, _MOST_SHRINKAGE)
-    penalties = _JITTER + shrinkage / (1 - shrinkage) / variances
-    penalised = terms.correlations + penalties[:, None] * identity
-    slopes = np.linalg.solve(penalised, terms.with_target[..., None])[..., 0]
+    steadied = terms.correlations + _JITTER * np.eye(terms.parts.shape[1])
+    slopes = np.linalg.solve(steadied, terms.with_target[..., None])[..., 0]
     # James and Stein's shrinkage: keep the share of the whole fit that is not fitted noise.
     kept = np.maximum(0, 1 - (complexity - 1) * noise / np.maximum(1 - error, 1e-12))
     return _Lines(terms, kept * slopes * terms.per_length)

@@ -49,10 +49,10 @@ class Symbolic(Predictor):
             len(training), *targets.shape
         )
 
-    def predict_by_halves(
+    def predict_folds(
         self, x: Floats, targets: Floats, fold: Codes, learn_from: Flags, rng: Generator
     ) -> Floats | None:
-        """What `out_of_fold` gives, from far fewer searches. None if the class is too small.
+        """A large class needs far fewer searches than it has fits.
 
         Each half of the class gets the terms that a search of the other half chose, so no outcome
         reaches its own prediction. Their coefficients are fitted to every training set of `fold`.
