@@ -15,7 +15,7 @@ from scipy.special import betaincinv, stdtrit
 
 from edusim.core.arrays import Codes, Floats
 from edusim.core.errors import InputError
-from edusim.effects.language.sums import mean, rank
+from edusim.effects.language.sums import mean
 from edusim.effects.language.values import Value, highest, lowest
 
 _ALL_BITS = 2**128 - 1
@@ -131,11 +131,13 @@ def assign(noise: Noise, within: Codes, share: Value, *more: Value) -> Floats:
     _, first, unit = np.unique(unit, return_index=True, return_inverse=True)
     group = within[first]
     _require(bool((group[unit] == within).all()), "each group of `per` must lie in one of `within`")
-    order = rank(group, noise.rng.random(len(first))) - 1
+    sizes = np.bincount(group)
+    overall = np.lexsort((noise.rng.random(len(first)), group)).argsort()
+    order = overall - (sizes.cumsum() - sizes)[group]
     # A random start rounds the counts up or down, so that each chance is exactly its share.
-    place = (order + noise.rng.random(group.max() + 1)[group]) / np.bincount(group)[group]
-    ends = [mean(within, np.broadcast_to(each, within.shape)) for each in accumulate(shares)]
-    passed = np.sum([place[unit] >= end for end in ends], axis=0)
+    place = (order + noise.rng.random(len(sizes))[group]) / sizes[group]
+    ends = [mean(within, each) if np.ndim(each) else each for each in accumulate(shares)]
+    passed = sum(place[unit] >= end for end in ends)
     return (passed + 1.0) % (len(shares) + 1)
 
 
