@@ -11,7 +11,8 @@ from edusim.core.errors import InputError, listing
 from edusim.core.wording import option
 from edusim.tables.categories import coded, indicators
 from edusim.tables.doubts.questions import ask_about_suspects, honest_marks, on_other_scales
-from edusim.tables.table import Table, label_key
+from edusim.tables.table import Table
+from edusim.tables.titles import label_key
 
 _MOST_LEVELS = 50
 _MOST_LISTED = 5

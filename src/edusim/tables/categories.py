@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edusim.core.arrays import Codes, Floats
-from edusim.tables.table import label_key
+from edusim.tables.titles import label_key
 
 NO_LEVEL = -1
 """The code of a label that is missing, or that is not among the levels."""

@@ -13,8 +13,8 @@ from edusim.core.errors import InputError, listing
 from edusim.core.wording import option
 from edusim.tables.cells import Cells, equal, joined, texts_of
 from edusim.tables.numbers import MISSING
-from edusim.tables.table import Table, label_key
-from edusim.tables.titles import squeezed
+from edusim.tables.table import Table
+from edusim.tables.titles import label_key, squeezed
 
 _IDENTIFIER = re.compile(
     r"(sis)?(user|login)?id|sid|idnumber|orgdefinedid|username|email(address)?|matrikel(nummer|nr)"

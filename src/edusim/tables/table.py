@@ -31,7 +31,7 @@ from edusim.tables.numbers import (
     parse,
 )
 from edusim.tables.options import Code, FileOptions
-from edusim.tables.titles import core, plain, positions, unknown_column
+from edusim.tables.titles import core, label_key, plain, positions, unknown_column
 
 _FULL_MARKS = re.compile(r"(?:total pts|maxpoints): ?(\d+(?:[.,]\d+)?)", re.I)
 
@@ -348,14 +348,6 @@ class Table:
     @cached_property
     def _number_reader(self) -> NumberReader:
         return NumberReader(self.columns, self.separator)
-
-
-def label_key(label: str) -> str:
-    """What the spellings of one label share. Case does not count, and 1, 1.0 and 1,00 are one."""
-    whole, point, decimals = label.removesuffix("%").rstrip().replace(",", ".").partition(".")
-    if point and whole.isdigit() and decimals in ("0", "00"):
-        return whole
-    return plain(label)
 
 
 def flag_key(label: str) -> str:

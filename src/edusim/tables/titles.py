@@ -24,6 +24,14 @@ def plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
+def label_key(label: str) -> str:
+    """What the spellings of one label share. Case does not count, and 1, 1.0 and 1,00 are one."""
+    whole, point, decimals = label.removesuffix("%").rstrip().replace(",", ".").partition(".")
+    if point and whole.isdigit() and decimals in ("0", "00"):
+        return whole
+    return plain(label)
+
+
 def undecorated(title: str) -> str:
     """A title as it was written, less its platform's additions."""
     return _DECORATION.sub("", title[:_LONGEST]).strip()

@@ -14,7 +14,7 @@ from edusim.core.options import Alpha, Flag
 from edusim.effects.summaries.inference import FAILED, by_titles, limits_by_values
 from edusim.effects.summaries.settings import refuse_mixed
 from edusim.tables.doubts.codes import require_clear_codes
-from edusim.tables.doubts.rows import TOO_LARGE, refuse_lacking, refuse_rows
+from edusim.tables.doubts.rows import TOO_LARGE, refuse_rows
 from edusim.tables.options import FileOptions, MainFile, MaybeName, Name, Names
 from edusim.tables.reading import read_table
 from edusim.tables.table import Table
@@ -95,7 +95,7 @@ def _truths(table: Table, options: SummarizeOptions) -> Floats:
     else:
         truths = np.full(table.size, options.truth, float)
     has_estimate = ~np.isnan(table.numbers(options.estimate, FAILED))
-    refuse_lacking(table, has_estimate & ~np.isfinite(truths), "a truth")
+    refuse_rows(table, has_estimate & ~np.isfinite(truths), "it lacks a truth")
     return truths
 
 
@@ -106,7 +106,7 @@ def _groups(table: Table, options: SummarizeOptions, is_own: bool) -> pd.DataFra
     if options.method or table.has("method"):
         method = table.title(options.method or "method")
         methods = pd.Series(table.labels(method, missing=frozenset([""])))
-    refuse_lacking(table, methods.isna(), "a method")
+    refuse_rows(table, methods.isna(), "it lacks a method")
 
     keys = [title for title in map(table.title, options.by) if title != method]
     if is_own:
@@ -121,8 +121,8 @@ def _numbers(table: Table, titles: dict[str, str]) -> pd.DataFrame:
     """The columns with some titles, under our names for them."""
     given = pd.DataFrame({name: table.numbers(title, FAILED) for name, title in titles.items()})
     numbers = given.reindex(columns=["estimate", "se", "low", "high", "p", "df"])
-    refuse_lacking(table, numbers["low"] > numbers["high"], "a lower limit below its upper limit")
-    refuse_lacking(table, numbers["df"] <= 0, "positive degrees of freedom")
+    refuse_rows(table, numbers["low"] > numbers["high"], "its lower limit is above its upper limit")
+    refuse_rows(table, numbers["df"] <= 0, "its degrees of freedom must be positive")
     return numbers
 
 
@@ -132,7 +132,7 @@ def _as_own_run(
     """Our own rows name their replicates, which may each have several rows."""
     numbers = numbers.assign(replicate=table.numbers("replicate"))
     identities = groups.assign(replicate=numbers["replicate"], unit=table.cells("unit"))
-    refuse_lacking(table, identities.duplicated(), "a replicate of its own, so the file mixes runs")
+    refuse_rows(table, identities.duplicated(), "it repeats a replicate, so the file mixes runs")
     groups = _failures_for_each_estimand(groups)
     source_rows = groups.pop("row")
     return groups, numbers.loc[source_rows].reset_index(drop=True)

@@ -15,7 +15,8 @@ from edusim.tables.doubts.codes import require_clear_codes
 from edusim.tables.doubts.questions import honest_marks, on_other_scales
 from edusim.tables.identity import require_strangers
 from edusim.tables.reading import read_table
-from edusim.tables.table import Table, label_key
+from edusim.tables.table import Table
+from edusim.tables.titles import label_key
 
 
 def read_remnant(source: Source, columns: AllColumns, experiment: Reading) -> Cohort:

@@ -13,14 +13,4 @@ TOO_LARGE = f"a number's size is past the limit of {MAGNITUDE:g}"
 def refuse_rows(table: Table, wrong: ArrayLike, fault: str) -> None:
     """Name the `fault` at the first row of a `table` that is marked as `wrong`, if any is."""
     if np.any(wrong):
-        raise InputError(f"{_place(table, wrong)}: {fault}.")
-
-
-def refuse_lacking(table: Table, lacking: ArrayLike, what: str) -> None:
-    """Say `what` the first row of a `table` that is marked as `lacking` lacks, if any is."""
-    if np.any(lacking):
-        raise InputError(f"{_place(table, lacking)} lacks {what}.")
-
-
-def _place(table: Table, marked: ArrayLike) -> str:
-    return f"{table.source}, row {table.lines[int(np.argmax(marked))]}"
+        raise InputError(f"{table.source}, row {table.lines[int(np.argmax(wrong))]}: {fault}.")

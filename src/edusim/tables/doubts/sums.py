@@ -14,15 +14,17 @@ _NOTHING_LEFT = 1e-12
 """A part with a smaller sum of squares is only rounding."""
 
 
-def unexplained(target: Floats, parts: Floats) -> float:
-    """What the best sum of the parts, with no negative weight, misses of a target of length 1.
+def is_sum(target: Floats, parts: Floats, slack: float) -> bool:
+    """Whether a sum of the parts, with no negative weight, is within `slack` of a unit target."""
+    # Free weights fit at least as well, and nearly always spare us a slow import.
+    free_fit = parts @ np.linalg.lstsq(parts, target)[0]
+    return bool(np.linalg.norm(target - free_fit) < slack) and _unexplained(target, parts) < slack
 
-    A sum of very many parts would fit any target. Then only sums of a few count.
-    """
+
+def _unexplained(target: Floats, parts: Floats) -> float:
+    """What the best such sum misses. Where so many parts would fit anything, only a few count."""
     from scipy.optimize import nnls
 
-    if not parts.shape[1]:
-        return 1.0
     # A faint ridge keeps a subtotal less its own parts, which is rounding alone, from counting.
     count = parts.shape[1]
     ridged = np.vstack([parts, _RIDGE * np.eye(count)])

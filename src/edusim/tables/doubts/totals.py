@@ -12,7 +12,7 @@ import numpy as np
 
 from edusim.core.arrays import Floats
 from edusim.core.errors import InputError
-from edusim.tables.doubts.sums import unexplained
+from edusim.tables.doubts.sums import is_sum
 from edusim.tables.identity import personal
 from edusim.tables.table import Table
 from edusim.tables.titles import core
@@ -100,11 +100,11 @@ class Totals:
         outcome = columns[:, 0]
         total = columns[:, 1]
         marks = columns[:, 2:]
-        if unexplained(outcome, np.column_stack([total, -marks])) < _EXACT:
+        if is_sum(outcome, np.column_stack([total, -marks]), _EXACT):
             return bool(total @ outcome > 0)
         # Taking away a column that goes against the outcome, such as absences, helps any prior.
         parts = marks[:, outcome @ marks > 0]
-        return unexplained(outcome, np.column_stack([total, -parts])) < _BLURRED
+        return is_sum(outcome, np.column_stack([total, -parts]), _BLURRED)
 
     def _is_sum_without_outcome(self, title: str) -> bool:
         parts = [
@@ -113,7 +113,7 @@ class Totals:
             if each != self._outcome and not _ANY_TOTAL.search(core(each))
         ]
         columns = self._standardized([title], parts)
-        return columns is not None and unexplained(columns[:, 0], columns[:, 1:]) < _EXACT / 5
+        return columns is not None and is_sum(columns[:, 0], columns[:, 1:], _EXACT / 5)
 
     def _standardized(self, needed: list[str], others: list[str]) -> Floats | None:
         """Columns with mean 0 and length 1, or None where too few rows have the needed ones."""

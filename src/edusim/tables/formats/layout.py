@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from edusim.core import limits
-from edusim.core.arrays import Codes, Flags
+from edusim.core.arrays import Codes
 from edusim.core.errors import InputError
 from edusim.tables.cells import Cells, Rows, equal
 from edusim.tables.numbers import any_number
@@ -15,28 +15,6 @@ from edusim.tables.titles import core
 _IMPORT_ID = '{"ImportId":'
 OPENING_ROWS = 50
 """How far down a header is looked for."""
-
-
-class _Ragged:
-    """Rows of any lengths, as one run of cells and the place where each row starts in it."""
-
-    def __init__(self, rows: Rows) -> None:
-        self._cells = pc.utf8_trim_whitespace(rows.flatten())
-        self.widths = np.asarray(rows.value_lengths())
-        self._starts = np.cumsum(self.widths) - self.widths
-        self._filled_before = np.append(0, np.cumsum(~equal(self._cells, "")))
-
-    def has_cells(self, first: int) -> Flags:
-        """Whether each row has a filled cell in or after its `first` column."""
-        ends = self._starts + self.widths
-        starts = np.minimum(self._starts + first, ends)
-        return self._filled_before[ends] > self._filled_before[starts]
-
-    def column(self, position: int, places: Codes) -> Cells:
-        """The cells of some rows at a position. They are blank where a row is too short."""
-        is_short = self.widths[places] <= position
-        cells = self._cells.take(pa.array(self._starts[places] + position, mask=is_short))
-        return cells.fill_null("")
 
 
 def header_fit(row: list[str], wanted: set[str]) -> tuple[int, int]:
@@ -49,9 +27,9 @@ def under_header(
     source: str, rows: Rows, lines: Codes, wanted: set[str], separator: str | None = None
 ) -> Table:
     """The table under the row that has most of the `wanted` titles, or else most words."""
-    ragged = _Ragged(rows)
-    filled = np.flatnonzero(ragged.has_cells(0))
-    places = filled[~np.asarray(pc.starts_with(ragged.column(0, filled), _IMPORT_ID))]
+    texts = _run_together(rows)
+    filled = np.flatnonzero(~equal(texts, ""))
+    places = filled[~np.asarray(pc.starts_with(texts, _IMPORT_ID))[filled]]
     if len(places) < 2:
         raise InputError(f"{source} has no rows of data.")
     opening = rows.take(places[:OPENING_ROWS]).to_pylist()
@@ -64,31 +42,36 @@ def under_header(
     below = places[top + 1 :]
     width = len(header)
     limits.require_within(len(below) * width, limits.ARRAY_CELLS, f"cells in {source}")
-    too_long = below[ragged.has_cells(width)[below]]
+    too_long = below[~equal(_run_together(pc.list_slice(rows, width)), "")[below]]
     if len(too_long):
         place = too_long[0]
         raise InputError(
-            f"{source}, row {lines[place]} has {ragged.widths[place]} fields, but the header has "
+            f"{source}, row {lines[place]} has {len(rows[place])} fields, but the header has "
             f"{width}. Quote any value that contains '{separator}'."
         )
+    padded = pc.list_slice(rows.take(below), 0, width, return_fixed_size_list=True)
+    cells = pc.utf8_trim_whitespace(padded.flatten().fill_null(""))
+    columns = [cells.take(np.arange(first, len(cells), width)) for first in range(width)]
     # Tables pasted under one another repeat their header.
-    repeats = below
-    for position, title in enumerate(header):
-        repeats = repeats[equal(ragged.column(position, repeats), title)]
-    body = below[~np.isin(below, repeats)]
+    is_repeat = np.all(list(map(equal, columns, header)), axis=0)
     return Table(
         source=source,
         header=header,
-        columns=[ragged.column(position, body) for position in range(width)],
-        lines=lines[body].tolist(),
+        columns=[column.filter(~is_repeat) for column in columns],
+        lines=lines[below[~is_repeat]].tolist(),
         separator=separator,
         dropped={
             "above the header": top,
             "blank": len(rows) - len(filled),
             "of Qualtrics' import codes": len(filled) - len(places),
-            "repeating the header": len(repeats),
+            "repeating the header": int(is_repeat.sum()),
         },
     )
+
+
+def _run_together(rows: Rows) -> Cells:
+    """Each row's cells as one text."""
+    return pc.utf8_trim_whitespace(pc.binary_join(rows, pa.scalar("", pa.large_string())))
 
 
 def _is_header(place: int, rows: list[list[str]]) -> bool:
