@@ -18,6 +18,17 @@ replications = {replications}
 world = {{ kind = "course", students = 80, effect = 0.4 }}
 methods = {{ raw = {{}}, ancova = {{}} }}
 """
+IN_SECTIONS = """
+replications = 20
+world = {{ kind = "course", students = {students}, sections = 10, selection.by = "section" }}
+methods = {{ {method} }}
+"""
+REGRESSION = 'regression = { terms = ["prior_1", "treated * prior_1"] }'
+OVER_DAYS = """
+replications = 10
+methods = {{ uniform = {{}}, leitner = {{}} }}
+world = {{ kind = "drill", learning = "traces", learners = {learners}, items = 60, sessions = 8 }}
+"""
 ROLES = {"outcome": "exam", "group": "treated", "prior": "prior_1"}
 SEARCH = {"over": "students=20:200", "method": "ancova", "minimize": "coverage"}
 
@@ -42,9 +53,23 @@ def log(path, learners):
     return path
 
 
-def study(replications):
-    Path("study.toml").write_text(STUDY.format(replications=replications))
+def scenario(template, **values):
+    Path("study.toml").write_text(template.format(**values))
     return "study.toml"
+
+
+def study(replications):
+    return scenario(STUDY, replications=replications)
+
+
+def in_sections(method):
+    return lambda students: ([scenario(IN_SECTIONS, students=students, method=method)], {})
+
+
+def extended(replications):
+    """A tenth more replicates than a saved run has."""
+    folder = saved(replications)
+    return [study(replications + replications // 10)], {"reuse": folder}
 
 
 def saved(replications):
@@ -66,11 +91,16 @@ def studies(count):
     return estimates("studies.csv", count, study=[f"Trial {k}" for k in range(count)])
 
 
-# For each command: its sizes, and what makes its arguments and options for one of them.
+# For each command, and any feature after its name: its sizes, and what makes its arguments
+# and options for one of them.
 CASES = {
     "list": ([1], lambda _: ([], {})),
     "show": ([1], lambda _: (["course"], {})),
     "run": ([20, 5000], lambda reps: ([study(reps)], {})),
+    "run regression": ([100, 20_000], in_sections(REGRESSION)),
+    "run mixed": ([100, 20_000], in_sections("mixed = {}")),
+    "run traces": ([20, 1000], lambda count: ([scenario(OVER_DAYS, learners=count)], {})),
+    "run --reuse": ([20, 5000], extended),
     "resume": ([20, 2000], lambda reps: ([saved(reps)], {"replications": 2 * reps})),
     "replay": ([20, 2000], lambda reps: ([saved(reps)], {"replicate": 7})),
     "sample": ([1, 1000], lambda copies: ([study(1)], {"copies": copies})),
@@ -93,7 +123,7 @@ def python(*words):
 
 
 def test_every_command_is_timed():
-    assert CASES.keys() == COMMANDS.keys()
+    assert {name.split()[0] for name in CASES} == COMMANDS.keys()
 
 
 @pytest.mark.parametrize(
@@ -105,11 +135,12 @@ def test_a_command(race, report, tmp_path, monkeypatch, name, size):
     arguments, options = CASES[name][1](size)
     shutil.copytree(".", tmp_path / "shell")  # `resume` changes its folder
     flags = [f"--{key.replace('replications', 'reps')}={value}" for key, value in options.items()]
-    function = getattr(edusim, name)
+    command = name.split()[0]
+    function = getattr(edusim, command)
 
     def from_the_shell():
         monkeypatch.chdir(tmp_path / "shell")
-        python("-m", "edusim", name, *arguments, *flags)
+        python("-m", "edusim", command, *arguments, *flags)
 
     shell, call, start = race(
         from_the_shell,
@@ -137,5 +168,5 @@ def test_reading(race, report, tmp_path, what, write):
         table = read_table(path, titles)
         return [table.numbers(title) for title in titles]
 
-    ours, theirs = race(read, lambda: pd.read_csv(path), rounds=1)
-    report(f"reading {what}: its {ours:.2f} s over pandas.read_csv", ours / theirs)
+    ours, theirs = race(read, lambda: pd.read_csv(path), rounds=3)
+    report(f"reading {what}: its {ours:.3f} s over pandas.read_csv", ours / theirs)
