@@ -3,7 +3,7 @@
 import pandas as pd
 
 import edusim
-from edusim.core.mcse import with_error
+from edusim.core.phrases import with_error
 from edusim.reports.text import side_by_side
 from results import _runs
 from results._runs import real_file, replications, run

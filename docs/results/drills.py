@@ -1,6 +1,6 @@
 """The tables of drills.md."""
 
-from edusim.core.mcse import with_error
+from edusim.core.phrases import with_error
 from results._runs import run, table
 
 _POLICY = {"method": "policy"}

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from edusim.core.mcse import with_error
+from edusim.core.phrases import with_error
 from results._runs import run, table
 
 _SPREAD = {"method": "method", "empirical_se": "SD of errors (share who complete)"}

@@ -5,7 +5,7 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import GroupKFold, cross_val_score
 
-from edusim.core.mcse import with_error
+from edusim.core.phrases import with_error
 from edusim.core.specs import Context, build
 from results._runs import real_file, replications, run
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import edusim
-from edusim.core.mcse import with_error
+from edusim.core.phrases import with_error
 from edusim.core.specs import Context
 from edusim.gradebooks.page import _picture_of_answer
 from edusim.study.plan import make_cells

@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import edusim
-from edusim.core.mcse import with_error
+from edusim.core.phrases import with_error
 from edusim.forecasts.bands import band_of
 from edusim.forecasts.intervals import with_intervals
 

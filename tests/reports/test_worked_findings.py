@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 
 import edusim
-from edusim.core.mcse import decimals, number, with_error
 from edusim.core.measure import Rows
+from edusim.core.phrases import decimals, number, with_error
 from edusim.effects.measures import MEASURES
 from edusim.study.chance import beyond_chance, p_above, p_as_often
 from edusim.study.running.ledger import Ledger, Piece

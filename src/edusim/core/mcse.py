@@ -1,7 +1,6 @@
 """Means, spreads and ratios over replicates, each with its Monte Carlo standard error (MCSE).
 
 The formulas are those of Morris, White and Crowther (2019). Each array has one value a replicate.
-The last functions print a figure, rounded to what its error allows.
 """
 
 import math
@@ -63,27 +62,3 @@ def difference(first: Measured, second: Measured) -> Measured:
     if first.influence is None or second.influence is None:
         return UNDEFINED
     return Measured(first.value - second.value, mean(first.influence - second.influence).mcse)
-
-
-def decimals(error: float, digits: int = 1) -> int:
-    """How many decimals show an error's first digits. An error of 0 or NaN asks for none."""
-    if not ROUNDING < abs(error) < math.inf:
-        return 0
-    return max(0, digits - 1 - math.floor(math.log10(abs(error))))
-
-
-def with_error(
-    value: float, mcse: float, fewest_decimals: int = 3, places: int | None = None
-) -> str:
-    """A figure and its MCSE, with as many decimals as the MCSE needs, or else with `places`."""
-    if math.isnan(value):
-        return "–"
-    if places is None:
-        places = max(fewest_decimals, decimals(mcse))
-    error = "?" if math.isnan(mcse) else f"{mcse:.{places}f}"
-    return f"{value:z.{places}f} ± {error}"
-
-
-def number(value: float, scale: float) -> str:
-    """A value, with the decimals that give a scale two or three digits."""
-    return f"{value:z.{decimals(2 * scale, digits=3)}f}"

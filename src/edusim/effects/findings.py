@@ -7,7 +7,8 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from edusim.core.arrays import Flags
-from edusim.core.mcse import ROUNDING, decimals, with_error
+from edusim.core.mcse import ROUNDING
+from edusim.core.phrases import decimals, with_error
 from edusim.core.wording import Note
 from edusim.reports.evidence import MOST_DETAILS, Evidence, named, worst_of_each
 from edusim.study.record import RunRecord

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from scipy.special import ndtri
 
 from edusim.core.errors import listing
-from edusim.core.mcse import with_error
+from edusim.core.phrases import with_error
 from edusim.gradebooks import plots
 from edusim.gradebooks.analysis.explanation import Explanation
 from edusim.gradebooks.analysis.record import Record

@@ -5,7 +5,8 @@ import math
 import numpy as np
 import pandas as pd
 
-from edusim.core.mcse import ROUNDING, number, with_error
+from edusim.core.mcse import ROUNDING
+from edusim.core.phrases import number, with_error
 from edusim.lessons.class_plots import CAPTIONS, plot_class
 from edusim.lessons.run_plots import comparison_picture
 from edusim.lessons.text import OF_CLASS, OF_WORLD, LessonText, Placeholder, View

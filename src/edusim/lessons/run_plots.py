@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from edusim.core.arrays import Floats
-from edusim.core.mcse import with_error
+from edusim.core.phrases import with_error
 from edusim.lessons.class_plots import WIDTH_INCHES
 from edusim.lessons.text import Comparison
 from edusim.reports.page import Picture

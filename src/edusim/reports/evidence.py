@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 
 from edusim.core.errors import printable
-from edusim.core.mcse import ROUNDING, with_error
+from edusim.core.mcse import ROUNDING
 from edusim.core.measure import Measure
+from edusim.core.phrases import listed, with_error
 from edusim.study import verdicts
 from edusim.study.record import RunRecord
 
@@ -18,12 +19,6 @@ Figure = Any
 
 MOST_DETAILS = 3
 """Of more methods or cells than this, a sentence gives only the names or the number."""
-
-
-def listed(words: Iterable[str]) -> str:
-    """Words as a list in a sentence."""
-    *first, last = words
-    return f"{', '.join(first)} and {last}" if first else last
 
 
 def named(methods: Iterable[str]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from edusim.core.components import as_table
 from edusim.core.names import BUILT_IN
-from edusim.reports.evidence import listed
+from edusim.core.phrases import listed
 from edusim.reports.markup import markdown_text
 from edusim.reports.text import cell_text
 from edusim.study.record import RunRecord

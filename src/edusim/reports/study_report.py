@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from edusim.core.mcse import ROUNDING, with_error
+from edusim.core.mcse import ROUNDING
+from edusim.core.phrases import with_error
 from edusim.reports.diagram import diagram_picture
 from edusim.reports.evidence import Evidence
 from edusim.reports.glance import cell_heading, cells_by_heading

@@ -9,7 +9,7 @@ import pandas as pd
 from rich.cells import cell_len
 
 from edusim.core.errors import printable
-from edusim.core.mcse import with_error
+from edusim.core.phrases import with_error
 
 MARK = "*"
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")

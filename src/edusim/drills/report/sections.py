@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from edusim.core.mcse import with_error
+from edusim.core.phrases import listed, with_error
 from edusim.drills.report.robustness import Robustness, default_robustness, world_keys
-from edusim.reports.evidence import Evidence, listed
+from edusim.reports.evidence import Evidence
 from edusim.reports.methods_text import described
 from edusim.reports.text import aligned
 from edusim.study.record import RunRecord

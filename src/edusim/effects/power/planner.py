@@ -11,8 +11,8 @@ from scipy.special import ndtri
 
 from edusim.core.components import Parameters, Settings, World
 from edusim.core.errors import InputError
-from edusim.core.mcse import with_error
 from edusim.core.measure import Measure
+from edusim.core.phrases import with_error
 from edusim.core.specs import value_at
 from edusim.core.streams import world_stream
 from edusim.core.wording import option

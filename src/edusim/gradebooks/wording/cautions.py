@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from edusim.core.errors import listing
-from edusim.core.mcse import number
+from edusim.core.phrases import number
 from edusim.core.wording import option
 from edusim.gradebooks.analysis.findings import Finding
 from edusim.gradebooks.analysis.record import Record

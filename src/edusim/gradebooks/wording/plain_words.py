@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edusim.core.errors import listing
-from edusim.core.mcse import number
+from edusim.core.phrases import number
 from edusim.effects.cohort import Cohort
 from edusim.effects.numerics.groups import is_yes_or_no
 from edusim.gradebooks.analysis.findings import Finding

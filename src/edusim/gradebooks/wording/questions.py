@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import stdtrit
 
-from edusim.core.mcse import decimals, number
+from edusim.core.phrases import decimals, number
 from edusim.effects.cohort import Cohort
 from edusim.gradebooks.analysis.balance import widest_gap
 from edusim.gradebooks.analysis.findings import Finding

@@ -6,7 +6,7 @@ import numpy as np
 
 from edusim.core.arrays import Floats
 from edusim.core.components import Overview
-from edusim.core.mcse import with_error
+from edusim.core.phrases import with_error
 from edusim.gradebooks.worlds.course import RealCourse, Roster
 from edusim.gradebooks.worlds.seats import Seats, shared_share
 
