@@ -224,11 +224,6 @@ class Table:
 
     def numbers(self, name: str, missing: frozenset[str] = NO_MARK) -> Floats:
         """A column of numbers, with NaN for the `missing` words and for declared codes."""
-        numbers = self._numbers(name, missing)
-        self.refuse(name, np.abs(numbers) > MAGNITUDE, f"is past the limit of {MAGNITUDE:g}")
-        return numbers
-
-    def _numbers(self, name: str, missing: frozenset[str]) -> Floats:
         column = self._column(name)
         is_recoded = (
             self.options.missing_code or self._letter_scale.is_own or self.named_values(name)
@@ -246,6 +241,7 @@ class Table:
         if clauses:
             title = self.title(name)
             self.notes_by_topic[f"column {title}"] = f"{title}: {'; '.join(clauses)}."
+        self.refuse(name, np.abs(numbers) > MAGNITUDE, f"is past the limit of {MAGNITUDE:g}")
         return numbers
 
     def labels(self, name: str, missing: frozenset[str] = MISSING) -> list[str | None]:

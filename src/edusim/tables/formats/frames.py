@@ -145,10 +145,9 @@ def from_frame(frame: "pd.DataFrame", source: str = "the DataFrame") -> Table:
 
 def _cells(column: "pd.Series") -> list[str]:
     """Each column keeps its own type. Widened, a float32's −99.9 would be −99.90000153."""
-    present = column.dropna()
     is_single = str(column.dtype).lower() in ("float32", "float[pyarrow]")
     cells = np.full(len(column), "", object)
-    values = present.to_numpy(np.float32 if is_single else object)
+    values = column.dropna().to_numpy(np.float32 if is_single else object)
     cells[column.notna().to_numpy()] = _texts(values)
     return list(cells)
 
