@@ -8,7 +8,7 @@ from helpers import rng, shared
 from scipy.special import expit
 
 import edusim
-from edusim.drills.learning.traces import Store, Traces
+from edusim.drills.learning.traces import Store, Traces, added_by_practice
 from edusim.drills.logs.fitting import fit_log
 from edusim.drills.logs.memory import _traces_before
 from edusim.drills.logs.reading import LogOptions, read_log
@@ -45,12 +45,14 @@ def timed_log(learners):
 
 def test_a_practice_fills_what_was_lost():
     store, cell = Store(1), np.array([0])
-    store.add(cell, np.zeros(1), np.array([True]), store.fill(cell, np.zeros(1), 0.7))
+    nothing, right = store.at(cell, np.zeros(1)), np.array([True])
+    store.add(cell, np.zeros(1), nothing, added_by_practice(nothing, right, 0.7))
     left = np.exp(-2 / 10.0 ** np.arange(-3, 5))
     later = np.full(1, 2.0)
     assert store.at(cell, later)[0] == pytest.approx([0] * 8 + list(left), abs=1e-6)
     wanted = [np.exp(-0.7 * left[: count + 1].mean()) for count in range(8)]
-    assert store.fill(cell, later, 0.7)[0] == pytest.approx(wanted, abs=1e-6)
+    added = added_by_practice(store.at(cell, later), ~right, 0.7)
+    assert added[0] == pytest.approx(wanted + [0] * 8, abs=1e-6)
 
 
 def test_a_log_is_predicted_with_the_very_chances_that_made_it():

@@ -65,11 +65,14 @@ def test_act_r_adds_traces_of_which_a_massed_one_fades_faster():
     recall = make("learning", "act-r").recall_of(np.zeros((1, 1)), 2)
     item, yes = np.zeros(1, int), np.ones(1, bool)
     for _ in range(2):
-        recall.practise(item, yes, yes, np.array([100.0]))
+        recall.ask(item)
+        recall.practise(yes, np.arange(1), np.array([100.0]))
     recall.wait(1)
     strength = 2360**-0.177 + 2260 ** -(0.177 + 0.217 * 100**-0.177)
     expected = expit((np.log(strength) + 0.704) / 0.255)
-    assert [*recall.of(item), *recall.of_all(slice(0, 1))[0]] == approx([expected] * 2, rel=1e-5)
+    assert [*recall.ask(item)[0], *recall.of_all(slice(0, 1))[0]] == approx(
+        [expected] * 2, rel=1e-5
+    )
 
 
 def likelihood(marks, prior, learn, guess, slip):
@@ -166,6 +169,7 @@ def test_the_tracker_gives_the_posterior_mean_and_moves_the_item():
     tracker.observe(np.zeros(1, int), np.zeros(1, bool), np.ones(1, bool))
     assert tracker.ability == approx(-2 * norm.expect(lambda x: x * expit(x)), abs=1e-4)
     assert tracker.bank.b == approx(0.5 / 1.25)
+    tracker.count_errors(np.zeros(1, int), np.zeros(1, bool))
     assert tracker.wrong_share == approx(0.3)
     assert record.answers == 9
 

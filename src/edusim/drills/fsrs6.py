@@ -42,13 +42,13 @@ def whole_days(elapsed: Reals) -> Reals:
 def recall(stability: Reals, days: Reals, w: Weights = WEIGHTS) -> Floats:
     """The chance of recall, so many days after a review. It is 0 for a new card."""
     curve = (1 + _factor(w) * days / np.maximum(stability, _LEAST_STABILITY)) ** -w[20]
-    return np.where(stability > 0, curve, 0.0)
+    return curve * np.sign(stability)
 
 
 def interval(stability: Reals, retention: float, w: Weights = WEIGHTS) -> Floats:
     """The whole days until recall falls to `retention`."""
     days = stability / _factor(w) * (retention ** (-1 / w[20]) - 1)
-    return np.rint(days).clip(1, LONGEST_INTERVAL)
+    return _within(np.rint(days), 1, LONGEST_INTERVAL)
 
 
 def review(
@@ -71,7 +71,12 @@ def review(
 
     first_d_if_easy = terms[1, -1]
     d = w[7] * first_d_if_easy + (1 - w[7]) * (d + harder * (10 - d))
-    return np.maximum(s, _LEAST_STABILITY), np.where(is_new, first_d, d).clip(1, 10)
+    return np.maximum(s, _LEAST_STABILITY), _within(np.where(is_new, first_d, d), 1, 10)
+
+
+def _within(values: Reals, least: float, most: float) -> Floats:
+    """For a few cards, this takes half the time of `clip`."""
+    return np.minimum(np.maximum(values, least), most)
 
 
 def _after_days(

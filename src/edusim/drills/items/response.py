@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from types import EllipsisType
 
 import numpy as np
 from numpy.typing import NDArray
 
 Reals = NDArray[np.floating]
 """Floats in double or in single precision."""
-Places = slice | NDArray[np.integer]
+Places = slice | EllipsisType | NDArray[np.integer] | tuple[slice, None]
 
 _BATCH_CELLS = 2**16
 _MOST_LOG_ODDS = 25
@@ -27,7 +28,7 @@ class Items:
     def __len__(self) -> int:
         return len(self.b)
 
-    def __getitem__(self, which: Places | tuple[Places, None]) -> "Items":
+    def __getitem__(self, which: Places) -> "Items":
         return Items(self.a[which], self.b[which], self.c[which])
 
     @cached_property
@@ -39,12 +40,13 @@ class Items:
         """The same in single precision, which halves the time of a learners × items matrix."""
         return Items(*(each.astype(np.float32) for each in (self.a, self.b, self.c)))
 
-    def chance(self, ability: Reals | float) -> Reals:
-        """The chance of a right answer, at abilities that broadcast against the items."""
+    def chance(self, ability: Reals | float, which: Places = ...) -> Reals:
+        """The chance of a right answer, at abilities that broadcast against the items, or some."""
+        against = self.b[which] - ability
         if self.is_rasch:
-            return 1 / (1 + _odds(self.b - ability))
-        odds = _odds(self.a * (self.b - ability))
-        return (1 + self.c * odds) / (1 + odds)
+            return np.reciprocal(1 + _odds(against))
+        odds = _odds(self.a[which] * against)
+        return (1 + self.c[which] * odds) / (1 + odds)
 
     def information(self, ability: Reals | float) -> Reals:
         """Fisher's information about such abilities: a²·(1 − P)/P·((P − c)/(1 − c))²."""

@@ -43,7 +43,7 @@ class SkillMap:
 
     def readiness(self, ability: Floats, learned: Floats, skill: Codes) -> Floats | float:
         """The share of the usual gain that each learner gets from practising their `skill`."""
-        if not self.prerequisites.any():
+        if not np.count_nonzero(self.prerequisites):
             return 1.0
         lacking = ability[:, None] + learned < self.mastery
         return np.where((self.prerequisites[skill] & lacking).any(axis=1), self.unready, 1.0)

@@ -30,9 +30,9 @@ class Familiarity:
         """Show some learners an item each. A cell is a place in learners × items, row by row."""
         self.novelty.ravel()[cells] *= self._left_by_a_repeat
         if self._adds_memory:
-            exposures = self._exposures.take(cells) + 1
-            self._exposures.put(cells, exposures)
-            self.remembered.put(cells, np.interp(exposures, _EXPOSURES, self._memory))
+            exposures = self._exposures.ravel()[cells] + 1
+            self._exposures.ravel()[cells] = exposures
+            self.remembered.ravel()[cells] = np.interp(exposures, _EXPOSURES, self._memory)
 
     def fade(self, of_skill: float, of_memory: float) -> None:
         """Keep these shares of the skill that each item has taught, and of its memory."""

@@ -26,7 +26,7 @@ _LEAST_STEP = 0.1
 """Past the peak of tutor-web's quadratic, this is left for calibration to scale."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Practice:
     """One question for each learner, just answered. A plug-in gets a read-only copy."""
 
@@ -52,34 +52,25 @@ class Recall(ABC):
         """Take in each item's skill, before the first question."""
         return
 
-    def of(self, item: Codes) -> Gains:
-        """Each learner's chance to recall their item now."""
-        return 0.0
+    @abstractmethod
+    def ask(self, item: Codes) -> tuple[Gains, Gains, Gains]:
+        """Each learner's chance to recall their item now, its own boost, and its skill's boost."""
 
     def of_all(self, rows: slice) -> Gains:
-        """The same for some learners × all items."""
-        return 0.0
-
-    def boost(self, item: Codes) -> Gains:
-        """The log-odds added on each learner's item now, its skill's part included."""
+        """Some learners × all items: the chance to recall."""
         return 0.0
 
     def boost_of_all(self, rows: slice) -> Gains:
-        """The same for some learners × all items."""
+        """Some learners × all items: the log-odds added, the skill's part included."""
         return 0.0
 
     def boost_of_skills(self, rows: slice) -> Gains:
         """Some learners × all skills: the log-odds added on an unseen item of the skill."""
         return 0.0
 
-    def boost_of_skill(self, skill: Codes) -> Gains:
-        """The same for one skill of each learner."""
-        boosts = self.boost_of_skills(slice(0, len(skill)))
-        return boosts[np.arange(len(skill)), skill] if isinstance(boosts, np.ndarray) else boosts
-
     @abstractmethod
-    def practise(self, item: Codes, correct: Flags, studying: Flags, seconds: Floats) -> None:
-        """Take in one answer from each learner who is `studying`."""
+    def practise(self, correct: Flags, studying: Codes, seconds: Floats) -> None:
+        """Take in the answers to what was just asked, of the learners who are `studying`."""
 
     @abstractmethod
     def wait(self, days: float) -> None:

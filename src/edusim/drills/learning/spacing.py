@@ -11,9 +11,9 @@ from scipy.special import expit
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.drills import fsrs6
 from edusim.drills.items.response import Reals
-from edusim.drills.learning.models import Flat, Recall
+from edusim.drills.learning.models import Counts, Flat, Recall
+from edusim.drills.learning.traces import SECONDS_A_DAY
 
-_SECONDS_A_DAY = 86400
 _NOT_STUDIED = -1
 _NO_STRENGTH = 1e-300
 
@@ -58,9 +58,10 @@ class _FsrsRecall(Recall):
         self.stability = np.zeros(last_seen.shape, np.float32)
         self.difficulty = np.zeros(last_seen.shape, np.float32)
 
-    def of(self, item: Codes) -> Floats:
-        cards = self._first_cards + item
-        return fsrs6.recall(self.stability.take(cards), self._days_since(cards), self._weights)
+    def ask(self, item: Codes) -> tuple[Floats, float, float]:
+        self._cards = self._first_cards + item
+        self._days = fsrs6.whole_days(self._day - self._last_seen.take(self._cards))
+        return fsrs6.recall(self.stability.take(self._cards), self._days, self._weights), 0.0, 0.0
 
     def of_all(self, rows: slice) -> Reals:
         stability = self.stability[rows]
@@ -70,20 +71,13 @@ class _FsrsRecall(Recall):
         chance[met] = fsrs6.recall(stability[met], days, self._weights)
         return chance
 
-    def _days_since(self, cards: Codes) -> Reals:
-        return fsrs6.whole_days(self._day - self._last_seen.take(cards))
-
-    def practise(self, item: Codes, correct: Flags, studying: Flags, seconds: Floats) -> None:
-        cards = (self._first_cards + item)[studying]
-        stability, difficulty = fsrs6.review(
-            self.stability.take(cards),
-            self.difficulty.take(cards),
-            fsrs6.rating_of(correct[studying]),
-            self._days_since(cards),
-            self._weights,
+    def practise(self, correct: Flags, studying: Codes, seconds: Floats) -> None:
+        cards = self._cards[studying]
+        stability, difficulty = self.stability.ravel(), self.difficulty.ravel()
+        rating = fsrs6.rating_of(correct[studying])
+        stability[cards], difficulty[cards] = fsrs6.review(
+            stability[cards], difficulty[cards], rating, self._days[studying], self._weights
         )
-        self.stability.put(cards, stability)
-        self.difficulty.put(cards, difficulty)
 
     def wait(self, days: float) -> None:
         self._day += days
@@ -98,12 +92,16 @@ class _ActRRecall(Recall):
         self._clock = np.zeros(learners)
         self._count = 0
         # Every question searches these, so they take as few bytes as can be.
-        self._item = np.empty((questions, learners), np.min_scalar_type(-self._items))
+        self._item = np.full((questions, learners), _NOT_STUDIED, np.min_scalar_type(-self._items))
         self._time = np.empty((questions, learners))
         self._decay = np.empty((questions, learners), np.float32)
 
-    def of(self, item: Codes) -> Floats:
-        return self._chance(self._strength(item))
+    def ask(self, item: Codes) -> tuple[Floats, float, float]:
+        self._asked = item.astype(self._item.dtype)
+        (same,) = (self._item[: self._count] == self._asked).ravel().nonzero()
+        learner = same % len(item)
+        self._strength = np.bincount(learner, self._traces(same, learner), len(item))
+        return self._chance(self._strength), 0.0, 0.0
 
     def of_all(self, rows: slice) -> Floats:
         studied = self._item[: self._count, rows]
@@ -112,27 +110,22 @@ class _ActRRecall(Recall):
         learner += rows.start
         traces = self._traces(question * len(self._clock) + learner, learner)
         strength = np.bincount(card, traces, studied.shape[1] * self._items)
-        return self._chance(strength.reshape(-1, self._items).astype(float))
+        return self._chance(strength.reshape(-1, self._items))
 
-    def practise(self, item: Codes, correct: Flags, studying: Flags, seconds: Floats) -> None:
-        self._decay[self._count] = self._model.decay + self._model.massing * self._strength(item)
-        self._item[self._count] = np.where(studying, item, _NOT_STUDIED)
+    def practise(self, correct: Flags, studying: Codes, seconds: Floats) -> None:
+        self._decay[self._count] = self._model.decay + self._model.massing * self._strength
+        self._item[self._count][studying] = self._asked[studying]
         self._time[self._count] = self._clock
         self._count += 1
         self._clock += seconds
 
     def wait(self, days: float) -> None:
-        self._clock += self._model.pace * _SECONDS_A_DAY * days
-
-    def _strength(self, item: Codes) -> Floats:
-        same = np.flatnonzero(self._item[: self._count] == item.astype(self._item.dtype))
-        learner = same % len(item)
-        return np.bincount(learner, self._traces(same, learner), len(item)).astype(float)
+        self._clock += self._model.pace * SECONDS_A_DAY * days
 
     def _traces(self, cells: Codes, learner: Codes) -> Floats:
         age = np.maximum(self._clock[learner] - self._time.take(cells), 1)
         return age ** -self._decay.take(cells)
 
-    def _chance(self, strength: Floats) -> Floats:
+    def _chance(self, strength: Counts) -> Floats:
         activation = np.log(np.maximum(strength, _NO_STRENGTH))
         return expit((activation - self._model.threshold) / self._model.noise)

@@ -1,5 +1,7 @@
 """Memory as traces that fade. The same code predicts a log's answers and simulates learners."""
 
+from functools import lru_cache
+
 import numpy as np
 from pydantic import Field
 
@@ -14,6 +16,8 @@ _LIFETIMES = 10.0 ** np.arange(-3, 5)
 _TRACES = len(_LIFETIMES)
 _UP_TO = np.tile(np.tri(_TRACES).T, (2, 1)) / np.arange(1, _TRACES + 1)
 """Multiplying by this adds wrong to right, and averages each trace with the faster ones."""
+_FILLED = np.eye(2).repeat(_TRACES, axis=1)
+"""The traces that a wrong answer fills, and those that a right one does."""
 
 
 class Curve(Parameters):
@@ -33,9 +37,13 @@ class Curve(Parameters):
         by_lifetime[0] *= self.recency
         return np.concatenate([(1 - self.success) * by_lifetime, self.success * by_lifetime])
 
+    @lru_cache  # noqa: B019, as a curve is small and never changes
+    def _kept_weights(self) -> Floats:
+        return self.weights()
+
     def __call__(self, traces: Reals) -> Floats:
         """The log-odds from some cells × traces."""
-        return self.slope * np.log1p(traces @ self.weights())
+        return self.slope * np.log1p(traces.dot(self._kept_weights()))
 
 
 class Traces(Flat):
@@ -78,16 +86,17 @@ class Store:
         left = np.exp((self._day[cells] - day)[:, None] / _LIFETIMES, dtype=np.float32)
         return self._traces.take(cells, axis=0) * np.concatenate([left, left], axis=1)
 
-    def add(self, cells: Codes, day: Floats, correct: Flags, fill: Reals) -> None:
-        """Fill the traces of one practice."""
-        right = fill * correct[:, None]
-        self._traces[cells] = self.at(cells, day) + np.concatenate([fill - right, right], axis=1)
+    def add(self, cells: Codes, day: Floats, left: Reals, added: Reals) -> None:
+        """Put a practice on top of what is `left` on its day."""
+        self._traces[cells] = left + added
         self._day[cells] = day
         self.is_used[cells] = True
 
-    def fill(self, cells: Codes, day: Floats, massing: float) -> Reals:
-        """What a practice of these items adds to each trace, of the item and of its skill alike."""
-        return np.exp(-massing * (self.at(cells, day) @ _UP_TO))
+
+def added_by_practice(left: Reals, correct: Flags, massing: float) -> Reals:
+    """What answers add to the traces of item and skill alike, by what is `left` of the item's."""
+    fill = np.exp(-massing * left.dot(_UP_TO))
+    return np.concatenate([fill, fill], axis=1) * _FILLED.take(correct, axis=0)
 
 
 class _ClassTraces(Recall):
@@ -105,14 +114,19 @@ class _ClassTraces(Recall):
         self._skills = int(skill.max()) + 1
         self._of_skills = Store(len(self._rows) * self._skills)
 
-    def boost(self, item: Codes) -> Floats:
-        traces = self._of_items.at(self._rows * self._items + item, self._day)
-        return self._model.item(traces) + self.boost_of_skill(self._skill[item])
-
-    def boost_of_skill(self, skill: Codes) -> Gains:
+    def ask(self, item: Codes) -> tuple[float, Floats, Gains]:
+        self._asked: list[tuple[Store, Codes, Reals]] = []
+        own = self._model.item(self._look_up(self._of_items, self._rows * self._items + item))
         if not self._model.skill:
-            return 0.0
-        return self._model.skill(self._of_skills.at(self._rows * self._skills + skill, self._day))
+            return 0.0, own, 0.0
+        cells = self._rows * self._skills + self._skill[item]
+        return 0.0, own, self._model.skill(self._look_up(self._of_skills, cells))
+
+    def _look_up(self, store: Store, cells: Codes) -> Reals:
+        """What is left in some cells now. It is kept for the practice that follows."""
+        left = store.at(cells, self._day)
+        self._asked.append((store, cells, left))
+        return left
 
     def boost_of_all(self, rows: slice) -> Floats:
         own = self._table(self._of_items, self._model.item, rows, self._items)
@@ -121,15 +135,15 @@ class _ClassTraces(Recall):
     def boost_of_skills(self, rows: slice) -> Floats:
         return self._table(self._of_skills, self._model.skill, rows, self._skills)
 
-    def practise(self, item: Codes, correct: Flags, studying: Flags, seconds: Floats) -> None:
-        of_item = (self._rows * self._items + item)[studying]
-        day = self._day[studying]
-        fill = self._of_items.fill(of_item, day, self._model.massing)
-        self._of_items.add(of_item, day, correct[studying], fill)
-        if self._model.skill:
-            of_skill = (self._rows * self._skills + self._skill[item])[studying]
-            self._of_skills.add(of_skill, day, correct[studying], fill)
-        self._day += self._model.forgets * seconds / SECONDS_A_DAY
+    def practise(self, correct: Flags, studying: Codes, seconds: Floats) -> None:
+        added = None
+        for store, cells, left in self._asked:
+            left = left.take(studying, axis=0)
+            if added is None:  # the item comes first, and decides for its skill too
+                added = added_by_practice(left, correct[studying], self._model.massing)
+            store.add(cells[studying], self._day[studying], left, added)
+        if self._model.forgets:
+            self._day += seconds / SECONDS_A_DAY
 
     def wait(self, days: float) -> None:
         self._day += self._model.forgets * days

@@ -8,7 +8,7 @@ from scipy.special import expit, ndtri
 from edusim.core.algebra import even_shares
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.drills.items.response import Reals
-from edusim.drills.learning.traces import Store, Traces
+from edusim.drills.learning.traces import Store, Traces, added_by_practice
 from edusim.drills.logs.features import count_earlier
 from edusim.drills.logs.logistic import Logistic
 from edusim.drills.logs.reading import Log
@@ -37,10 +37,10 @@ def follow(log: Log, rows: Codes, learner: Codes, massing: float, answer: Answer
     turn = count_earlier(skill).astype(int)
     for now in np.split(turn.argsort(kind="stable"), np.bincount(turn).cumsum()[:-1]):
         day = days[now]
-        correct = answer(now, of_items.at(item[now], day), of_skills.at(skill[now], day))
-        fill = of_items.fill(item[now], day, massing)
-        of_items.add(item[now], day, correct, fill)
-        of_skills.add(skill[now], day, correct, fill)
+        of_item, of_skill = of_items.at(item[now], day), of_skills.at(skill[now], day)
+        added = added_by_practice(of_item, answer(now, of_item, of_skill), massing)
+        of_items.add(item[now], day, of_item, added)
+        of_skills.add(skill[now], day, of_skill, added)
 
 
 def replayed(log: Log, wanted: Flags, model: Logistic, traces: Traces) -> Floats:

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from edusim.core.arrays import Codes, Columns, Flags, Floats, lend
-from edusim.core.components import Component, is_plug_in
+from edusim.core.components import Component
 from edusim.core.specs import Function, named, slot
 from edusim.drills.items.response import Items, Reals
 from edusim.drills.session.grading import Grading
@@ -18,7 +18,7 @@ DONE = -1
 """In place of an item: this learner is done for this session."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class DrillState:
     """What a real system knows before a question. A plug-in gets a read-only copy."""
 
@@ -76,7 +76,7 @@ class Policy(Component):
     sees_truth: ClassVar[bool] = False
     """Only the oracle does. A plug-in that says so is shown nothing more."""
     sees_grade: ClassVar[bool] = False
-    """Whether it needs the grade at every step. A plug-in always has it."""
+    """Whether it needs `grade` and `wrong_share` at every step. A plug-in always has them."""
 
     grading: Annotated[Grading, slot("grading")] = named("tutor-web", "How answers make the grade.")
 
@@ -106,10 +106,8 @@ def newest_answers(state: DrillState) -> tuple[Codes, Codes, Flags]:
     return who, item[who].astype(np.intp), state.correct[:, -1][who]
 
 
-def choice_of(policy: Policy, state: DrillState, rng: Generator) -> Codes:
-    """Ask a policy for each learner's next item."""
-    if is_plug_in(policy):
-        # The memory is the policy's own, and the session has lent the log once for all steps.
-        lent = lend(replace(state, memory={}, earlier={}))
-        state = replace(lent, memory=state.memory, earlier=state.earlier)
-    return policy(state, rng)
+def lent(state: DrillState) -> DrillState:
+    """A state as a plug-in gets it."""
+    # The memory is the policy's own, and the session has lent the log once for all steps.
+    copy = lend(replace(state, memory={}, earlier={}))
+    return replace(copy, memory=state.memory, earlier=state.earlier)

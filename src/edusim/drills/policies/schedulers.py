@@ -40,36 +40,35 @@ class Scheduler(Policy):
             memory["due"] = np.full((state.learners, state.items), np.inf, np.float32)
             memory["cards"] = np.zeros((state.learners * state.items, self.numbers), np.float32)
             memory["introduced"] = np.zeros(state.learners, np.intp)
-            memory["reached"] = 1  # no item from here on has been asked, so none is due
+            # One index into a flattened matrix is much faster than a row and a column.
+            memory["rows"] = np.arange(state.learners) * state.items
         else:
             self._reschedule(state)
-        # One index into a flattened matrix is much faster than a row and a column.
-        rows = np.arange(state.learners) * state.items
-        introduced = memory["introduced"]
-        saw_next = state.seen.take(rows + np.minimum(introduced, state.items - 1)) > 0
-        introduced += saw_next & (introduced < state.items)
+        rows, introduced = memory["rows"], memory["introduced"]
         if state.step == 0:
             memory["allowed"] = np.minimum(introduced + self.new, state.current.stop)
+            # No item from here on is asked today, so none is due.
+            memory["reach"] = state.current.stop if self.keep_going else memory["allowed"].max()
 
-        first = memory["due"][:, : memory["reached"]].argmin(axis=1)
+        first = memory["due"][:, : memory["reach"]].argmin(axis=1)
         wait = memory["due"].take(rows + first) - state.day
         spare = state.seen[:, : state.current.stop].argmin(axis=1) if self.keep_going else DONE
         chosen = np.where(wait < _AHEAD, first, spare)
         takes_new = (introduced < memory["allowed"]) & (wait >= fsrs6.DAY_ROUNDING)
-        chosen = np.where(takes_new, introduced, chosen)
+        np.putmask(chosen, takes_new, introduced)
         memory["elapsed"] = state.day - state.last_seen.take(rows + chosen)
         return chosen
 
     def _reschedule(self, state: DrillState) -> None:
         memory = state.memory
         who, item, correct = newest_answers(state)
-        cells = who * state.items + item
+        memory["introduced"][who] += item == memory["introduced"][who]
+        cells = memory["rows"][who] + item
         before = memory["cards"].take(cells, axis=0)
         memory["cards"][cells], days = self.review(before, correct, memory["elapsed"][who])
-        memory["reached"] = (item + 1).max(initial=memory["reached"])
         # An error is due a little later today, and after the errors that came before it.
         soon = _AHEAD * (state.step + 1) / (state.step + 100)
-        memory["due"].put(cells, state.last_seen.take(cells) + np.where(correct, days, soon))
+        memory["due"].ravel()[cells] = state.last_seen.take(cells) + np.where(correct, days, soon)
 
 
 class Leitner(Scheduler):
@@ -81,8 +80,8 @@ class Leitner(Scheduler):
 
     def review(self, cards: Reals, correct: Flags, elapsed: Reals) -> tuple[Floats, Floats]:
         """A card's number is its box."""
-        box = np.where(correct, np.minimum(cards[:, 0] + 1, self.boxes), 0).astype(float)
-        return box[:, None], 2 ** (box - 1)
+        box = np.minimum(cards[:, 0].astype(float) + 1, self.boxes) * correct
+        return box[:, None], np.exp2(box - 1)
 
 
 class Sm2(Scheduler):
@@ -117,4 +116,4 @@ class Fsrs(Scheduler):
         rating = fsrs6.rating_of(correct)
         days = fsrs6.whole_days(elapsed)
         after = fsrs6.review(cards[:, 0], cards[:, 1], rating, days, self.weights)
-        return np.column_stack(after), fsrs6.interval(after[0], self.retention, self.weights)
+        return np.array(after).T, fsrs6.interval(after[0], self.retention, self.weights)

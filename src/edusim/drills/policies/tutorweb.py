@@ -21,6 +21,8 @@ _LEVELS_PER_GRADE = 20
 _LEVELS = np.arange(FULL_GRADE * _LEVELS_PER_GRADE + 1)
 _FIRST_OFFERS = 4
 _LATER_OFFERS = 12
+_MARKS_PER_LEVEL = 256
+"""A power of two, so that scaling a height by it is exact."""
 
 
 class TutorWeb(Policy):
@@ -62,8 +64,10 @@ class TutorWeb(Policy):
         easiest_first = pool.start + np.lexsort(
             (tie_breaks, state.wrong_share[pool.start : pool.stop])
         )
-        ladder = self._ladder(state, size)
+        if size not in state.memory:
+            state.memory[size] = _Ladder(self.by_rank(size, _LEVELS / _LEVELS_PER_GRADE))
         level = np.rint(_LEVELS_PER_GRADE * state.grade[rows]).astype(np.intp)[:, None]
+        bias = _bias_by_stamp(state.step)
         highest_bias = BIAS[:, : state.step + 1].max(initial=1)
 
         chosen = np.empty(len(rows), np.intp)
@@ -71,35 +75,39 @@ class TutorWeb(Policy):
         offers = _FIRST_OFFERS if self.repeat_wrong else 1
         while len(waiting):
             rank_luck, taking_luck = rng.random((2, len(waiting), offers))
-            rank = _rungs_below(ladder, level[waiting] + rank_luck) - level[waiting] * size
-            offered = easiest_first[np.minimum(rank, size - 1)]
+            rank = state.memory[size].ranks(level.take(waiting, axis=0), rank_luck)
+            offered = easiest_first.take(rank, mode="clip")
             if not self.repeat_wrong:
                 return offered[:, 0]
-            taken = taking_luck * highest_bias < _bias(state, rows[waiting], offered)
-            chosen[waiting] = offered[np.arange(len(waiting)), taken.argmax(axis=1)]
-            waiting = waiting[~taken.any(axis=1)]
+            stamp = state.memory["stamps"].take(rows[waiting][:, None] * state.items + offered)
+            taken = taking_luck * highest_bias < bias.take(stamp)
+            first_taken = np.arange(0, taken.size, offers) + taken.argmax(axis=1)
+            chosen[waiting] = offered.take(first_taken)
+            waiting = waiting[~taken.take(first_taken)]
             offers = _LATER_OFFERS
         return chosen
 
-    def _ladder(self, state: DrillState, items: int) -> Floats:
-        """The cumulative chances of the ranks at each level of grade, in one rising array.
 
-        Level k runs from k to k + 1, so that one search serves learners of all grades.
-        """
-        key = ("ladder", items)
-        if key not in state.memory:
-            chances = self.by_rank(items, _LEVELS / _LEVELS_PER_GRADE)
-            cumulative = chances.cumsum(axis=1).clip(max=1)
-            state.memory[key] = (cumulative + _LEVELS[:, None]).ravel()
-        return state.memory[key]
+class _Ladder:
+    """The cumulative chances of the ranks at each level of grade, as rungs in one rising array.
 
+    Level k runs from k to k + 1, so that one search serves learners of all grades. Even marks
+    along it say how many rungs lie below them, which spares most draws that search.
+    """
 
-def _rungs_below(ladder: Floats, heights: Floats) -> Codes:
-    """A search in rising order is faster, even with the sort."""
-    order = heights.argsort(axis=None)
-    rungs = np.empty(heights.shape, np.intp)
-    rungs.put(order, ladder.searchsorted(heights.take(order), "right"))
-    return rungs
+    def __init__(self, chances: Floats) -> None:
+        self._items = chances.shape[1]
+        self._rungs = (chances.cumsum(axis=1).clip(max=1) + _LEVELS[:, None]).ravel()
+        next_mark = np.ceil(self._rungs * _MARKS_PER_LEVEL).astype(np.intp)
+        self._below_mark = np.bincount(next_mark).cumsum()
+
+    def ranks(self, level: Codes, luck: Floats) -> Codes:
+        """The ranks that some uniform luck draws, at some levels of grade."""
+        height = (level + luck).ravel()
+        below = self._below_mark[(height * _MARKS_PER_LEVEL).astype(np.intp)]
+        (further,) = (self._rungs.take(below, mode="clip") <= height).nonzero()
+        below[further] = self._rungs.searchsorted(height[further], "right")
+        return below.reshape(luck.shape) - level * self._items
 
 
 def _stamp_latest_answers(state: DrillState) -> None:
@@ -111,9 +119,7 @@ def _stamp_latest_answers(state: DrillState) -> None:
         state.memory["stamps"][np.arange(state.learners), state.asked[:, -1]] = stamps
 
 
-def _bias(state: DrillState, rows: Codes, offered: Codes) -> Floats:
-    """The bias of each item that some learners are offered."""
-    stamp = state.memory["stamps"].take(rows[:, None] * state.items + offered)
-    age = np.where(stamp == 0, _OLD, np.minimum(state.step + 1 - np.abs(stamp), _OLD))
-    was_right = stamp < 0
-    return BIAS.take(was_right * BIAS.shape[1] + age)
+def _bias_by_stamp(step: int) -> Floats:
+    """The bias of an item with each stamp. Negative ones count from the end."""
+    if_wrong, if_right = BIAS.take(np.arange(step, 0, -1), axis=1, mode="clip")
+    return np.concatenate([[1], if_wrong, if_right[::-1]])

@@ -1,6 +1,6 @@
 """One class works through a drill. All learners take each step together."""
 
-from dataclasses import replace
+from bisect import bisect_left
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from edusim.drills.items.response import Items, Reals, batches
 from edusim.drills.learning.familiarity import Familiarity
 from edusim.drills.learning.models import Practice
 from edusim.drills.learning.traces import SECONDS_A_DAY
-from edusim.drills.policies.policy import DONE, DrillState, Policy, choice_of
+from edusim.drills.policies.policy import DONE, DrillState, Policy, lent
 from edusim.drills.session.grading import Grading, grades_from
 from edusim.drills.session.tracker import AbilityTracker
 from edusim.drills.world import EnrolledClass, Scores
@@ -26,8 +26,8 @@ _TIME_SAVED_BY_RECALL = 0.5
 """The share of the time of thinking that a sure recall saves."""
 _MOST_LEAD = -np.log(1 - _TIME_SAVED_BY_RECALL) / _LOG_TIME_PER_LOG_ODDS
 """Memory past these log-odds of success saves no more time, since answering itself takes some."""
-_MOST_SEEN = 255
-"""The times that an item was seen are counted in one byte."""
+_ONCE_MORE = np.arange(1, 257).clip(max=255).astype(np.uint8)
+"""What follows each count of the times that an item was seen. It has one byte."""
 
 
 class Step(NamedTuple):
@@ -70,7 +70,7 @@ class Session:
         enrolled: The class.
         grading: How answers make the grade.
         traced: Whether to keep each question in `trace`, for figures and samples.
-        shows_grade: Whether the caller reads the grade before a learner's session is over.
+        shows_grade: Whether the caller reads `grade` or `wrong_share` before the end.
     """
 
     def __init__(
@@ -87,7 +87,12 @@ class Session:
         self._grading = grading
         self._traced = traced
         has_rule_on_grade = self.world.stop.grade or self.world.behaviour.time_limit
-        self._grades_each_answer = shows_grade or traced or has_rule_on_grade or is_plug_in(grading)
+        can_wait = not (grading.sees_items or is_plug_in(grading))
+        self._grades_each_answer = shows_grade or traced or has_rule_on_grade or not can_wait
+        self._shows_errors = shows_grade
+        (self._guessers,) = enrolled.guessing.nonzero()
+        self._studious = ~enrolled.guessing
+        self._reading_seconds = self.world.behaviour.error_seconds * self._studious
         self._material = self.world.material
         self._learners = len(enrolled.ability)
         # One index into a flattened matrix is much faster than a row and a column.
@@ -129,6 +134,7 @@ class Session:
         self._correct = np.empty((world.most_questions, learners), bool)
         self._took = np.empty((world.most_questions, learners))
         self._questions = 0
+        self._session_starts: list[int] = []
         self._earlier = lend(self.enrolled.earlier)
         self._policy_memory: dict[Any, Any] = {}
         self._begin_session(0)
@@ -141,15 +147,18 @@ class Session:
         """
         if self.finished:
             raise ContractError("no drill is under way. Call reset() first.")
-        item = self._checked(choice)
-        self._go_on_with(self._active & (item != DONE))
-        if self._active.any():
+        return self.advance(self.checked(choice, "the choice has"))
+
+    def advance(self, item: Codes) -> DrillState:
+        """The same, for a choice that is known to be sound."""
+        self._active = self._active & (item != DONE)
+        if np.count_nonzero(self._active):
             luck = _Luck.draw(self._rng, self._learners)
             question = self._answer(np.maximum(item, 0), luck)
             self._learn(question, luck)
             self._record(question)
-            self._let_learners_stop(question, luck)
-        while not (self._active.any() or self.finished):
+            self._active = self._going_on(question, luck)
+        while not (np.count_nonzero(self._active) or self.finished):
             self._end_session()
         return self._state()
 
@@ -190,7 +199,7 @@ class Session:
             on_bank[rows] = self.chances(rows, on_items, items).mean(axis=1)
         reserved = material.reserved
         on_unseen = self.enrolled.ability[:, None] + self.skill_gained()
-        on_reserved = material.items[reserved].chance(on_unseen[:, material.skill[reserved]])
+        on_reserved = material.items.chance(on_unseen[:, material.skill[reserved]], reserved)
         return Scores(bank=on_bank, reserved=on_reserved.mean(axis=1))
 
     @property
@@ -216,24 +225,29 @@ class Session:
         if of_lecture == 0:
             self.questions_of_lecture = np.zeros(self._learners, np.intp)
             self._grade = self.grades[self._lecture]
+            self._answered_until = np.zeros(self._learners, np.intp)
             self.tracker.begin_lecture(self._learners)
         self._step = 0
         self._rng = np.random.default_rng([self.enrolled.luck_seed, number])
         self._active: Flags = ~self.has_quit
-        self._seconds_at_start = self.seconds.copy()
+        self._session_starts.append(self._questions)
+        self._today = np.full(self._learners, self.day)
+        self._time_is_up = self.seconds + 60 * (self.world.stop.minutes or np.inf)
         self._right_answers = np.zeros(self._learners, int)
         self._errors_in_a_row = np.zeros(self._learners, int)
 
     def _end_session(self) -> None:
         world = self.world
         following = self._session + 1
-        if following == world.lectures * world.sessions.count:
-            self.finished = True
-            return
         if of_lecture := following % world.sessions.count:
             self.forget(world.sessions.days_before(of_lecture))
-        elif world.fading:
-            self.forget(world.fading.lecture_days)
+        else:
+            self._settle_grades()
+            if self._lecture + 1 == world.lectures:
+                self.finished = True
+                return
+            if world.fading:
+                self.forget(world.fading.lecture_days)
         self._begin_session(following)
 
     # What the caller sees and gives
@@ -262,7 +276,8 @@ class Session:
             memory=self._policy_memory,
         )
 
-    def _checked(self, choice: ArrayLike) -> Codes:
+    def checked(self, choice: ArrayLike, blame: str) -> Codes:
+        """A choice as items. If it is none, the message starts with `blame`."""
         item = np.asarray(choice)
         shape = (self._learners,)
         last = len(self._material.items) - 1
@@ -275,37 +290,41 @@ class Session:
             fault = f"item {stray}; items run from 0 to {last}, and −1 stops a learner"
         else:
             return item.astype(np.intp)
-        raise ContractError(f"the choice has {fault}.", "bad choice", fault=fault)
+        raise ContractError(f"{blame} {fault}.")
 
     # The parts of a step
 
     def _answer(self, item: Codes, luck: _Luck) -> Step:
         behaviour = self.world.behaviour
-        guessing = self.enrolled.guessing
-        asked = self._material.items[item]
-        skill = self._material.skill[item]
-        ability = self.enrolled.ability + self.learned.take(self._skill_cells + skill)
-        with_memory = ability + self.remembered.take(self._item_cells + item)
+        items = self._material.items
+        difficulty = items.b[item]
+        # Learning from the answer needs these too.
+        self._skill = self._material.skill[item]
+        self._of_skill = self._skill_cells + self._skill
+        self._of_item = self._item_cells + item
+        ability = self.enrolled.ability + self.learned.ravel()[self._of_skill]
+        with_memory = ability + self.remembered.ravel()[self._of_item]
+        recall = None
         if self.recall:
-            with_memory += self.recall.boost(item)
-            ability += self.recall.boost_of_skill(skill)
-        chance = asked.chance(with_memory)
-        fluency = np.minimum(with_memory, np.maximum(ability, asked.b + _MOST_LEAD))
-        thinking = behaviour.seconds * np.exp(_LOG_TIME_PER_LOG_ODDS * (asked.b - fluency))
-        if self.recall:
-            recall = self.recall.of(item)
-            chance = chance + (1 - chance) * recall
-            thinking *= 1 - _TIME_SAVED_BY_RECALL * recall
-        chance = np.where(guessing, behaviour.guess_chance, chance)
+            recall, own_boost, skill_boost = self.recall.ask(item)
+            with_memory += own_boost + skill_boost
+            ability += skill_boost
+        chance = items.chance(with_memory, item)
+        fluency = np.minimum(with_memory, np.maximum(ability, difficulty + _MOST_LEAD))
+        seconds = behaviour.seconds * np.exp(_LOG_TIME_PER_LOG_ODDS * (difficulty - fluency))
+        if isinstance(recall, np.ndarray):
+            chance += (1 - chance) * recall
+            seconds *= 1 - _TIME_SAVED_BY_RECALL * recall
+        chance[self._guessers] = behaviour.guess_chance
         correct = self._active & (luck.answer < chance)
 
-        median_seconds = np.where(guessing, behaviour.guess_seconds, thinking)
-        seconds = median_seconds * np.exp(_LOG_TIME_SD * luck.time)
+        seconds[self._guessers] = behaviour.guess_seconds
+        seconds *= np.exp(_LOG_TIME_SD * luck.time)
         if behaviour.time_limit:
             allowed = behaviour.time_limit.seconds(self._grade)
             correct &= seconds <= allowed
             seconds = np.minimum(seconds, allowed)
-        reading = np.where(guessing | correct, 0.0, behaviour.error_seconds)
+        seconds += self._reading_seconds * ~correct
         return Step(
             active=self._active,
             item=item,
@@ -313,43 +332,39 @@ class Session:
             ability=ability,
             chance=chance,
             correct=correct,
-            seconds=self._active * (seconds + reading),
-            day=np.full(self._learners, self.day),
+            seconds=self._active * seconds,
+            day=self._today,
         )
 
     def _learn(self, question: Step, luck: _Luck) -> None:
-        item = question.item
-        skill = self._material.skill[item]
-        of_item = self._item_cells + item
-        of_skill = self._skill_cells + skill
-        studying = question.active & ~self.enrolled.guessing
+        learned = self.learned.ravel()
         practice = Practice(
             chance=question.chance,
             correct=question.correct,
-            learned=self.learned.take(of_skill),
+            learned=learned[self._of_skill],
             luck=luck.learning,
             number=self.questions_of_lecture,
         )
         skills = self._material.skills
-        readiness = skills.readiness(self.enrolled.ability, self.learned, skill)
-        share = np.multiply(
-            studying * readiness, self.familiarity.novelty.take(of_item), dtype=float
-        )
-        self.learned.ravel()[of_skill] += self.world.learning.taught(practice, self.rate, share)
-        self.familiarity.practise(of_item[studying])
-        self.wasted += question.active & (question.ability >= skills.mastery[skill])
-
+        (studying,) = (question.active & self._studious).nonzero()
+        studied = self._of_item[studying]
+        share = np.zeros(self._learners)
+        share[studying] = self.familiarity.novelty.ravel()[studied]
+        share *= skills.readiness(self.enrolled.ability, self.learned, self._skill)
+        learned[self._of_skill] += self.world.learning.taught(practice, self.rate, share)
+        self.familiarity.practise(studied)
+        self.wasted += question.active & (question.ability >= skills.mastery[self._skill])
         if self.recall:
-            self.recall.practise(item, question.correct, studying, question.seconds)
-        times = self.seen.take(of_item)
-        times += question.active & (times < _MOST_SEEN)
-        self.seen.put(of_item, times)
-        self.last_seen.put(of_item[question.active], self.day)
+            self.recall.practise(question.correct, studying, question.seconds)
 
     def _record(self, question: Step) -> None:
         active = question.active
         if self._traced:
             self.trace.append(question)
+        asked = self._of_item[active]
+        seen = self.seen.ravel()
+        seen[asked] = _ONCE_MORE.take(seen[asked])
+        self.last_seen.ravel()[asked] = self.day
         self._asked[self._questions] = np.where(active, question.item, DONE)
         self._correct[self._questions] = question.correct
         self._took[self._questions] = question.seconds
@@ -357,68 +372,64 @@ class Session:
         self._step += 1
         self.questions_of_lecture += active
         self.seconds += question.seconds
-        self._right_answers += question.correct
-        counted = active
-        if self.world.first_tries_only:
-            counted = active & (self.seen.take(self._item_cells + question.item) == 1)
+        counted = active & (seen[self._of_item] == 1) if self.world.first_tries_only else active
         self.tracker.observe(question.item, question.correct, counted)
+        if self._shows_errors:
+            self.tracker.count_errors(question.item[counted], question.correct[counted])
         if self._grades_each_answer:
-            self._update_grades(active)
+            self._update_grades(active, self._questions)
+        else:
+            self._answered_until[active] = self._questions
 
-    def _go_on_with(self, active: Flags) -> None:
-        """Where nothing has read the grade so far, those who stop get theirs now."""
-        stopping = self._active & ~active
-        if self._step and not self._grades_each_answer and np.count_nonzero(stopping):
-            self._update_grades(stopping)
-        self._active = active
+    def _settle_grades(self) -> None:
+        """Where nothing has read the grades of a lecture, each learner's latest session counts."""
+        for end in set(self._answered_until.tolist()) - {0}:
+            self._update_grades(self._answered_until == end, end)
 
-    def _update_grades(self, who: Flags) -> None:
-        today = slice(self._questions - self._step, self._questions)
+    def _update_grades(self, who: Flags, end: int) -> None:
+        """Grade the session that holds question number `end`, up to that question."""
+        span = slice(self._session_starts[bisect_left(self._session_starts, end) - 1], end)
         difficulty = self.tracker.bank.b
-        grades = grades_from(
-            self._grading, self._correct[today].T, self._asked[today].T, difficulty
-        )
+        grades = grades_from(self._grading, self._correct[span].T, self._asked[span].T, difficulty)
         np.copyto(self._grade, grades, where=who)
 
-    def _let_learners_stop(self, question: Step, luck: _Luck) -> None:
+    def _going_on(self, question: Step, luck: _Luck) -> Flags:
+        """Who has met none of the rules that end a session, and does not quit."""
+        stop = self.world.stop
         behaviour = self.world.behaviour
-        going_on = question.active & ~self._done()
+        if self._step == stop.after:
+            return np.zeros(self._learners, bool)
+        going_on = question.active & (self.seconds < self._time_is_up)
+        if stop.right:
+            self._right_answers += question.correct
+            going_on &= self._right_answers < stop.right
+        if stop.grade:
+            going_on &= self._grade < stop.grade
+        if stop.mastery:
+            lecture = self._material.lectures[self._lecture]
+            going_on &= self.tracker.ability < self.tracker.ability_for(stop.mastery, lecture)
         if behaviour.quitting:
             self._errors_in_a_row = np.where(question.correct, 0, self._errors_in_a_row + 1)
             fed_up = self._errors_in_a_row >= behaviour.patience
             self.has_quit |= going_on & fed_up & (luck.quitting < behaviour.quitting)
-        self._go_on_with(going_on & ~self.has_quit)
-
-    def _done(self) -> Flags:
-        """Who has met one of the rules that end a session."""
-        stop = self.world.stop
-        done = np.full(self._learners, self._step == stop.after)
-        if stop.right:
-            done |= self._right_answers >= stop.right
-        if stop.grade:
-            done |= self._grade >= stop.grade
-        if stop.minutes:
-            done |= self.seconds >= self._seconds_at_start + 60 * stop.minutes
-        if stop.mastery:
-            lecture = self._material.lectures[self._lecture]
-            done |= self.tracker.ability >= self.tracker.ability_for(stop.mastery, lecture)
-        return done
+            going_on &= ~self.has_quit
+        return going_on
 
 
 def play(enrolled: EnrolledClass, policy: Policy, rng: Generator, traced: bool = False) -> Session:
     """Drive a session to its end with a policy, which draws from `rng`."""
-    session = Session(enrolled, policy.grading, traced, policy.sees_grade or is_plug_in(policy))
+    is_ours = not is_plug_in(policy)
+    session = Session(enrolled, policy.grading, traced, policy.sees_grade or not is_ours)
     state = session.reset()
-    truth = {"session": session}
+    if policy.sees_truth and is_ours:
+        state.memory["session"] = session
     while not session.finished:
-        if policy.sees_truth and not is_plug_in(policy):
-            state = replace(state, memory=truth)
-        choice = choice_of(policy, state, rng)
-        try:
-            state = session.step(choice)
-        except ContractError as error:
-            if error.kind != "bad choice":
-                raise
-            fault = error.fields["fault"]
-            raise ContractError(f"the policy {name_of(policy)} returned {fault}.") from None
+        if is_ours:
+            item = policy(state, rng)
+        else:
+            item = session.checked(
+                policy(lent(state), rng), f"the policy {name_of(policy)} returned"
+            )
+        state = session.advance(item)
+    state.memory.pop("session", None)  # or else only the garbage collector could free it
     return session

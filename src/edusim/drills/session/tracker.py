@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scipy.special import expit
 
 from edusim.core.arrays import Codes, Columns, Flags, Floats
-from edusim.drills.items.response import Items, Reals
+from edusim.drills.items.response import Items, Places, Reals
 
 _GRID = np.linspace(-5, 7, 49)
 """The abilities on which a posterior is kept."""
@@ -46,7 +46,7 @@ def earlier_log(items: Items, answers: int, ability_sd: float, rng: Generator) -
     learner, order = np.divmod(np.arange(answers), _ANSWERS_EACH)
     item = rng.integers(len(items), size=answers)
     true_ability = ability_sd * rng.standard_normal(learners)
-    correct = rng.random(answers) < items[item].chance(true_ability[learner])
+    correct = rng.random(answers) < items.chance(true_ability[learner], item)
     return {"learner": learner, "item": item, "order": order, "correct": correct}
 
 
@@ -94,57 +94,59 @@ class AbilityTracker:
         count = len(record.difficulty)
         # Estimated items share the record's difficulties, and so follow its updates.
         self.bank = true_items or Items(np.ones(count), self._record.difficulty, np.zeros(count))
+        self._singles = self.bank.as_float32()
+        self.count_errors(np.empty(0, np.intp), np.empty(0, bool))
 
     def begin_lecture(self, learners: int) -> None:
         """Start afresh. Each lecture is a new skill, so the last one says nothing of it."""
         self.ability = np.zeros(learners)
         self._posterior = np.tile(np.exp(-(_GRID_32**2) / 2), (learners, 1))
 
-    @property
-    def wrong_share(self) -> Floats:
-        """The share of each item's answers that were wrong."""
-        answers = self._record.answers
-        share = self._record.wrong / np.maximum(answers, 1)
-        return np.where(answers > _TOO_FEW_ANSWERS, share, 0.5)
+    def count_errors(self, item: Codes, correct: Flags) -> None:
+        """Take some answers into `wrong_share`, the share of each item's that were wrong."""
+        record = self._record
+        record.answers += np.bincount(item, minlength=len(self.bank))
+        record.wrong += np.bincount(item, ~correct, len(self.bank))
+        share = record.wrong / np.maximum(record.answers, 1)
+        self.wrong_share = np.where(record.answers > _TOO_FEW_ANSWERS, share, 0.5)
 
     def ability_for(self, share: float, items: range) -> float:
         """The ability at which a learner is expected to answer a share of some items."""
-        curve = self.bank[items.start : items.stop].chance(_GRID[:, None]).mean(axis=1)
+        curve = self.bank.chance(_GRID[:, None], slice(items.start, items.stop)).mean(axis=1)
         return float(np.interp(share, curve, _GRID))
 
     def observe(self, item: Codes, correct: Flags, active: Flags) -> None:
         """Take in one answer from each active learner."""
         # Items and abilities are each updated from the other's value before these answers.
         likelihood = self._likelihood(item, correct)
-        self._update_items(item, correct, active)
+        if self._estimates_items:
+            self._update_items(item[active], correct[active], self.ability[active])
         likelihood *= self._posterior
         likelihood += _LEAST_DENSITY
-        posterior = likelihood @ self._drift
-        posterior /= (posterior @ _ONES)[:, None]  # faster than a sum
-        self.ability = np.where(active, posterior @ _GRID_32, self.ability)
-        resting = (~active).nonzero()
-        posterior[resting] = self._posterior[resting]
+        posterior = likelihood.dot(self._drift)
+        posterior /= posterior.dot(_ONES)[:, None]  # faster than a sum
+        self.ability = np.where(active, posterior.dot(_GRID_32), self.ability)
+        (resting,) = (~active).nonzero()
+        posterior[resting] = self._posterior.take(resting, axis=0)
         self._posterior = posterior
 
     def _likelihood(self, item: Codes, correct: Flags) -> Reals:
         """Learners × the grid: the chance of each one's answer."""
-        items = self.bank
+        which: Places = np.s_[:, None]
         # Each item is worked out once, unless there are more items than answers.
-        if len(items) > len(item):
-            items, item = items[item], np.arange(len(item))
-        right = items.as_float32()[:, None].chance(_GRID_32)
-        return np.concatenate([1 - right, right]).take(item + len(items) * correct, axis=0)
+        if len(self.bank) > len(item):
+            which, item = item[:, None], np.arange(len(item))
+        right = self._singles.chance(_GRID_32, which)
+        return np.concatenate([1 - right, right]).take(item + len(right) * correct, axis=0)
 
-    def _update_items(self, item: Codes, correct: Flags, active: Flags) -> None:
+    def _update_items(self, item: Codes, correct: Flags, ability: Floats) -> None:
         record = self._record
-        count = len(self.bank)
-        record.answers += np.bincount(item, active, count)
-        record.wrong += np.bincount(item, active & ~correct, count)
-        if self._estimates_items:
-            expected = expit(self.ability - record.difficulty[item])
-            record.inverse_variance += np.bincount(item, active * expected * (1 - expected), count)
-            surprise = np.bincount(item, active * (expected - correct), count)
-            record.difficulty += surprise / record.inverse_variance
+        count = len(record.difficulty)
+        expected = expit(ability - record.difficulty[item])
+        record.inverse_variance += np.bincount(item, expected * (1 - expected), count)
+        surprise = np.bincount(item, expected - correct, count)
+        record.difficulty += surprise / record.inverse_variance
+        self._singles.b[:] = record.difficulty
 
 
 def _drift_matrix(sd: float) -> Reals:
