@@ -272,3 +272,19 @@ def test_grades_are_the_same_whether_or_not_each_step_reads_them(policy, grading
     unread, read = (play(enrolled, policy, rng(), traced).grades for traced in (False, True))
     assert read.std() > 0
     np.testing.assert_allclose(unread, read)
+
+
+def test_the_times_seen_stop_at_255():
+    run = session("uniform", learners=2, items=1, stop={"after": 260})
+    assert run.seen.tolist() == [[255], [255]]
+
+
+def test_a_learner_who_skips_a_session_keeps_the_grade_of_the_last():
+    enrolled = draw(kind="drill", learners=20, sessions=2, stop={"after": 8})
+    driven = Session(enrolled, make("grading", "all"), shows_grade=False)
+    state = driven.reset()
+    skips = np.arange(20) < 10
+    while not driven.finished:
+        state = driven.step(np.where(skips & (state.day > 0), -1, state.step))
+    first, second = 10 * state.correct.reshape(20, 2, 8).mean(axis=2).T
+    assert driven.grades[0] == pytest.approx(np.where(skips, first, second))

@@ -13,7 +13,7 @@ from scipy.stats import norm
 from edusim.drills import fsrs6
 from edusim.drills.items.response import Items
 from edusim.drills.learning.models import Practice
-from edusim.drills.logs.features import History, count_earlier
+from edusim.drills.logs.features import count_earlier, count_terms, tutor_web_terms
 from edusim.drills.logs.reading import Log
 from edusim.drills.logs.tracing import Sequences, fit_tracing
 from edusim.drills.report.sections import glance
@@ -260,6 +260,6 @@ def test_a_logs_terms_count_only_earlier_rows():
         notes=[],
     )
     assert list(count_earlier(log.learner, log.item)) == [0, 0, 1, 0]
-    counts = np.expm1(pd.DataFrame(History(log).count_terms()))
+    counts = np.expm1(pd.DataFrame(count_terms(log)))
     assert list(counts.iloc[2]) == approx([1, 0, 1, 1, 1, 2])
-    assert list(History(log).tutor_web_terms(log.marked)["rankdiff"]) == [0, 1, 0, 1]
+    assert list(tutor_web_terms(log, log.marked)["rankdiff"]) == [0, 1, 0, 1]

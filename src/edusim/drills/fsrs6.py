@@ -26,7 +26,7 @@ DAY_ROUNDING = 1e-3
 """Days are kept in single precision, so a whole number of them may fall short by this."""
 
 _LEAST_STABILITY = 0.001
-LONGEST_INTERVAL = 36500
+LONGEST_INTERVAL = 36500.0
 
 
 def rating_of(correct: Flags) -> Codes:
@@ -48,7 +48,7 @@ def recall(stability: Reals, days: Reals, w: Weights = WEIGHTS) -> Floats:
 def interval(stability: Reals, retention: float, w: Weights = WEIGHTS) -> Floats:
     """The whole days until recall falls to `retention`."""
     days = stability / _factor(w) * (retention ** (-1 / w[20]) - 1)
-    return _within(np.rint(days), 1, LONGEST_INTERVAL)
+    return np.rint(days).clip(1.0, LONGEST_INTERVAL)
 
 
 def review(
@@ -71,12 +71,7 @@ def review(
 
     first_d_if_easy = terms[1, -1]
     d = w[7] * first_d_if_easy + (1 - w[7]) * (d + harder * (10 - d))
-    return np.maximum(s, _LEAST_STABILITY), _within(np.where(is_new, first_d, d), 1, 10)
-
-
-def _within(values: Reals, least: float, most: float) -> Floats:
-    """For a few cards, this takes half the time of `clip`."""
-    return np.minimum(np.maximum(values, least), most)
+    return np.maximum(s, _LEAST_STABILITY), np.where(is_new, first_d, d).clip(1.0, 10.0)
 
 
 def _after_days(

@@ -63,5 +63,4 @@ class DrillTrial(Drill):
         return cohort, truth
 
     def _share_right(self, ability: Floats, luck: Floats) -> Floats:
-        test = self.material.items[self.material.reserved]
-        return (luck < test.chance(ability)).mean(axis=1)
+        return (luck < self.material.items.chance(ability, self.material.reserved)).mean(axis=1)

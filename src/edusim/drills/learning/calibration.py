@@ -138,7 +138,7 @@ class _LargeClass:
         self._practised = self.skill[asking.item]
         learned = self.learned[_ROWS, self._practised]
         memory = familiarity.remembered[_ROWS, asking.place]
-        chance = self.items[asking.item].chance(self._ability + learned + memory)
+        chance = self.items.chance(self._ability + learned + memory, asking.item)
         self._practice = Practice(
             luck=asking.learning_luck,
             correct=asking.answer_luck < chance,

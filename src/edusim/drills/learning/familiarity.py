@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from edusim.core.arrays import Codes
-from edusim.drills.learning.models import Learning, memory_from
+from edusim.core.arrays import Codes, lend
+from edusim.drills.learning.models import Learning
 
 _EXPOSURES = np.arange(256.0)
 """Beyond the last of these, memory grows no more."""
@@ -23,7 +23,7 @@ class Familiarity:
         """Learners × items: the share of a new item's gain in skill that this one would give."""
         self._exposures = np.zeros(shape, np.float32)
         self._left_by_a_repeat = 1 - repeat_decay
-        self._memory = memory_from(model, _EXPOSURES.astype(int))
+        self._memory = model.remembered(lend(_EXPOSURES.astype(int)))
         self._adds_memory = bool(self._memory.any())
 
     def practise(self, cells: Codes) -> None:

@@ -26,7 +26,7 @@ _LEAST_STEP = 0.1
 """Past the peak of tutor-web's quadratic, this is left for calibration to scale."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Practice:
     """One question for each learner, just answered. A plug-in gets a read-only copy."""
 
@@ -131,11 +131,6 @@ class Learning(Component):
                     practice, correct=np.full(len(share), correct), luck=np.full(len(share), luck)
                 )
                 yield chance / len(_LUCKS), self.taught(case, rate, share)
-
-
-def memory_from(model: Learning, times: Counts) -> Floats:
-    """Ask a model what is remembered of items that were seen so many times."""
-    return model.remembered(lend(times) if is_plug_in(model) else times)
 
 
 class NoLearning(Learning):

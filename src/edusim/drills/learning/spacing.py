@@ -64,12 +64,8 @@ class _FsrsRecall(Recall):
         return fsrs6.recall(self.stability.take(self._cards), self._days, self._weights), 0.0, 0.0
 
     def of_all(self, rows: slice) -> Reals:
-        stability = self.stability[rows]
-        chance = np.zeros(stability.shape, np.float32)
-        met = stability > 0
-        days = fsrs6.whole_days(self._day - self._last_seen[rows][met])
-        chance[met] = fsrs6.recall(stability[met], days, self._weights)
-        return chance
+        days = fsrs6.whole_days(self._day - self._last_seen[rows])
+        return fsrs6.recall(self.stability[rows], days, self._weights)
 
     def practise(self, correct: Flags, studying: Codes, seconds: Floats) -> None:
         cards = self._cards[studying]

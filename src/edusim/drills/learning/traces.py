@@ -136,12 +136,10 @@ class _ClassTraces(Recall):
         return self._table(self._of_skills, self._model.skill, rows, self._skills)
 
     def practise(self, correct: Flags, studying: Codes, seconds: Floats) -> None:
-        added = None
+        _, _, of_item = self._asked[0]
+        added = added_by_practice(of_item, correct, self._model.massing).take(studying, axis=0)
         for store, cells, left in self._asked:
-            left = left.take(studying, axis=0)
-            if added is None:  # the item comes first, and decides for its skill too
-                added = added_by_practice(left, correct[studying], self._model.massing)
-            store.add(cells[studying], self._day[studying], left, added)
+            store.add(cells[studying], self._day[studying], left.take(studying, axis=0), added)
         if self._model.forgets:
             self._day += seconds / SECONDS_A_DAY
 

@@ -13,9 +13,11 @@ _FEWEST_ANSWERS = 30
 def curves_of(log: Log, chances: Floats) -> pd.DataFrame:
     """The share right by try at a skill: as observed, and by the `chances` that are not NaN."""
     rows = np.isfinite(chances) & log.marked
-    tries = count_earlier(log.learner, log.skill)[rows]
-    observed = _by_try(log.learner[rows], tries, log.correct[rows])
-    misses = _by_try(log.learner[rows], tries, (chances - log.correct)[rows])
+    tries = count_earlier(log.learner, log.skill)[rows] + 1
+    observed, misses = (
+        _by_try(log.learner[rows], tries, marks[rows])
+        for marks in (log.correct, chances - log.correct)
+    )
     return pd.DataFrame(
         {
             "answers": observed["answers"],
@@ -27,14 +29,13 @@ def curves_of(log: Log, chances: Floats) -> pd.DataFrame:
     )
 
 
-def _by_try(learner: Codes, tries: Floats, correct: Floats) -> pd.DataFrame:
+def _by_try(learner: Codes, tries: Codes, correct: Floats) -> pd.DataFrame:
     """The share right at each try that has enough answers, with its error clustered by learner."""
-    rows = pd.DataFrame({"try": tries.astype(int) + 1, "learner": learner, "correct": correct})
-    marks = rows.groupby("try")["correct"]
-    residuals = (rows["correct"] - marks.transform("mean")).groupby([rows["try"], rows["learner"]])
+    marks = pd.Series(correct).groupby(tries)
+    residuals = (correct - marks.transform("mean")).groupby([tries, learner])
     answers = marks.size()
-    se = np.sqrt((residuals.sum() ** 2).groupby("try").sum()) / answers
-    table = pd.DataFrame({"answers": answers, "right": marks.mean(), "se": se})
+    se = np.sqrt((residuals.sum() ** 2).groupby(level=0).sum()) / answers
+    table = pd.DataFrame({"answers": answers, "right": marks.mean(), "se": se}).rename_axis("try")
     return table[answers >= min(_FEWEST_ANSWERS, answers.max())]
 
 

@@ -19,9 +19,10 @@ from edusim.core.threads import single_threaded
 from edusim.core.wording import command_on
 from edusim.drills.items.bank import MOST_ITEMS
 from edusim.drills.logs.curves import curves_of, distance
+from edusim.drills.logs.features import pairs
 from edusim.drills.logs.fitting import MODELS, Fits, fit_log
 from edusim.drills.logs.reading import Log, LogOptions, read_log
-from edusim.drills.logs.replay import pairs, replayed
+from edusim.drills.logs.replay import replayed
 from edusim.drills.logs.scenario import scenario_like
 
 if TYPE_CHECKING:

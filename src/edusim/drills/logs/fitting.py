@@ -7,7 +7,7 @@ import numpy as np
 
 from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import InputError
-from edusim.drills.logs.features import History, Terms, count_earlier
+from edusim.drills.logs.features import count_earlier, count_terms, tutor_web_terms
 from edusim.drills.logs.logistic import NO_ITEM, Logistic, LogRows, fit_logistic
 from edusim.drills.logs.memory import FittedTraces, fit_traces
 from edusim.drills.logs.reading import Log
@@ -47,7 +47,6 @@ def fit_log(
     if len(set(log.correct[testing])) < 2:
         raise InputError("the held-out fifth of the learners needs both right and wrong answers.")
 
-    history = History(log)
     traces = fit_traces(log, training)
     models = {}
     held_out = {}
@@ -55,12 +54,12 @@ def fit_log(
         if name == "bkt":
             tracing, _ = fit_tracing(_sequences(log, training), log.skill.max() + 1)
             held_out[name] = tracing.one_step_ahead(_sequences(log, testing))
-        elif name == "traces":
-            models[name] = traces.model
-            held_out[name] = traces.model.one_step_ahead(traces.answers[testing])
         else:
-            data = _data_of(name, log, history, training)
-            models[name] = fit_logistic(data[training], len(log.item_names))
+            is_fitted = name == "traces"
+            data = traces.answers if is_fitted else _data_of(name, log, training)
+            models[name] = (
+                traces.model if is_fitted else fit_logistic(data[training], len(log.item_names))
+            )
             held_out[name] = models[name].one_step_ahead(data[testing])
         done()
 
@@ -74,22 +73,11 @@ def fit_log(
     )
 
 
-def _data_of(name: str, log: Log, history: History, training: Flags) -> LogRows:
+def _data_of(name: str, log: Log, training: Flags) -> LogRows:
     if name == "tutor-web":
-        answers = _answers(log, history.tutor_web_terms(training))
+        answers = LogRows.of(log, tutor_web_terms(log, training))
         return replace(answers, item=np.full(len(log.item), NO_ITEM))
-    return _answers(log, history.count_terms() if name == "counts" else {})
-
-
-def _answers(log: Log, terms: Terms) -> LogRows:
-    features = np.array(list(terms.values())).reshape(len(terms), len(log.item)).T
-    return LogRows(
-        learner=log.learner,
-        item=log.item,
-        correct=log.correct,
-        features=features,
-        terms=tuple(terms),
-    )
+    return LogRows.of(log, count_terms(log) if name == "counts" else {})
 
 
 def _sequences(log: Log, rows: Flags) -> Sequences:
@@ -101,7 +89,7 @@ def _stops_at_mastery(log: Log) -> bool:
     learner = log.learner[log.marked]
     skill = log.skill[log.marked]
     wrong = log.correct[log.marked] == 0
-    place = count_earlier(learner, skill).astype(int)
+    place = count_earlier(learner, skill)
     is_last = count_earlier(learner[::-1], skill[::-1])[::-1] == 0
     # Compared at the same place in a sequence, so that learning alone does not look like it.
     share_wrong = np.bincount(place, wrong) / np.bincount(place)

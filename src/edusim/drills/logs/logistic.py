@@ -5,10 +5,7 @@ the slopes where learners stop because of their answers. Each learner's integral
 around their own likeliest ability, since one grid for all has false optima where answers are many.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
@@ -16,6 +13,8 @@ from scipy.special import expit, softmax
 
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.drills.items.response import Reals
+from edusim.drills.logs.features import Terms
+from edusim.drills.logs.reading import Log
 from edusim.predictors.linear import centre_and_scale
 
 NO_ITEM = -1
@@ -36,26 +35,8 @@ _CLOSE_ENOUGH = 0.1
 _LOG_SD_RANGE = (-4, 3)
 _LEAST_CHANCE = 1e-300
 _BATCH_ROWS = 4000
-_FEWEST_NODES = 21
-_MOST_NODES = 201
+_GRID_SIZES = (21, 201)
 _NODES_PER_ROOT_ANSWER = 2.8
-
-
-class Abilities(NamedTuple):
-    """The standard abilities over which a learner's own is integrated out."""
-
-    nodes: Floats
-    log_prior: Floats
-
-
-class Batch(NamedTuple):
-    """The answers of a few whole learners."""
-
-    rows: slice
-    starts: Codes
-    """Where each learner starts, within the batch."""
-    learner: Codes
-    """Each row's learner, counted within the batch."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +50,17 @@ class LogRows:
     """Rows × terms."""
     terms: tuple[str, ...]
 
+    @classmethod
+    def of(cls, log: Log, terms: Terms) -> "LogRows":
+        """All rows of a log."""
+        return cls(
+            learner=log.learner,
+            item=log.item,
+            correct=log.correct,
+            features=np.reshape(list(terms.values()), (len(terms), len(log.item))).T,
+            terms=tuple(terms),
+        )
+
     def __getitem__(self, rows: Flags) -> "LogRows":
         return replace(
             self,
@@ -77,26 +69,6 @@ class LogRows:
             correct=self.correct[rows],
             features=self.features[rows],
         )
-
-    def grid(self) -> Abilities:
-        """A grid that is fine enough. More answers pin an ability down more finely."""
-        answers_each = len(self.learner) / len(np.unique(self.learner))
-        count = np.clip(_NODES_PER_ROOT_ANSWER * answers_each**0.5, _FEWEST_NODES, _MOST_NODES)
-        nodes = np.linspace(-4, 4, int(count))
-        return Abilities(nodes, np.log(softmax(-(nodes**2) / 2)))
-
-    def batches(self) -> Iterator[Batch]:
-        """A few learners at a time, so that a matrix of rows by abilities stays in the cache."""
-        starts = np.flatnonzero(np.diff(self.learner, prepend=-1))
-        first_learners = np.flatnonzero(np.diff(starts // _BATCH_ROWS, prepend=-1))
-        all_edges = np.append(starts, len(self.learner))
-        for first, stop in pairwise([*first_learners, len(starts)]):
-            edges = all_edges[first : stop + 1]
-            yield Batch(
-                rows=slice(edges[0], edges[-1]),
-                starts=edges[:-1] - edges[0],
-                learner=np.repeat(np.arange(stop - first), np.diff(edges)),
-            )
 
 
 @dataclass(frozen=True)
@@ -110,7 +82,8 @@ class Logistic:
     difficulty: Floats
     """Each item's, around 0. A further 0 at the end serves `NO_ITEM`."""
     ability_sd: float
-    grid: Abilities
+    grid: Floats
+    """The standard abilities over which a prediction integrates."""
     fitted: Floats
     """The log-odds of each answer that it was fitted to, at the learner's likeliest ability."""
 
@@ -121,22 +94,20 @@ class Logistic:
 
     def one_step_ahead(self, answers: LogRows) -> Floats:
         """The chance of each answer, knowing only that learner's earlier ones."""
-        predicted = np.empty(len(answers.learner))
-        for rows, starts, learner in answers.batches():
-            chances = self._chances(answers, rows)
+        log_odds = self.intercept + answers.features @ self.slopes - self.difficulty[answers.item]
+        first_row = answers.learner.searchsorted(answers.learner)
+        predicted = np.empty(len(first_row))
+        # A few whole learners at a time, so that a matrix of rows by abilities stays in the cache.
+        cuts = np.flatnonzero(np.diff(first_row // _BATCH_ROWS)) + 1
+        for rows in np.split(np.arange(len(first_row)), cuts):
+            chances = expit(log_odds[rows, None] + self.ability_sd * self.grid)
             wrong = 1 - answers.correct[rows, None]
             log_likelihood = np.log(np.abs(chances - wrong) + _LEAST_CHANCE)
             of_earlier_rows = log_likelihood.cumsum(axis=0) - log_likelihood
-            of_earlier_learners = of_earlier_rows[starts][learner]
-            posterior = softmax(self.grid.log_prior + of_earlier_rows - of_earlier_learners, axis=1)
+            of_earlier_learners = of_earlier_rows[first_row[rows] - rows[0]]
+            posterior = softmax(of_earlier_rows - of_earlier_learners - self.grid**2 / 2, axis=1)
             predicted[rows] = (posterior * chances).sum(axis=1)
         return predicted
-
-    def _chances(self, answers: LogRows, rows: slice) -> Floats:
-        """The chance of a right answer, as rows × abilities."""
-        line = self.intercept + answers.features[rows] @ self.slopes
-        log_odds = line - self.difficulty[answers.item[rows]]
-        return expit(log_odds[:, None] + self.ability_sd * self.grid.nodes)
 
 
 def fit_logistic(answers: LogRows, items: int) -> Logistic:
@@ -161,9 +132,9 @@ class _Posterior:
 
     def __init__(self, answers: LogRows, items: int) -> None:
         self._terms = answers.terms
-        self._grid = answers.grid()
-        self._starts = np.flatnonzero(np.diff(answers.learner, prepend=-1))
-        self._lengths = np.diff(self._starts, append=len(answers.learner))
+        _, self._starts, self._lengths = np.unique(
+            answers.learner, return_index=True, return_counts=True
+        )
         self._modes = np.zeros(len(self._starts))
         self._against = (1 - 2 * answers.correct).astype(np.float32)
         self._item = np.where(answers.item == NO_ITEM, items, answers.item)
@@ -244,6 +215,8 @@ class _Posterior:
         weights, difficulty, sd = self._unpacked(free)
         line = self._whiten @ weights
         slopes = line[1:]
+        # More answers pin an ability down more finely.
+        nodes = np.clip(_NODES_PER_ROOT_ANSWER * self._lengths.mean() ** 0.5, *_GRID_SIZES)
         return Logistic(
             intercept=line[0] - slopes @ (self._centre / self._scale),
             terms=self._terms,
@@ -251,11 +224,11 @@ class _Posterior:
             difficulty=difficulty,
             ability_sd=sd,
             fitted=self._design @ weights - difficulty[self._item] + self._by_row(self._modes),
-            grid=self._grid,
+            grid=np.linspace(-4, 4, int(nodes)),
         )
 
     def _unpacked(self, free: Floats) -> tuple[Floats, Floats, float]:
-        width = self._design.shape[1]
+        width = len(self._whiten)
         weights = free[:width]
         difficulty = self._item_unit * free[width:-1]
         sd = np.exp(np.clip(self._sd_unit * free[-1], *_LOG_SD_RANGE))

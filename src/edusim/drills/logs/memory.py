@@ -67,19 +67,13 @@ def fit_traces(log: Log, training: Flags) -> FittedTraces:
     curves = [_START] * len(_UNITS)
     ranges = _RANGES if learning.forgets else _RANGES | _WITHOUT_TIME
     for number in range(_ROUNDS):
-        unscaled = [curve.model_copy(update={"slope": 1}) for curve in curves]
-        answers = LogRows(
-            learner=log.learner,
-            item=log.item,
-            correct=log.correct,
-            features=_features(unscaled, traces),
-            terms=tuple(f"traces of the {unit}" for unit in _UNITS),
-        )
+        terms = {
+            f"traces of the {unit}": _with_slope(curve, 1)(own)
+            for unit, curve, own in zip(_UNITS, curves, traces, strict=True)
+        }
+        answers = LogRows.of(log, terms)
         model = _without_harm(answers[training], len(log.item_names))
-        curves = [
-            curve.model_copy(update={"slope": round(float(slope), 4)})
-            for curve, slope in zip(curves, model.slopes, strict=True)
-        ]
+        curves = list(map(_with_slope, curves, model.slopes))
         if number < _ROUNDS - 1:
             some = slice(None, None, 1 + training.sum() // _SHAPING_ROWS)
             rows = np.flatnonzero(training)[some]
@@ -88,6 +82,10 @@ def fit_traces(log: Log, training: Flags) -> FittedTraces:
     learning = learning.model_copy(update=dict(zip(_UNITS, curves, strict=True)))
     rivals = _rivals(curves[1], traces[1])
     return FittedTraces(learning=learning, model=model, answers=answers, rivals=rivals)
+
+
+def _with_slope(curve: Curve, slope: float) -> Curve:
+    return curve.model_copy(update={"slope": round(float(slope), 4)})
 
 
 def _rivals(fitted: Curve, traces: Reals) -> list[Curve]:
@@ -100,25 +98,20 @@ def _rivals(fitted: Curve, traces: Reals) -> list[Curve]:
         rival = fitted.model_copy(update={"success": success})
         if rival != fitted and (added := rival(traces).mean()):
             slope = min(fitted.slope * fitted(traces).mean() / added, _RANGES["slope"][1])
-            rivals.append(rival.model_copy(update={"slope": round(float(slope), 4)}))
+            rivals.append(_with_slope(rival, slope))
     return rivals
 
 
 def _traces_before(log: Log, massing: float) -> Reals:
     """(Item, skill) × rows × traces, from the real answers. Study fills as an error does."""
-    found = []
+    found = np.empty((len(_UNITS), len(log.item), Traces.cells_an_item), np.float32)
 
     def answer(now: Codes, of_item: Reals, of_skill: Reals) -> Flags:
-        found.append((now, np.array([of_item, of_skill])))
+        found[:, now] = of_item, of_skill
         return log.correct[now] == 1
 
     follow(log, np.arange(len(log.item)), log.learner, massing, answer)
-    rows, traces = zip(*found, strict=True)
-    return np.concatenate(traces, axis=1)[:, np.concatenate(rows).argsort()]
-
-
-def _features(curves: list[Curve], traces: Reals) -> Floats:
-    return np.column_stack([curve(own) for curve, own in zip(curves, traces, strict=True)])
+    return found
 
 
 def _without_harm(answers: LogRows, items: int) -> Logistic:
@@ -148,9 +141,8 @@ def _reshaped(
             by_weight = table[0] * (misses / total) @ own
             by_shape = by_weight @ approx_fprime(table, _weights)
             gradient += [misses @ np.log(total), *by_shape[1:]]
-        return scale * np.logaddexp(0, log_odds * (1 - 2 * correct)).sum(), scale * np.array(
-            gradient
-        )
+        surprise = np.logaddexp(0, log_odds * (1 - 2 * correct)).sum()
+        return scale * surprise, scale * np.array(gradient)
 
     start = np.concatenate([[0], *(_free([value for _, value in curve]) for curve in curves)])
     lowest, highest = map(_free, zip(*ranges.values(), strict=True))

@@ -9,7 +9,7 @@ from edusim.core.algebra import even_shares
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.drills.items.response import Reals
 from edusim.drills.learning.traces import Store, Traces, added_by_practice
-from edusim.drills.logs.features import count_earlier
+from edusim.drills.logs.features import count_earlier, pairs
 from edusim.drills.logs.logistic import Logistic
 from edusim.drills.logs.reading import Log
 
@@ -21,11 +21,6 @@ Answering = Callable[[Codes, Reals, Reals], Flags]
 """From some places in a schedule, and their traces of item and skill, to who answers rightly."""
 
 
-def pairs(first: Codes, second: Codes) -> Codes:
-    """A code for each distinct pair, in rising order."""
-    return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
-
-
 def follow(log: Log, rows: Codes, learner: Codes, massing: float, answer: Answering) -> None:
     """Take learners through some rows of a log, all in step."""
     skill = pairs(learner, log.skill[rows])
@@ -34,7 +29,7 @@ def follow(log: Log, rows: Codes, learner: Codes, massing: float, answer: Answer
     of_items = Store(item.max() + 1)
     of_skills = Store(skill.max() + 1)
     # A skill's traces depend on no other skill, so all of a learner's skills go at once.
-    turn = count_earlier(skill).astype(int)
+    turn = count_earlier(skill)
     for now in np.split(turn.argsort(kind="stable"), np.bincount(turn).cumsum()[:-1]):
         day = days[now]
         of_item, of_skill = of_items.at(item[now], day), of_skills.at(skill[now], day)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edusim.core.arrays import Codes, Flags, Floats
+from edusim.drills.logs.features import count_earlier, pairs
 
 _STARTS = np.array([[0.3, 0.1, 0.2, 0.1], [0.1, 0.3, 0.3, 0.3], [0.6, 0.03, 0.1, 0.2]])
 """Prior, learn, guess and slip. EM finds a local best, so it starts from several."""
@@ -28,13 +29,9 @@ class Sequences:
     def __init__(
         self, learner: Codes, skill: Codes, correct: Floats, weight: Floats | None = None
     ) -> None:
-        pair = learner * (skill.max() + 1) + skill
-        _, sequence, lengths = np.unique(pair, return_inverse=True, return_counts=True)
-        starts = np.repeat(lengths.cumsum() - lengths, lengths)
-        place = np.empty(len(skill), np.intp)
-        place[np.argsort(sequence, kind="stable")] = np.arange(len(skill)) - starts
-
-        self.order = np.lexsort((sequence, -lengths[sequence], place))
+        sequence = pairs(learner, skill)
+        place = count_earlier(sequence)
+        self.order = np.lexsort((sequence, -np.bincount(sequence)[sequence], place))
         self.skill = skill[self.order]
         self.correct = correct[self.order]
         self.place = place[self.order]
@@ -48,14 +45,12 @@ class Sequences:
         """Like sequences as one, with a weight. Each copy of them has its own so many skills."""
         order = np.argsort(self.sequence, kind="stable")
         starts = np.flatnonzero(self.place[order] == 0)
-        marks = self.correct[order].astype(np.uint8).tobytes()
-        spans = zip(
-            self.skill[order][starts].tolist(), pairwise([*starts, len(order)]), strict=True
-        )
-        firsts: dict[tuple[int, bytes], int] = {}
+        # One number holds an answer's skill and its mark.
+        marks = (2 * self.skill + self.correct)[order]
+        firsts: dict[bytes, int] = {}
         alike = [
-            firsts.setdefault((skill, marks[start:stop]), number)
-            for number, (skill, (start, stop)) in enumerate(spans)
+            firsts.setdefault(marks[start:stop].tobytes(), number)
+            for number, (start, stop) in enumerate(pairwise([*starts, len(order)]))
         ]
         weight = np.bincount(alike, minlength=len(starts))[self.sequence].astype(float)
         kept = np.flatnonzero(weight)
@@ -156,9 +151,8 @@ def _em_step(parameters: Floats, answers: Sequences) -> tuple[Floats, Floats]:
     known, learns, could_learn = _backward(forward, answers)
 
     def by_skill(values: Floats) -> Floats:
-        return np.bincount(answers.skill, answers.weight * values, parameters.shape[1]).astype(
-            float
-        )
+        sums = np.bincount(answers.skill, answers.weight * values, parameters.shape[1])
+        return sums.astype(float)
 
     def share(part: Floats, whole: Floats) -> Floats:
         found = (by_skill(part) + _TINY_COUNT) / (by_skill(whole) + 2 * _TINY_COUNT)

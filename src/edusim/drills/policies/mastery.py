@@ -26,7 +26,6 @@ class Mastery(Policy):
     def __call__(self, state: DrillState, rng: Generator) -> Codes:
         if "known" not in state.memory:
             state.memory["known"] = np.full((state.learners, len(state.prerequisites)), self.prior)
-            state.memory["order"] = _prerequisites_first(state.prerequisites)
         known = state.memory["known"]
         who, item, correct = newest_answers(state)
         practised = who, state.skill[item]
@@ -34,16 +33,22 @@ class Mastery(Policy):
 
         lecture = slice(state.current.start, state.current.stop)
         skill = state.skill[lecture]
-        order = state.memory["order"]
-        order = order[np.isin(order, skill)]
+        if state.current not in state.memory:
+            order = _prerequisites_first(state.prerequisites)
+            state.memory[state.current] = order[np.isin(order, skill)]
+        order = state.memory[state.current]
         unknown = known[:, order] < self.threshold
         wanted = order[unknown.argmax(axis=1)]
-        chosen = np.empty(state.learners, np.intp)
+        working = state.active & unknown.any(axis=1)
+        chosen = np.full(state.learners, DONE)
         for rows in batches(state.learners, len(skill)):
             seen = state.seen[rows, lecture]
-            cost = seen + rng.random(seen.shape, np.float32)
-            chosen[rows] = np.where(skill == wanted[rows, None], cost, np.inf).argmin(axis=1)
-        return np.where(unknown.any(axis=1), chosen + lecture.start, DONE)
+            (who,) = working[rows].nonzero()
+            # Everyone draws, so that nobody's luck depends on who else has stopped.
+            cost = rng.random(seen.shape, np.float32)[who] + seen[who]
+            cost[skill != wanted[rows][who, None]] = np.inf
+            chosen[rows][who] = cost.argmin(axis=1) + lecture.start
+        return chosen
 
     def updated(self, known: Floats, correct: Flags) -> Floats:
         """The belief after an answer: Bayes' rule, and then the chance to have learned."""

@@ -18,7 +18,7 @@ DONE = -1
 """In place of an item: this learner is done for this session."""
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class DrillState:
     """What a real system knows before a question. A plug-in gets a read-only copy."""
 

@@ -40,17 +40,18 @@ class Scheduler(Policy):
             memory["due"] = np.full((state.learners, state.items), np.inf, np.float32)
             memory["cards"] = np.zeros((state.learners * state.items, self.numbers), np.float32)
             memory["introduced"] = np.zeros(state.learners, np.intp)
+            memory["reached"] = 1  # no item from here on has been asked, so none is due
             # One index into a flattened matrix is much faster than a row and a column.
             memory["rows"] = np.arange(state.learners) * state.items
         else:
             self._reschedule(state)
         rows, introduced = memory["rows"], memory["introduced"]
+        saw_next = state.seen.take(rows + introduced, mode="clip") > 0
+        introduced += saw_next & (introduced < state.items)
         if state.step == 0:
             memory["allowed"] = np.minimum(introduced + self.new, state.current.stop)
-            # No item from here on is asked today, so none is due.
-            memory["reach"] = state.current.stop if self.keep_going else memory["allowed"].max()
 
-        first = memory["due"][:, : memory["reach"]].argmin(axis=1)
+        first = memory["due"][:, : memory["reached"]].argmin(axis=1)
         wait = memory["due"].take(rows + first) - state.day
         spare = state.seen[:, : state.current.stop].argmin(axis=1) if self.keep_going else DONE
         chosen = np.where(wait < _AHEAD, first, spare)
@@ -62,10 +63,10 @@ class Scheduler(Policy):
     def _reschedule(self, state: DrillState) -> None:
         memory = state.memory
         who, item, correct = newest_answers(state)
-        memory["introduced"][who] += item == memory["introduced"][who]
         cells = memory["rows"][who] + item
         before = memory["cards"].take(cells, axis=0)
         memory["cards"][cells], days = self.review(before, correct, memory["elapsed"][who])
+        memory["reached"] = item.max(initial=memory["reached"] - 1) + 1
         # An error is due a little later today, and after the errors that came before it.
         soon = _AHEAD * (state.step + 1) / (state.step + 100)
         memory["due"].ravel()[cells] = state.last_seen.take(cells) + np.where(correct, days, soon)

@@ -106,8 +106,7 @@ def cheapest(state: DrillState, cost: Callable[[Items, slice], Reals]) -> Codes:
     for rows in batches(state.learners, len(items)):
         seen = state.seen[rows, lecture]
         fewest = seen.min(axis=1, keepdims=True) if must_repeat else 0
-        costs = (seen > fewest).astype(np.float32)
-        costs *= _COST_OF_A_REPEAT
+        costs = (seen > fewest) * _COST_OF_A_REPEAT
         costs += cost(items, rows)
         chosen[rows] = costs.argmin(axis=1)
     return chosen + lecture.start

@@ -116,7 +116,8 @@ def _stamp_latest_answers(state: DrillState) -> None:
         state.memory["stamps"] = np.zeros((state.learners, state.items), np.int16)
     else:
         stamps = np.where(state.correct[:, -1], -state.step, state.step)
-        state.memory["stamps"][np.arange(state.learners), state.asked[:, -1]] = stamps
+        cells = np.arange(state.learners) * state.items + np.maximum(state.asked[:, -1], 0)
+        state.memory["stamps"].ravel()[cells] = stamps
 
 
 def _bias_by_stamp(step: int) -> Floats:

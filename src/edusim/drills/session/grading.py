@@ -40,7 +40,9 @@ def grades_from(
 ) -> Floats:
     """Ask a scheme for each learner's grade, and refuse what is no grade."""
     shown = (correct, asked, difficulty) if grading.sees_items else (correct,)
-    grades = np.asarray(grading(*(lend(shown) if is_plug_in(grading) else shown)), float)
+    if not is_plug_in(grading):
+        return np.minimum(grading(*shown), FULL_GRADE)
+    grades = np.asarray(grading(*lend(shown)), float)
     is_one_each = grades.shape == (len(correct),)
     if not (is_one_each and 0 <= grades.min() <= grades.max() <= FULL_GRADE + _ROUNDING_ERROR):
         raise ContractError(f"{name_of(grading)} must give each learner a grade from 0 to 10.")

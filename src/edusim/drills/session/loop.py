@@ -53,12 +53,6 @@ class _Luck(NamedTuple):
     quitting: Floats
     time: Floats
 
-    @classmethod
-    def draw(cls, rng: Generator, learners: int) -> "_Luck":
-        answer, learning, quitting = rng.random((3, learners))
-        time = rng.standard_normal(learners)
-        return cls(answer=answer, learning=learning, quitting=quitting, time=time)
-
 
 class Session:
     """A drill that its caller drives: `reset`, and then `step` until it is `finished`.
@@ -151,9 +145,11 @@ class Session:
 
     def advance(self, item: Codes) -> DrillState:
         """The same, for a choice that is known to be sound."""
-        self._active = self._active & (item != DONE)
+        self._active: Flags = self._active & (item != DONE)
         if np.count_nonzero(self._active):
-            luck = _Luck.draw(self._rng, self._learners)
+            answer, learning, quitting = self._rng.random((3, self._learners))
+            time = self._rng.standard_normal(self._learners)
+            luck = _Luck(answer=answer, learning=learning, quitting=quitting, time=time)
             question = self._answer(np.maximum(item, 0), luck)
             self._learn(question, luck)
             self._record(question)
@@ -229,7 +225,7 @@ class Session:
             self.tracker.begin_lecture(self._learners)
         self._step = 0
         self._rng = np.random.default_rng([self.enrolled.luck_seed, number])
-        self._active: Flags = ~self.has_quit
+        self._active = ~self.has_quit
         self._session_starts.append(self._questions)
         self._today = np.full(self._learners, self.day)
         self._time_is_up = self.seconds + 60 * (self.world.stop.minutes or np.inf)

@@ -19,9 +19,8 @@ _MOST_POINTS = 100
 def as_log(session: Session, reveal: bool) -> Columns:
     """A traced session, with one row an answer. `reveal` adds the truth."""
     material = session.world.material
-    trace = _stacked(session)
+    trace, answers = _stacked(session)
     learner, order = np.nonzero(trace.active)
-    answers = Step._make(field[trace.active] for field in trace)
     log: Columns = {
         "learner": learner,
         "item": answers.item,
@@ -41,9 +40,8 @@ def as_log(session: Session, reveal: bool) -> Columns:
 
 def as_exhibit(session: Session, rng: Generator) -> dict[str, ArrayLike]:
     """A traced session's learning curve, the items that were served, and a few of its answers."""
-    trace = _stacked(session)
+    trace, answers = _stacked(session)
     difficulty = session.world.material.items.b
-    answers = Step._make(field[trace.active] for field in trace)
     item = answers.item
     percentile = (ranks(difficulty)[item] + 0.5) / len(difficulty)
     edges = np.array([*GRADE_BANDS.values(), np.inf]), np.linspace(0, 1, DIFFICULTY_BANDS + 1)
@@ -71,6 +69,7 @@ def _learning_curve(session: Session, trace: Step) -> dict[str, ArrayLike]:
     }
 
 
-def _stacked(session: Session) -> Step:
-    """All questions in one record, whose fields are learners × questions."""
-    return Step._make(map(np.column_stack, zip(*session.trace, strict=True)))
+def _stacked(session: Session) -> tuple[Step, Step]:
+    """All questions in one record, as learners × questions, and then only the answered ones."""
+    trace = Step._make(map(np.column_stack, zip(*session.trace, strict=True)))
+    return trace, Step._make(field[trace.active] for field in trace)
