@@ -8,6 +8,7 @@ from edusim.core.algebra import correlations_with, forward_selection
 from edusim.core.arrays import Floats
 
 _FEW_PARTS = 6
+_QUICK_PARTS = 50
 _RIDGE = 1e-4
 _STEPS_FOR_EACH_PART = 50
 _NOTHING_LEFT = 1e-12
@@ -16,9 +17,13 @@ _NOTHING_LEFT = 1e-12
 
 def is_sum(target: Floats, parts: Floats, slack: float) -> bool:
     """Whether a sum of the parts, with no negative weight, is within `slack` of a unit target."""
-    # Free weights fit at least as well, and nearly always spare us a slow import.
-    free_fit = parts @ np.linalg.lstsq(parts, target)[0]
-    return bool(np.linalg.norm(target - free_fit) < slack) and _unexplained(target, parts) < slack
+    if parts.shape[1] <= _QUICK_PARTS:
+        # Free weights fit at least as well, and nearly always spare us a slow import.
+        products = parts.T @ parts + _RIDGE**2 * np.eye(parts.shape[1])
+        free_fit = parts @ np.linalg.solve(products, target @ parts)
+        if np.linalg.norm(target - free_fit) >= slack:
+            return False
+    return _unexplained(target, parts) < slack
 
 
 def _unexplained(target: Floats, parts: Floats) -> float:
