@@ -6,7 +6,7 @@ import pandas as pd
 import edusim
 from edusim.core.phrases import with_error
 from edusim.core.specs import Context
-from edusim.gradebooks.page import _picture_of_answer
+from edusim.gradebooks.page import picture_of_answer
 from edusim.study.plan import make_cells
 from results._runs import run
 
@@ -18,7 +18,7 @@ def example_answer():
     students = edusim.sample("lessons/self-selection")
     columns = {"outcome": "exam", "group": "treated", "prior": ["prior_1", "prior_2"]}
     analysis = edusim.analyze(students, **columns)
-    return _picture_of_answer(analysis, analysis.box, str)
+    return picture_of_answer(analysis, analysis.box)
 
 
 def gauntlet():

@@ -25,7 +25,7 @@ def test_the_page_answers_in_plain_words_and_names_nobody():
     analysis = edusim.analyze(rows, **ROLES | {"prior": [f"prior_{k}" for k in range(1, 6)]})
     page = analysis.files()["report.html"]
     assert f"scored {analysis.table['estimate'][0]:.1f} points higher" in page
-    assert analysis.questions["Did the groups differ beforehand?"].startswith("Yes")
+    assert analysis.questions["Did the groups start level?"].startswith("No.")
     assert analysis.audit.empty
     assert not any(part in page for part in ("regrouped", "Pareto", "furthest"))
     assert "Pupil-" not in page
@@ -35,10 +35,12 @@ def test_the_page_answers_in_plain_words_and_names_nobody():
 
 def test_the_smallest_detectable_effect_is_the_t_tests():
     rows = course(selection={"fixed": True})
-    sentence = list(edusim.analyze(rows, **ROLES | {"methods": ["raw"]}).questions.values())[-1]
+    sentence = " ".join(edusim.analyze(rows, **ROLES | {"methods": ["raw"]}).notes)
     spread = rows.groupby("treated")["exam"].var().mean() ** 0.5
     expected = spread * TTestIndPower().solve_power(nobs1=100, alpha=0.05, power=0.8)
-    assert float(sentence.split()[1]) == pytest.approx(expected, abs=0.06)
+    assert float(re.search(r"an effect of about (\S+)", sentence)[1]) == pytest.approx(
+        expected, abs=0.06
+    )
 
 
 def test_zeros_decide_the_real_course():
@@ -47,9 +49,9 @@ def test_zeros_decide_the_real_course():
     page = edusim.analyze(shared("courses/student-mat.csv"), **roles, replications=0).files()[
         "report.html"
     ]
-    assert "38 students scored 0" in page
+    assert "missed tests (38 students)" in page
     assert "decide the answer" in page
-    assert re.search(r">1\.25 \(.*>0\.01 \(", page)
+    assert re.search(r"scored 1\.25 points higher.*Without them: ancova 0\.01 \(", page, re.S)
 
 
 def test_a_few_true_zeros_are_no_pile():
@@ -120,4 +122,4 @@ def test_a_student_who_crossed_over_does_not_rescue_two_sections():
 def test_the_effect_on_those_who_took_it_up_is_called_that():
     rows = edusim.sample({"world": {"kind": "forecast-trial", "students": 300}})
     analysis = edusim.analyze(rows, outcome="score", group="treated", received="received")
-    assert analysis.answer[0].startswith("Students who took the treatment up")
+    assert "Students who took the treatment up scored" in analysis.answer[0]

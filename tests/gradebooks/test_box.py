@@ -11,7 +11,7 @@ import pytest
 from helpers import rng, shared
 
 import edusim
-from edusim.gradebooks.wording.short_names import ShortNames
+from edusim.gradebooks.analysis.short_names import ShortNames
 
 ROLES = {"outcome": "exam", "group": "workshop", "prior": ["pretest"]}
 QUICK = ROLES | {"methods": ["recommended"], "replications": 0}
@@ -44,7 +44,9 @@ def test_the_terminal_and_the_page_open_alike_with_short_names(cli):
     sentences = shown.out.split("\n\n")[0].splitlines()
     assert len(sentences) == 2
     assert all(each in box_in(page) for each in sentences)
-    assert "It allows for Pretest. Students are compared only within the 2 sections" in sentences[1]
+    assert "in Pretest. Students are compared only within sections (column Section)" in sentences[1]
+    assert sentences[0].startswith("We cannot tell whether being in the Workshop group made")
+    assert "From canvas.csv." in page
     first = pd.read_csv(io.StringIO(cli(f"{line} --csv").out))["estimate"][0]
     assert f"scored {first:.1f} points higher on Final Exam than" in sentences[0]
     assert "(700" not in page + shown.out + shown.err
@@ -72,7 +74,7 @@ def test_zeros_change_the_box_only_if_they_decide():
     assert not edusim.analyze(rows, **QUICK).box.warnings
     rows.loc[:30:2, "exam"] = 0
     box = edusim.analyze(rows, **QUICK).box
-    assert "These zeros decide the answer" in box.warnings[0]
+    assert "(17 students) decide the answer" in box.warnings[0]
     without = edusim.analyze(rows.query("exam > 0"), **QUICK).table["estimate"][0]
     assert box.rows[1].finding.value == pytest.approx(without)
 
@@ -115,17 +117,18 @@ def test_the_words_allow_for_the_number_of_arms():
     asked = QUICK | {"methods": [fixed(2.1)], "control": "usual"}  # p = 0.036
     box = edusim.analyze(rows, **asked).box
     assert [row.name for row in box.rows] == ["quiz", "video"]
-    assert "from -0.14 to 4.34. The data cannot tell" in box.effects[1]  # 2.1 ± 2.241
-    assert "more than chance" in edusim.analyze(rows, **asked, treated="quiz").answer[0]
+    assert "from 0.14 lower to 4.34 higher" in box.effects[1]  # 2.1 ± 2.241
+    assert box.effects[1].startswith("We cannot tell whether being in the video group")
+    assert "group raised scores" in edusim.analyze(rows, **asked, treated="quiz").answer[0]
 
 
-@pytest.mark.parametrize(("gain", "words"), [(0, "do not show"), (12, "differs by more than")])
+@pytest.mark.parametrize(("gain", "words"), [(0, "We cannot tell whether"), (12, "It seems that")])
 def test_the_box_gives_the_test_of_subgroups(gain, words):
     rows = course().assign(year=np.repeat(["first", "later"], 60))
     rows["exam"] += gain * rows["workshop"] * (rows["year"] == "first")
     box = edusim.analyze(rows, **QUICK, by="year").box
-    assert [row.name for row in box.rows] == ["all compared", "year = first", "year = later"]
-    assert words in box.effects[1]
+    assert [row.name for row in box.rows] == ["main answer", "year = first", "year = later"]
+    assert box.effects[1].startswith(f"{words} the effect depends on year.")
 
 
 def test_the_box_names_a_term_that_was_left_out():
@@ -138,10 +141,9 @@ def test_the_box_names_a_term_that_was_left_out():
 def test_each_comparison_has_its_own_checks():
     file = shared("0.2.0/three-groups.csv", "cases")
     asked = {"outcome": "final", "group": "format", "prior": "pretest", "control": "lecture"}
-    beforehand = edusim.analyze(file, **asked).questions["Did the groups differ beforehand?"]
-    flipped, tutoring = beforehand.split(" For tutoring: ")
-    assert flipped.startswith("For flipped: hardly.")
-    assert tutoring.startswith("yes. The widest gap was in pretest: 72.4 against 60.1")
+    start = edusim.analyze(file, **asked).questions["Did the groups start level?"]
+    assert start.startswith("No. On pretest, the tutoring group started well above the lecture")
+    assert "72.4 against 60.1. On pretest, the flipped group started about level" in start
 
 
 @pytest.mark.parametrize("method", ["recommended", "rank"])
@@ -151,16 +153,19 @@ def test_intervals_and_verdicts_agree_among_several_arms(method, gain):
     rows["exam"] += gain * (rows["workshop"] != "usual")
     box = edusim.analyze(rows, **ROLES, methods=[method], control="usual").box
     for row, sentence in zip(box.rows, box.effects, strict=False):
-        assert (row.finding.inference.low > 0) == ("more than chance" in sentence)
+        assert (row.finding.inference.low > 0) == sentence.startswith("It seems")
 
 
 def test_the_box_says_who_gained_what():
     rows = course().assign(first_gen=np.repeat([0, 1], 60))
     rows["exam"] += 12 * rows["workshop"] * rows["first_gen"]
     analysis = edusim.analyze(rows, **QUICK, by="first_gen")
-    told = re.findall(r"(\S+) points \(.*?\) where first_gen is (\d)", analysis.answer[2])
-    assert [subgroup for _, subgroup in told] == ["0", "1"]
-    gains = [float(gain) for gain, _ in told]
+    told = re.findall(
+        r"first_gen is (\d), the workshop group scored (\S+) points (\w+)", analysis.answer[1]
+    )
+    assert [subgroup for subgroup, *_ in told] == ["0", "1"]
+    assert "first_gen = 1" in repr(analysis)
+    gains = [float(size) * (1 if side == "higher" else -1) for _, size, side in told]
     assert gains == pytest.approx(analysis.table["estimate"][1:].tolist(), abs=0.05)
 
 
@@ -183,7 +188,7 @@ def test_ignoring_whole_sections_is_a_caution_even_where_they_give_an_answer():
 def test_arms_too_small_for_wider_intervals_keep_their_answer():
     rows = course(12).assign(workshop=np.tile(["video", "usual", "quiz"], 4))
     analysis = edusim.analyze(rows, **ROLES, methods=["rank"], control="usual")
-    assert analysis.answer[2].endswith("each interval stands alone.")
+    assert analysis.answer[2].endswith("the verdicts are stricter than the ranges.")
 
 
 def test_a_code_that_names_its_column_is_missing_even_if_the_rest_is_taken_as_it_is():

@@ -100,9 +100,9 @@ def test_the_yardstick_is_in_the_exams_points_and_only_where_students_chose():
     file = trial(100)
     file["exam"] *= 20 / file["exam"].std()
     asked = {**COLUMNS, "methods": ["ancova"], "replications": 0}
-    question = "How much bias has it left in real trials?"
+    question = "How far can you trust it?"
     assert edusim.analyze(file, **asked).questions[question].endswith("by up to 6.0 points.")
-    assert question not in edusim.analyze(file, **asked, probability=0.3).questions
+    assert "real trials" not in edusim.analyze(file, **asked, probability=0.3).questions[question]
 
 
 @pytest.mark.slow

@@ -4,7 +4,6 @@ import pytest
 import edusim
 
 ROLES = {"outcome": "exam", "group": "treated", "prior": ["prior_1"], "replications": 0}
-HIDDEN = "What hidden selection would erase this?"
 
 
 @pytest.fixture
@@ -23,19 +22,18 @@ def test_a_plug_in_is_described_by_its_traits(course):
     mine = declared(adjusts=True, assumes="both would have gained alike", caveat="needs one scale")
     analysis = edusim.analyze(course, **ROLES, methods=[mine])
     notes, page = " ".join(analysis.notes), analysis.files()["report.html"]
-    assert "higher on exam than similar students with treated = 0." in analysis.answer[0]
-    assert analysis.questions[HIDDEN].startswith("The answer assumes that both would have gained")
+    assert "higher on exam than similar students in the non-treated group." in analysis.answer[0]
     for text in (notes, page):
         assert "mine needs one scale." in text
         assert "%): assuming that both would have gained alike." in text
-    assert "It allows for prior_1." in page
+    assert "It allows for differences in prior_1." in page
     assert "nothing but the priors" not in page
 
 
 def test_a_plug_in_that_declares_nothing_is_described_neutrally(course):
     analysis = edusim.analyze(course, **ROLES, methods=[declared()])
-    assert analysis.answer[0].startswith("By the method mine, students with treated = 1 scored 4.0")
-    assert "does not say what it allows for" in analysis.questions[HIDDEN]
+    assert "scored 4.00 points higher on exam, by the method mine." in analysis.answer[0]
+    assert "does not say what it allows for" in analysis.box.scope
     page = analysis.files()["report.html"]
     assert not any(
         claim in page for claim in ("similar students", "It allows for", "assuming that")
@@ -45,10 +43,10 @@ def test_a_plug_in_that_declares_nothing_is_described_neutrally(course):
 @pytest.mark.parametrize(
     ("traits", "words"),
     [
-        ({"adjusts": False}, "than students with treated = 0"),
-        ({"compares": "gains"}, "From prior_1 to exam"),
+        ({"adjusts": False}, "than the non-treated group"),
+        ({"compares": "gains"}, "what each gained since prior_1"),
         ({"compares": "users"}, "than all others"),
-        ({"one_sided": "greater"}, "for a gain alone, finds one"),
+        ({"one_sided": "greater"}, "looked in that direction alone"),
     ],
 )
 def test_the_answer_follows_each_trait(course, traits, words):
@@ -59,7 +57,7 @@ def test_an_adjusting_plug_in_without_priors_gets_no_sensitivity(course):
     mine = declared(adjusts=True, assumes="all is well")
     analysis = edusim.analyze(course, **ROLES | {"prior": []}, methods=[mine])
     assert "mine: assuming that all is well." in analysis.notes
-    assert "%" not in analysis.questions[HIDDEN]
+    assert "would erase" not in " ".join(analysis.notes)
 
 
 def test_overlap_is_required_of_those_that_need_it_or_do_not_say(course):

@@ -206,7 +206,7 @@ def test_the_words_fit_the_method_and_the_terms():
     assert "gained" in edusim.analyze(rows, **asked, methods=["gain"]).answer[0]
     terms = edusim.analyze(rows, **asked, methods=["ancova"], experiment="experiment")
     seen, beyond, _ = terms.answer
-    assert "more than chance explains" in seen
+    assert "raised scores" in seen
     assert "future ones too" in beyond
 
 

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Mapping
-from html import escape
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -15,7 +14,7 @@ from edusim.app.choices import EXAMPLE, Chosen
 from edusim.app.controls import LABELS, as_control, problem
 from edusim.app.form import texts_of
 from edusim.core.errors import InputError
-from edusim.core.sources import Content
+from edusim.core.phrases import listed
 from edusim.core.wording import speaking
 from edusim.gradebooks.result import Analysis
 from edusim.tables.options import Code
@@ -60,21 +59,14 @@ def answer_to(chosen: Chosen) -> Answer | InputError:
             page = analysis.files()["report.html"]
         except InputError as error:
             return error
-    gradebook = analysis.reading.table.source  # with its sheet, where there are several
-    files = [chosen.get(name) for name in ("join", "remnant")]
-    names = [gradebook, *(file.name for file in files if isinstance(file, Content))]
-    source = f"<p><b>From {escape(' and '.join(names))}.</b></p>"
-    return Answer(
-        page=page.replace("</h1>", f"</h1>\n{source}", 1),
-        filename=_filename(chosen, gradebook),
-        private=analysis.reading.private,
-    )
+    filename = _filename(chosen, analysis.reading.table.source)
+    return Answer(page=page, filename=filename, private=analysis.reading.private)
 
 
 def _filename(chosen: Chosen, source: str) -> str:
     name, *sheet = source.partition(", sheet ")
     stem = "simulated example" if name == EXAMPLE else PurePath(name).stem + "".join(sheet)
-    causes = " and ".join(texts_of(chosen.get("group") or chosen.get("activity")))
+    causes = listed(texts_of(chosen.get("group") or chosen.get("activity")))
     words = re.findall(r"\w+", f"{stem} effect of {causes} on {chosen['outcome']}")
     return "-".join(words)[:_LONGEST_NAME] + ".html"
 

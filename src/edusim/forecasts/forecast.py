@@ -9,6 +9,7 @@ from edusim.commands.paged import PagedResult
 from edusim.core.catalog import Catalog
 from edusim.core.errors import InputError, describe
 from edusim.core.options import command
+from edusim.core.phrases import percent
 from edusim.core.specs import Context, build
 from edusim.core.threads import single_threaded
 from edusim.core.wording import option
@@ -110,7 +111,7 @@ def _notes(classes: Classes, cuts: Cuts | None, alpha: float, accuracy: pd.DataF
     return [
         *classes.notes,
         bands,
-        f"Intervals are at {100 - 100 * alpha:g}%, if this class is like the past.",
+        f"Intervals are at {percent(1 - alpha)}, if this class is like the past.",
         f"Held-out R² (and RMSE): {'; '.join(fits)}.",
     ]
 

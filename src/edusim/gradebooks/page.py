@@ -1,23 +1,22 @@
 """The page of an analysis."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 from matplotlib.figure import Figure
 from scipy.special import ndtri
 
-from edusim.core.errors import listing
-from edusim.core.phrases import with_error
+from edusim.core.phrases import listed, percent, with_error
+from edusim.core.sources import Content
 from edusim.gradebooks import plots
 from edusim.gradebooks.analysis.explanation import Explanation
 from edusim.gradebooks.analysis.record import Record
-from edusim.gradebooks.analysis.zeros import BothWays
-from edusim.gradebooks.wording import legend, plain_words
-from edusim.gradebooks.wording.assumptions import assumptions
+from edusim.gradebooks.wording import legend
+from edusim.gradebooks.wording.assumptions import notes_on_methods
 from edusim.gradebooks.wording.box import Box
-from edusim.gradebooks.wording.cautions import in_figures, of_zeros
+from edusim.gradebooks.wording.plain_words import Unit, group_names
 from edusim.gradebooks.wording.questions import questions
-from edusim.gradebooks.wording.short_names import ShortNames
 from edusim.reports.page import render
 from edusim.reports.style import to_svg
 
@@ -34,77 +33,64 @@ class _Extremes(NamedTuple):
 
 def analysis_report(analysis: Record, box: Box) -> dict[str, str]:
     """Make the page and its figures, by their paths in a folder."""
-    shows_model = analysis.is_about_added_value and analysis.reading.cohort.prior_names
-    model = analysis.model if shows_model else None
-    short = ShortNames(analysis.reading.table.header)
-    figures = {
-        "answer": _picture_of_answer(analysis, box, short),
-        **_figures(analysis, model, short),
-    }
-    svgs = {name: to_svg(figure) for name, figure in figures.items()}
     reading = analysis.reading
+    short = analysis.short
+    model = analysis.model if analysis.is_about_added_value and reading.cohort.prior_names else None
+    figures = {"answer": picture_of_answer(analysis, box), **_figures(analysis, model)}
+    svgs = {name: to_svg(figure) for name, figure in figures.items()}
     private = reading.private if "id" in reading.students else []
-    causes = [analysis.options.group] if analysis.options.group else analysis.options.activity
+    further = [note for note in reading.notes if note not in analysis.main_notes]
     page = render(
         "gradebooks/page.html",
         analysis=analysis,
-        cohort=analysis.reading.cohort,
-        treatment=listing(map(reading.table.title, causes)),
+        source=_source(analysis),
         figures=svgs,
         box=box,
         questions=questions(analysis),
-        zeros=analysis.zeros
-        and (of_zeros(analysis.zeros), short.within(_both_ways(analysis.zeros))),
-        short=short,
+        further=list(map(short, further + private)),
         audit=short.within(_in_percent(analysis.audit)),
         legend=legend.methods(analysis.methods, analysis.headline[0].estimate.chosen),
         columns=legend.columns(analysis.options.alpha),
-        remarks=[short(note) for note in (*analysis.remarks, *assumptions(analysis))],
-        done=[short(note) for note in (*reading.notes, *private)],
+        remarks=list(map(short, notes_on_methods(analysis))),
         model=model,
-        extremes=_extremes(short.within(analysis.added_values)) if model else None,
+        extremes=model and _extremes(short.within(analysis.added_values)),
+        percent=percent,
     )
     files = {f"figures/{name}.svg": svg for name, svg in svgs.items()}
     return files | {"report.html": page}
 
 
-def _figures(analysis: Record, model: Explanation | None, short: ShortNames) -> dict[str, Figure]:
+def _source(analysis: Record) -> str:
+    """The files, with the gradebook's sheet. A page is passed on, so it names no folder."""
+    further = (analysis.options.join, analysis.options.remnant)
+    names = [file.name for file in further if isinstance(file, Path | Content)]
+    return listed([Path(analysis.reading.table.source).name, *names])
+
+
+def _figures(analysis: Record, model: Explanation | None) -> dict[str, Figure]:
     cohort = analysis.reading.cohort
+    short = analysis.short
     outcome = short(cohort.outcome_name)
-    groups = {short(name): rows for name, rows in analysis.groups.items()}
-    scores = {outcome: cohort.outcome}
-    figures = {}
+    groups = dict(zip(map(short, group_names(analysis)), analysis.groups.values(), strict=True))
+    figures = {"groups": plots.plot_boxes(cohort.outcome, groups, outcome)}
     if model:
-        scores[f"Added Value in {outcome}"] = model.added
+        figures["added-value"] = plots.plot_boxes(model.added, groups, f"Added Value in {outcome}")
     if model and model.ensemble:
         figures["front"] = plots.plot_front(model.ensemble)
         figures["importance"] = plots.plot_importance(model.importance.rename(short))
-    figures["groups"] = plots.plot_boxes(scores, groups)
     if analysis.options.design == "preference":
         activities = {short(name): each for name, each in cohort.activities.items()}
         figures["preference"] = plots.plot_preference(activities, groups)
     return figures
 
 
-def _picture_of_answer(analysis: Record, box: Box, short: ShortNames) -> Figure:
+def picture_of_answer(analysis: Record, box: Box) -> Figure:
+    """Draw the estimates of a `box`."""
     cohort = analysis.reading.cohort
-    unit = plain_words.unit_of(cohort)
-    rows = [
-        plots.Interval(
-            name=short(name),
-            value=unit.factor * finding.value,
-            low=unit.factor * finding.inference.low,
-            high=unit.factor * finding.inference.high,
-            is_aside=is_aside,
-        )
-        for name, finding, is_aside in box.rows
-    ]
-    return plots.plot_intervals(rows, f"{unit.name} on {short(cohort.outcome_name)}")
-
-
-def _both_ways(zeros: BothWays) -> pd.DataFrame:
-    rows = [(shown.title, in_figures(shown), in_figures(other)) for shown, other in zeros.pairs]
-    return pd.DataFrame(rows, columns=["method", "with the zeros", "without"])
+    unit = Unit.of(cohort)
+    rows = [row._replace(name=analysis.short(row.name)) for row in box.rows]
+    axis = f"effect on {analysis.short(cohort.outcome_name)}, in {unit.name}"
+    return plots.plot_intervals(rows, unit, axis)
 
 
 def _in_percent(audit: pd.DataFrame) -> pd.DataFrame:

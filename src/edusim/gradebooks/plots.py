@@ -1,13 +1,14 @@
 """Figures of one real class."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from edusim.core.arrays import Flags, Floats
+from edusim.gradebooks.wording.box import Drawn
+from edusim.gradebooks.wording.plain_words import Unit
 from edusim.predictors.symbolic.ensemble import Ensemble, Model
 from edusim.reports.style import BLUE, GREY, ORANGE, house_style, panels, short
 
@@ -18,18 +19,7 @@ _LARGEST_ERROR_SHOWN = 1.1
 """A model with an error of 1 does no better than the mean."""
 
 
-class Interval(NamedTuple):
-    """One row of the picture of an answer."""
-
-    name: str
-    value: float
-    low: float
-    high: float
-    is_aside: bool
-    """Whether it is the same answer on other students, and not a headline."""
-
-
-def plot_intervals(rows: Sequence[Interval], axis: str) -> Figure:
+def plot_intervals(rows: Sequence[Drawn], unit: Unit, axis: str) -> Figure:
     """Draw each estimate with its interval, beside the line of no effect."""
     with house_style():
         figure, (panel,) = panels(1, 1, (_WIDTH_ON_A_PHONE, 0.45 + 0.4 * len(rows)))
@@ -37,8 +27,9 @@ def plot_intervals(rows: Sequence[Interval], axis: str) -> Figure:
         panel.axvline(0, color=GREY, linestyle="--", linewidth=1)
         for place, row in enumerate(rows):
             colour = ORANGE if row.is_aside else BLUE
-            panel.plot([row.low, row.high], [place, place], color=colour, linewidth=2.5)
-            panel.plot(row.value, place, "s" if row.is_aside else "o", color=colour, markersize=8)
+            value, *ends = unit.figures(row.finding)
+            panel.plot(ends, [place, place], color=colour, linewidth=2.5)
+            panel.plot(value, place, "s" if row.is_aside else "o", color=colour, markersize=8)
         panel.set_yticks(range(len(rows)), [short(row.name, 16) for row in rows])
         panel.tick_params(axis="y", length=0)
         panel.spines["left"].set_visible(False)
@@ -48,21 +39,19 @@ def plot_intervals(rows: Sequence[Interval], axis: str) -> Figure:
     return figure
 
 
-def plot_boxes(scores: Mapping[str, Floats], groups: Mapping[str, Flags]) -> Figure:
-    """Draw a panel for each kind of score, with a box for each group."""
-    width = max(3.2, 1.1 * len(groups))
-    labels = [f"{short(name, 16)}\n({rows.sum()})" for name, rows in groups.items()]
+def plot_boxes(scores: Floats, groups: Mapping[str, Flags], axis: str) -> Figure:
+    """Draw a box of each group's `scores`."""
+    labels = [f"{short(name, 16)}\n({rows.sum()} students)" for name, rows in groups.items()]
     with house_style():
-        figure, axes = panels(len(scores), 2, (width, 2.6))
-        for panel, (name, values) in zip(axes, scores.items(), strict=True):
-            panel.boxplot(
-                [values[rows] for rows in groups.values()],
-                tick_labels=labels,
-                widths=0.5,
-                whis=(0, 100),
-                medianprops={"color": BLUE, "linewidth": 2},
-            )
-            panel.set_ylabel(short(name, 40))
+        figure, (panel,) = panels(1, 1, (1.3 * len(groups), 2.2))
+        panel.boxplot(
+            [scores[rows] for rows in groups.values()],
+            tick_labels=labels,
+            widths=0.5,
+            whis=(0, 100),
+            medianprops={"color": BLUE, "linewidth": 2},
+        )
+        panel.set_ylabel(short(axis, 36))
     return figure
 
 

@@ -9,15 +9,10 @@ from edusim.core.errors import printable
 from edusim.core.wording import encodable
 from edusim.gradebooks.analysis.record import Record
 from edusim.gradebooks.wording import legend
-from edusim.gradebooks.wording.assumptions import assumptions
+from edusim.gradebooks.wording.assumptions import assumptions, notes_on_methods
 from edusim.gradebooks.wording.box import Box
-from edusim.gradebooks.wording.cautions import note_on_zeros
 from edusim.gradebooks.wording.questions import questions
-from edusim.gradebooks.wording.short_names import ShortNames
 from edusim.reports.text import aligned
-
-_OF_ROWS = ("who", "rows")
-"""The kinds of note that count who was used, and who was not."""
 
 
 class Analysis(Record, PagedResult):
@@ -26,11 +21,7 @@ class Analysis(Record, PagedResult):
     @property
     def notes(self) -> list[str]:
         """What was done to the data, and what the answers assume."""
-        notes = [*self.reading.notes, *self.reading.private, *self.remarks, *self.assumptions]
-        notes += [test.note for test in self.subgroup_tests]
-        if self.zeros:
-            notes.append(note_on_zeros(self.zeros))
-        return notes
+        return [*self.reading.notes, *self.reading.private, *notes_on_methods(self)]
 
     def files(self) -> dict[str, str]:
         """The page and its figures, by their paths in a folder."""
@@ -55,13 +46,12 @@ class Analysis(Record, PagedResult):
 
     def printed(self) -> Printed:
         """The answer, the table, and who was used. The other notes are on the page."""
-        short = ShortNames(self.reading.table.header)
-        who = [note for note in self.reading.notes if getattr(note, "kind", "") in _OF_ROWS]
-        notes = [legend.columns(self.options.alpha), *map(short, who), *self.reading.private]
+        notes = [legend.columns(self.options.alpha), *self.main_notes, *self.reading.private]
         if self.options.replications and self.audit.empty:
             notes.append("There is no audit: this kind of answer cannot be tested by regrouping.")
-        lines = [*map(printable, self.answer), "", *aligned(short.within(self.table))]
-        return Printed(self.table, ["", *notes], "\n".join(lines), self.answer)
+        checks = [f"{question} {answer}" for question, answer in self.questions.items()]
+        lines = [*map(printable, [*self.answer, "", *checks, ""]), *aligned(self.shown_table)]
+        return Printed(self.table, ["", *map(self.short, notes)], "\n".join(lines), self.answer)
 
     def __repr__(self) -> str:
         printed = self.printed()

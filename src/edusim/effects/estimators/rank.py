@@ -9,6 +9,7 @@ from scipy.special import ndtr, ndtri, stdtrit
 from edusim.core.algebra import mid_ranks
 from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.errors import InputError
+from edusim.core.phrases import percent
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimate import Estimate
 from edusim.effects.estimators.base import Comparison
@@ -106,7 +107,7 @@ def _u_test(ranks: Floats, treated: Flags, alpha: float) -> tuple[float, float]:
     excess = abs(ranks[treated].sum() - size * (students + 1) / 2)
     margin = ndtri(1 - alpha / 2) * sd
     if margin + 0.5 > pairs / 2:
-        raise InputError(f"the groups are too small for a {1 - alpha:.0%} rank interval.")
+        raise InputError(f"the groups are too small for a {percent(1 - alpha)} rank interval.")
     return min(1.0, 2 * ndtr((0.5 - excess) / sd)), margin
 
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from edusim.effects.cohort import Cohort
 from edusim.effects.numerics.groups import compared
@@ -23,24 +24,16 @@ class Gap(NamedTuple):
         return abs(self.treated - self.control) / self.spread
 
 
-def widest_gap(cohort: Cohort) -> Gap | None:
-    """The prior in which the groups of a `cohort` differ most, if it has any."""
+def widest_gap(cohort: Cohort) -> Gap:
+    """The prior in which the groups of a `cohort` differ most. It must have one."""
     cohort = compared(cohort)
-    prior = _comparable_priors(cohort)
+    prior = pd.DataFrame(cohort.prior)
+    if cohort.experiment is not None:
+        terms = prior.groupby(cohort.experiment)
+        prior = (prior - terms.transform("mean")) / terms.transform("std", ddof=0)
     treated = prior[cohort.treated]
     control = prior[~cohort.treated]
-    spreads = np.ma.sqrt((treated.var(axis=0) + control.var(axis=0)) / 2).filled(0)
-    means = (each.mean(axis=0).filled(0) for each in (treated, control))
+    spreads = np.sqrt((treated.var(ddof=0) + control.var(ddof=0)) / 2)
+    means = (each.mean().fillna(0) for each in (treated, control))
     gaps = map(Gap, cohort.prior_names, *means, np.where(spreads > 0, spreads, np.inf))
-    return max(gaps, key=lambda gap: gap.size, default=None)
-
-
-def _comparable_priors(cohort: Cohort) -> np.ma.MaskedArray:
-    """The priors with gaps masked, standardised within terms, whose tests may differ in scale."""
-    prior = np.ma.masked_invalid(cohort.prior)
-    if cohort.experiment is None:
-        return prior
-    for term in np.unique(cohort.experiment):
-        rows = cohort.experiment == term
-        prior[rows] = (prior[rows] - prior[rows].mean(axis=0)) / prior[rows].std(axis=0)
-    return prior
+    return max(gaps, key=lambda gap: gap.size)

@@ -52,6 +52,11 @@ class Finding:
         return f"{name} ({part})" if part else name
 
     @property
+    def about(self) -> str | None:
+        """What tells it from the other comparisons: its arm, or else its name."""
+        return self.arm or self.name
+
+    @property
     def row(self) -> str:
         """What the table calls it, beside its arm and subgroup."""
         return self.label if self.name is None else f"{self.label}: {self.name}"

@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 
 from edusim.core.arrays import Flags
 from edusim.core.errors import InputError, listing
-from edusim.core.wording import option
+from edusim.core.wording import Note, option
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimator import Estimator, Traits
 from edusim.effects.estimators.designs import highest, preference_groups
@@ -26,12 +25,8 @@ from edusim.gradebooks.reading.trials import notes_on_arms
 _USUAL_FRACTION = 0.1
 
 
-class Prepared(NamedTuple):
-    """What the methods get, and what the page shows of it."""
-
-    reading: Reading
-    groups: dict[str, Flags]
-    """The groups to draw, by name."""
+Prepared = tuple[Reading, dict[str, Flags]]
+"""What the methods get, and the groups to draw, by name."""
 
 
 def prepare(reading: Reading, options: AnalyzeOptions, methods: Iterable[Estimator]) -> Prepared:
@@ -56,8 +51,8 @@ def _on_one_scale(reading: Reading) -> Reading:
     if not notes:
         return reading
     name = reading.experiment_names[notes[0].fields["number"]]
-    note = f"The exams differ in scale. All are put in points of {name}'s, by mean and SD."
-    return reading.revised(cohort, note)
+    note = f"The exams differ in scale. All are put in points of {name}'s, by average and spread."
+    return reading.revised(cohort, Note(note, "doubt"))
 
 
 def _without_collinear(reading: Reading) -> Reading:
@@ -80,13 +75,11 @@ def _without_collinear(reading: Reading) -> Reading:
 
 
 def _with_assignment(reading: Reading, options: AnalyzeOptions) -> Reading:
-    """With what the errors rest on: the level of tests, the chance of treatment, the clusters."""
+    """With what the errors rest on: the level of tests, and the chance of treatment."""
     cohort = replace(reading.cohort, alpha=options.alpha)
     if options.probability:
         cohort = replace(cohort, probability=np.full(len(cohort), options.probability))
-    if cohort.cluster is None:
-        return reading.revised(cohort)
-    return reading.revised(cohort, f"Errors are robust to the {cohort.cluster.max() + 1} clusters.")
+    return reading.revised(cohort)
 
 
 def _with_remnant(reading: Reading, options: AnalyzeOptions) -> Reading:
@@ -104,7 +97,7 @@ def _by_preference(reading: Reading, options: AnalyzeOptions) -> Prepared:
     cohort = replace(reading.cohort, treated=top, compared=top | bottom)
     note = f"Estimates are those who prefer {first}, less those who prefer {second}."
     groups = {f"prefer {first}": top, f"prefer {second}": bottom}
-    return Prepared(reading.revised(cohort, note), groups)
+    return reading.revised(cohort, note), groups
 
 
 def _by_top_scores(reading: Reading, options: AnalyzeOptions) -> Prepared:
@@ -119,7 +112,7 @@ def _by_top_scores(reading: Reading, options: AnalyzeOptions) -> Prepared:
         note = "Each estimate is of a top group less the rest."
     if len(activities) > 1:
         note += f" Intervals and p-values allow for {len(activities)} activities."
-    return Prepared(reading.revised(reading.cohort, note), groups)
+    return reading.revised(reading.cohort, note), groups
 
 
 def _by_column(reading: Reading, options: AnalyzeOptions, methods: Iterable[Estimator]) -> Prepared:
@@ -135,7 +128,7 @@ def _by_column(reading: Reading, options: AnalyzeOptions, methods: Iterable[Esti
     *treated, control = reading.group_names
     arm = cohort.treated if cohort.arm is None else cohort.arm
     groups = {name: arm == number for number, name in enumerate(treated, start=1)}
-    return Prepared(reading, groups | {control: arm == 0})
+    return reading, groups | {control: arm == 0}
 
 
 def _pairs(reading: Reading) -> list[Cohort]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from edusim.core.arrays import Flags
 from edusim.core.errors import InputError
+from edusim.core.phrases import listed
 from edusim.core.streams import method_stream
 from edusim.core.threads import single_threaded
 from edusim.core.wording import option
@@ -17,6 +18,7 @@ from edusim.gradebooks.analysis.findings import Finding, apply_methods, of_whole
 from edusim.gradebooks.analysis.options import AnalyzeOptions
 from edusim.gradebooks.analysis.overruled import Overruled
 from edusim.gradebooks.analysis.rerun import rerun
+from edusim.gradebooks.analysis.short_names import ShortNames
 from edusim.gradebooks.analysis.subgroups import SubgroupTest, subgroup_tests
 from edusim.gradebooks.analysis.zeros import BothWays
 from edusim.gradebooks.reading.gradebook import Reading, Sections, cohort_in
@@ -25,6 +27,7 @@ from edusim.predictors.symbolic.predictor import Symbolic
 
 _COLUMNS = ["method", "estimate", "se", "low", "high", "p", "n"]
 _EVERYONE = "all"
+_MAIN_KINDS = ("who", "rows", "doubt")
 
 
 @dataclass(repr=False, kw_only=True)
@@ -58,7 +61,32 @@ class Record:
             table.insert(1, "arm", [each.arm for each in self.findings])
         return table
 
+    @cached_property
+    def short(self) -> ShortNames:
+        """Rewrites a text with the columns' short names."""
+        return ShortNames(self.reading.table.header)
+
     @property
+    def shown_table(self) -> pd.DataFrame:
+        """The table in the file's own words, for a reader."""
+        table = self.table.copy()
+        if self.reading.subgroup_names:
+            is_part = [bool(each.subgroup) for each in self.findings]
+            table.loc[is_part, "subgroup"] = f"{self.subgroup_column} = " + table["subgroup"]
+        return self.short.within(table)
+
+    @property
+    def main_notes(self) -> list[str]:
+        """The notes on the data that count who was used, or that raise a doubt."""
+        return [note for note in self.reading.notes if getattr(note, "kind", "") in _MAIN_KINDS]
+
+    @property
+    def treatment(self) -> str:
+        """The title of the column of groups, or else the activities'."""
+        names = [self.options.group] if self.options.group else self.options.activity
+        return listed(map(self.reading.table.title, names))
+
+    @cached_property
     def headline(self) -> list[Finding]:
         """What the first method found for these students: a finding for each arm or activity."""
         own = [each for each in self._first_methods if not each.estimate.overall]
@@ -103,6 +131,11 @@ class Record:
         own = [each for each in self._first_methods if each.subgroup and not each.estimate.overall]
         return [each for each in own if each.estimate.experiment is None]
 
+    def subgroups_of(self, headline: Finding) -> list[Finding]:
+        """The same, for the comparison of one `headline`."""
+        about = (headline.arm, headline.name)
+        return [each for each in self.subgroups if (each.arm, each.name) == about]
+
     @property
     def subgroup_column(self) -> str:
         """The title of the column of subgroups, where there is one."""
@@ -130,8 +163,7 @@ class Record:
             _, again = rerun(everyone, options, label)
         except InputError:
             return []
-        titles = {each.title for each in self.headline}
-        return [each for each in again if each.title in titles]
+        return [each for _, each in paired(self.headline, again)]
 
     @cached_property
     def zeros(self) -> BothWays | None:

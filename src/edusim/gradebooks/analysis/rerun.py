@@ -11,7 +11,7 @@ from edusim.gradebooks.reading.gradebook import Reading
 def rerun(as_read: Reading, options: AnalyzeOptions, label: str) -> tuple[Reading, list[Finding]]:
     """The prepared reading, and what the method with a `label` finds in it."""
     with single_threaded():
-        reading = prepare(as_read, options, []).reading
+        reading, _ = prepare(as_read, options, [])
     method = for_cohort(chosen_methods(options), reading.cohort, options)[label]
     findings, _ = apply_methods(reading, {label: method}, options.fixed_seed)
     return reading, findings

@@ -9,6 +9,7 @@ from edusim.commands.results import Results
 from edusim.commands.run import run
 from edusim.core.components import Settings, Spec
 from edusim.core.options import Alpha, Flag, Out, Plugins, Seed, command
+from edusim.gradebooks.audit.labels import labels_for
 from edusim.gradebooks.reading.columns import Columns
 from edusim.tables.options import MainFile
 
@@ -55,12 +56,14 @@ def audit(options: AuditOptions) -> Results:
     if options.by:
         methods = {label: _in_each_subgroup(label, spec) for label, spec in methods.items()}
     world = {"file": options.file, **columns}
+    set_anew = {name: value for name, value in options.set.items() if name in world}
     study = _of_trial if options.randomised or options.probability else _of_course
     scenario = {
         **study(options, world),
         "replications": _REPLICATIONS,
         "alpha": options.alpha,
         "methods": methods,
+        "labels": labels_for(world | set_anew, methods),
     }
     for_run = ("replications", "seed", "set", "out", "plugins", *Workers.model_fields)
     return run(scenario, **{name: value for name, value in options if name in for_run})

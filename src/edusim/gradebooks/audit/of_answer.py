@@ -1,7 +1,6 @@
 """The very estimators of an analysis, on its own students, with no effect and with a known one."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import pandas as pd
 from joblib import parallel_config
@@ -22,19 +21,6 @@ from edusim.study.scenario import Scenario
 from edusim.study.summary import Performance
 
 FALLS_SHORT = "falls short"
-
-
-class Tested(NamedTuple):
-    """How one row of an analysis did."""
-
-    method: str
-    false_alarms: float
-    false_alarms_mcse: float
-    coverage: float
-    mcse: float
-    used: int
-    failed: int
-    verdict: str
 
 
 def audit_of(
@@ -77,20 +63,21 @@ def _of(finding: Finding, measured: list[Performance]) -> Performance:
 
 def _tested(
     finding: Finding, alarms: Performance, coverage: Performance, options: AnalyzeOptions
-) -> Tested:
+) -> dict[str, object]:
+    """How one row of an analysis did."""
     used = min(alarms.used, coverage.used)
     verdict = "gave no answer"
     if used:
         p = p_as_often(max(alarms.value, 1 - coverage.value), used, options.alpha)
         errs_too_often = beyond_chance(p, tests=2)
         verdict = FALLS_SHORT if errs_too_often else "no fault found"
-    return Tested(
-        method=finding.title,
-        false_alarms=alarms.value,
-        false_alarms_mcse=alarms.mcse,
-        coverage=coverage.value,
-        mcse=coverage.mcse,
-        used=used,
-        failed=(options.replications or 0) - used,
-        verdict=verdict,
-    )
+    return {
+        "method": finding.title,
+        "false_alarms": alarms.value,
+        "false_alarms_mcse": alarms.mcse,
+        "coverage": coverage.value,
+        "mcse": coverage.mcse,
+        "used": used,
+        "failed": (options.replications or 0) - used,
+        "verdict": verdict,
+    }

@@ -1,10 +1,29 @@
 """What the answers rest on, in sentences that are made from the methods' traits."""
 
-from edusim.core.errors import listing
+from edusim.core.phrases import listed, with_interval
 from edusim.gradebooks.analysis.findings import Finding, of_whole_cohort
 from edusim.gradebooks.analysis.record import Record
+from edusim.gradebooks.wording.cautions import of_zeros
+from edusim.gradebooks.wording.questions import smallest_effects
 
-_MOST_LISTED = 50
+_USUAL_ASSUMPTION = "nothing but the priors steered both the choice of group and the score"
+
+
+def notes_on_methods(analysis: Record) -> list[str]:
+    """All that is said of the methods' answers, beyond the box."""
+    notes = [smallest_effects(analysis)]
+    if analysis.headline[0].estimate.target == "overlap":
+        notes.append("In the answer, students who could well be in either group count most.")
+    notes += [*analysis.remarks, *assumptions(analysis)]
+    notes += [test.note for test in analysis.subgroup_tests]
+    if zeros := analysis.zeros:
+        without = "; ".join(f"{other.title} {_in_figures(other)}" for _, other in zeros.pairs)
+        notes.append(f"{of_zeros(zeros)} Without them: {without}.")
+    return notes
+
+
+def _in_figures(finding: Finding) -> str:
+    return with_interval(finding.value, finding.inference.low, finding.inference.high)
 
 
 def assumptions(analysis: Record) -> list[str]:
@@ -23,23 +42,21 @@ def _caveats(findings: list[Finding]) -> list[str]:
 def _assumed(findings: list[Finding]) -> list[str]:
     """State each assumption with the answers that need it, and what would erase each of them."""
     titles_by_assumption: dict[str, list[str]] = {}
-    has_brackets = False
     for finding in findings:
-        if not finding.traits.assumes:
-            continue
-        title = finding.title
-        if finding.erasing_strength is not None:
-            title += f" ({finding.erasing_strength:.0%})"
-            has_brackets = True
-        titles_by_assumption.setdefault(finding.traits.assumes, []).append(title)
+        strength = finding.erasing_strength
+        title = finding.title if strength is None else f"{finding.title} ({strength:.0%})"
+        if finding.traits.assumes or strength is not None:
+            assumption = finding.traits.assumes or _USUAL_ASSUMPTION
+            titles_by_assumption.setdefault(assumption, []).append(title)
     sentences = [
-        f"{listing(titles, _MOST_LISTED)}: assuming that {assumption}."
+        f"{listed(titles)}: assuming that {assumption}."
         for assumption, titles in titles_by_assumption.items()
     ]
-    if has_brackets:
+    if any(each.erasing_strength is not None for each in findings):
         sentences.append(
-            "In brackets: a hidden factor would erase the answer if it explained that share of "
-            "what the priors leave unexplained, in both the group and the outcome."
+            "In brackets: a hidden factor, such as motivation, would erase the answer if it "
+            "explained that share of what the priors leave unexplained, in both the group and the "
+            "outcome."
         )
     return [*sentences, *_rivals(findings)]
 
@@ -71,8 +88,8 @@ def _precision(findings: list[Finding]) -> list[str]:
             worth[title] = each.students * ((_error(raw) / _error(each)) ** 2 - 1)
     if not worth:
         return []
-    listed = ", ".join(f"{title} {extra:+z.0f}" for title, extra in worth.items())
-    return [f"Precision over raw, in equivalent extra students: {listed}."]
+    extras = ", ".join(f"{title} {extra:+z.0f}" for title, extra in worth.items())
+    return [f"Precision over raw, in equivalent extra students: {extras}."]
 
 
 def _error(finding: Finding) -> float:

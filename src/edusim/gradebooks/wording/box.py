@@ -1,13 +1,14 @@
 """The few sentences that open both the page and the terminal's output."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+from edusim.core.phrases import listed, verdict
 from edusim.gradebooks.analysis.findings import Finding
 from edusim.gradebooks.analysis.record import Record
-from edusim.gradebooks.wording import plain_words
-from edusim.gradebooks.wording.cautions import Caution, cautions, overruled_doubts
-from edusim.gradebooks.wording.short_names import ShortNames
+from edusim.gradebooks.wording.cautions import cautions, overruled_doubts
+from edusim.gradebooks.wording.plain_words import MOST_NAMED, effect, in_brief, scope
 
 
 class Drawn(NamedTuple):
@@ -16,6 +17,7 @@ class Drawn(NamedTuple):
     name: str
     finding: Finding
     is_aside: bool = False
+    """Whether it is the same answer on other students, and not a headline."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,19 +28,31 @@ class Box:
     warnings: list[str]
     scope: str
     rows: list[Drawn]
+    """Each headline, then its subgroups, then the answers that stand against it."""
 
     @classmethod
     def of(cls, analysis: Record) -> Self:
         """Put an `analysis` into words."""
-        doubts = cautions(analysis)
-        short = ShortNames(analysis.reading.table.header)
-        is_randomised = analysis.options.is_randomised
-        scope = plain_words.scope(analysis.headline[0], analysis.reading, is_randomised)
+        short = analysis.short
+        doubts = list(cautions(analysis))
+        effects = list(map(short, _effects(analysis)))
+        if doubts:
+            effects[0] = f"Taken at face value, {effects[0][0].lower()}{effects[0][1:]}"
+        rows = []
+        for each in analysis.jointly:
+            rows.append(Drawn(each.about or "main answer", each))
+            for part in analysis.subgroups_of(each):
+                rows.append(
+                    Drawn(_name(part, f"{analysis.subgroup_column} = {part.subgroup}"), part)
+                )
+        rows += [
+            Drawn(_name(other, name), other, is_aside=True) for _, other, name in doubts if other
+        ]
         return cls(
-            effects=[short(each) for each in _effects(analysis, is_in_doubt=bool(doubts))],
+            effects=effects,
             warnings=[short(f"Caution: {each.sentence}") for each in doubts],
-            scope=short(" ".join([scope, *overruled_doubts(analysis)])),
-            rows=_rows(analysis, doubts),
+            scope=short(" ".join([*scope(analysis), *overruled_doubts(analysis)])),
+            rows=rows,
         )
 
     @property
@@ -47,64 +61,42 @@ class Box:
         return [*self.effects, *self.warnings, self.scope]
 
 
-def _effects(analysis: Record, is_in_doubt: bool) -> list[str]:
-    cohort = analysis.reading.cohort
-    comparisons = analysis.comparisons
-    sentences = [
-        plain_words.effect(each, cohort, _sides(analysis, each), comparisons, is_in_doubt)
-        for each in analysis.jointly
-    ]
-    if comparisons > 1:
-        sentences.append(plain_words.several(comparisons, analysis.jointly != analysis.headline))
+def _name(finding: Finding, students: str) -> str:
+    return f"{finding.about}, {students}" if finding.about else students
+
+
+def _effects(analysis: Record) -> Iterator[str]:
+    yield from (effect(analysis, each) for each in analysis.jointly)
+    if analysis.comparisons > 1:
+        remedy = "these ranges are made wider"
+        if analysis.jointly is analysis.headline:
+            remedy = "the verdicts are stricter than the ranges"
+        yield f"With {analysis.comparisons} comparisons a fluke is more likely, so {remedy}."
     if analysis.beyond:
-        sentences.append(plain_words.beyond(analysis.beyond, cohort))
-    tests = analysis.subgroup_tests
+        yield (
+            "That holds for these terms or experiments. Over all such terms, future ones too, it "
+            f"is less certain: {in_brief(analysis, analysis.beyond)}."
+        )
     if analysis.reading.subgroup_names:
-        column = analysis.subgroup_column
-        sentences += [
-            plain_words.subgroups(each, column, len(tests), cohort.alpha) for each in tests
-        ]
-        sentences += [
-            plain_words.in_subgroups(own, column, cohort)
-            for each in analysis.headline
-            if (own := _subgroups_of(analysis, each))
-        ]
-        for headline in analysis.headline:
-            answered = {each.subgroup for each in _subgroups_of(analysis, headline)}
-            if silent := [name for name in analysis.reading.subgroup_names if name not in answered]:
-                sentences.append(plain_words.unanswered(column, silent, headline.arm))
-    return sentences
+        yield from (" ".join(_who_gained(analysis, each)) for each in analysis.headline)
 
 
-def _sides(analysis: Record, finding: Finding) -> plain_words.Sides:
-    activities = analysis.reading.cohort.activities
-    if finding.name is not None and finding.name in activities:
-        is_dose = finding.cohort is None
-        return plain_words.Sides(finding.name if is_dose else f"a top score in {finding.name}")
-    if analysis.options.design == "preference":
-        return plain_words.Sides(*(f"a preference for {name}" for name in activities))
-    names = list(analysis.groups)
-    arm = analysis.reading.arm_names.index(finding.arm) if finding.arm else 1
-    return plain_words.Sides(names[arm - 1], "" if analysis.options.design else names[-1])
-
-
-def _subgroups_of(analysis: Record, headline: Finding) -> list[Finding]:
-    about = (headline.arm, headline.name)
-    return [each for each in analysis.subgroups if (each.arm, each.name) == about]
-
-
-def _rows(analysis: Record, doubts: list[Caution]) -> list[Drawn]:
-    """Each headline, then its subgroups, then the answers that stand against it."""
-    rows = []
-    for each in analysis.jointly:
-        rows.append(Drawn(_name(each, "") or "all compared", each))
-        for part in _subgroups_of(analysis, each):
-            rows.append(Drawn(_name(part, f"{analysis.subgroup_column} = {part.subgroup}"), part))
-    for doubt in doubts:
-        if doubt.other:
-            rows.append(Drawn(_name(doubt.other, doubt.other_name), doubt.other, is_aside=True))
-    return rows
-
-
-def _name(finding: Finding, students: str | None) -> str:
-    return ", ".join(filter(None, [finding.arm or finding.name, students]))
+def _who_gained(analysis: Record, headline: Finding) -> Iterator[str]:
+    """Whether one comparison's subgroups differ, and what each of them gained."""
+    column = analysis.subgroup_column
+    its_effect = f"the effect of {headline.about}" if headline.about else "the effect"
+    tests = analysis.subgroup_tests
+    for test in (each for each in tests if each.arm == headline.arm):
+        differ = test.p < analysis.options.alpha / len(tests)
+        yield verdict(f"{its_effect} depends on {column}", differ)
+        if not differ:
+            yield "The gaps between the next figures may be luck."
+    own = analysis.subgroups_of(headline)
+    answered = {each.subgroup for each in own}
+    if len(own) > MOST_NAMED:
+        yield "These two lie furthest apart."
+        own = [pick(own, key=lambda each: each.value) for pick in (min, max)]
+    for each in own:
+        yield f"Where {column} is {each.subgroup}, {in_brief(analysis, each)}."
+    if silent := [name for name in analysis.reading.subgroup_names if name not in answered]:
+        yield f"We cannot measure {its_effect} where {column} is {listed(silent)}."

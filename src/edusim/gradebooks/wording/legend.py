@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from edusim.core.phrases import percent
+
 _METHODS = {
     "recommended": "picks the comparison that suits this class's size, sections and kind of score",
     "added-value-corrected": "compares how far each group scored above what was expected of it",
@@ -23,8 +25,8 @@ def columns(alpha: float) -> str:
     """Explain the table's columns."""
     return (
         f"The first row is the answer, and the page explains each method. From low to high is the "
-        f"{100 - 100 * alpha:g}% interval; se is the standard error, the usual size of a miss by "
-        "chance."
+        f"{percent(1 - alpha)} interval; se is the standard error, the usual size of a miss by "
+        "luck."
     )
 
 

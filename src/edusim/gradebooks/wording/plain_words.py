@@ -1,68 +1,116 @@
 """The answer of an analysis, for an instructor with no training in methods."""
 
+import re
 from typing import NamedTuple
 
-import numpy as np
-
-from edusim.core.errors import listing
-from edusim.core.phrases import number
+from edusim.core.phrases import from_to, higher_or_lower, listed, number, percent, verdict
 from edusim.effects.cohort import Cohort
 from edusim.effects.numerics.groups import is_yes_or_no
 from edusim.gradebooks.analysis.findings import Finding
-from edusim.gradebooks.analysis.subgroups import SubgroupTest
-from edusim.gradebooks.reading.gradebook import Reading
+from edusim.gradebooks.analysis.record import Record
 
-_MOST_NAMED = 6
+MOST_NAMED = 6
+_YES_AND_NO = re.compile(r"(1([.,]0+)?|y|yes|true|x)/(0([.,]0+)?|n|no|false|blank)", re.I)
+_WORD = re.compile(r"(?!(yes|no|true|false)$)[^\W\d]", re.I)
+"""A value that can name a group without its column."""
+_GENERIC = re.compile(r"group|^(arm|condition)$", re.I)
+"""A name that cannot stand before the word "group"."""
+_CHANGES = {"greater": "raised scores", "less": "lowered scores", None: "made a difference"}
 
 
-class _Unit(NamedTuple):
+class Unit(NamedTuple):
     """What effects are told in."""
 
     factor: float
     name: str
 
+    @classmethod
+    def of(cls, cohort: Cohort) -> "Unit":
+        """That of a `cohort`'s outcome."""
+        return cls(100, "percentage points") if is_yes_or_no(cohort.outcome) else cls(1, "points")
 
-class Sides(NamedTuple):
-    """Who is compared with whom, in words that can follow "students with"."""
-
-    treated: str
-    control: str = ""
-
-
-def unit_of(cohort: Cohort) -> _Unit:
-    """What a `cohort`'s effects are told in."""
-    if is_yes_or_no(cohort.outcome):
-        return _Unit(100, "percentage points")
-    return _Unit(1, "points")
+    def figures(self, finding: Finding) -> tuple[float, float, float]:
+        """An estimate, and the ends of its interval."""
+        value, _, low, high, _ = finding.inference
+        return self.factor * value, self.factor * low, self.factor * high
 
 
-def _told(value: float, finding: Finding, unit: _Unit) -> str:
-    """A value in a unit, with the decimals that a finding's interval allows."""
-    width = unit.factor * finding.inference.high - unit.factor * finding.inference.low
-    return number(unit.factor * value, width)
+def group_names(analysis: Record) -> list[str]:
+    """What a person would call the groups: "workshop" and "non-workshop", or "lab" and "video"."""
+    column = analysis.treatment
+    values = [name.removeprefix(f"{column} = ") for name in analysis.groups]
+    if _YES_AND_NO.fullmatch("/".join(values)):
+        return ["treated", "control"] if _GENERIC.search(column) else [column, f"non-{column}"]
+    if all(map(_WORD.match, values)):
+        return values
+    return [f"“{name}”" for name in analysis.groups]
 
 
-def _interval(finding: Finding, unit: _Unit) -> str:
-    low = _told(finding.inference.low, finding, unit)
-    high = _told(finding.inference.high, finding, unit)
-    return f"from {low} to {high}"
+def sides(analysis: Record, finding: Finding) -> list[str]:
+    """The two groups that a `finding` compares."""
+    if analysis.options.design == "preference":
+        return [f"the group that prefers {name}" for name in analysis.reading.cohort.activities]
+    if analysis.options.design:
+        return [f"the top group in {finding.name or 'one activity'}", "the rest of the class"]
+    names = group_names(analysis)
+    arm = finding.estimate.arm or 1
+    pair = (names[arm - 1], names[-1])
+    return [name if _GENERIC.search(name) else f"the {name} group" for name in pair]
 
 
-def effect(
-    finding: Finding, cohort: Cohort, sides: Sides, comparisons: int, is_in_doubt: bool
-) -> str:
-    """Tell an estimate, its interval, and its test as one of several `comparisons`."""
-    level = 100 - 100 * cohort.alpha
-    verdict = _verdict(finding, cohort.alpha / comparisons)
-    opening = "Taken at face value, " + verdict[0].lower() if is_in_doubt else verdict[0]
-    interval = f"The {level:g}% interval runs {_interval(finding, unit_of(cohort))}."
-    return f"{_comparison(finding, cohort, sides)} {interval} {opening}{verdict[1:]}"
+def effect(analysis: Record, finding: Finding) -> str:
+    """The verdict on one comparison, its estimate, and its interval."""
+    cohort = analysis.reading.cohort
+    is_beyond_luck = finding.inference.p < cohort.alpha / analysis.comparisons
+    direction = side = finding.traits.one_sided
+    if is_beyond_luck and not side:
+        direction = "less" if finding.value < 0 else "greater"
+    cause, who, against = _comparison(analysis, finding)
+    size, interval = _size_and_interval(cohort, finding)
+    sentences = [
+        verdict(f"{cause} {_CHANGES[direction]}", is_beyond_luck),
+        f"{who[0].upper()}{who[1:]} scored {size} on {cohort.outcome_name}{against}.",
+        f"Allowing for luck, the true effect could range from {interval} "
+        f"(the {percent(1 - cohort.alpha)} interval).",
+    ]
+    if side:
+        sentences.append("The test looked in that direction alone.")
+    return " ".join(sentences)
 
 
-def in_brief(finding: Finding, cohort: Cohort) -> str:
-    """An estimate with its unit and its interval."""
-    unit = unit_of(cohort)
-    return f"{_told(finding.value, finding, unit)} {unit.name} ({_interval(finding, unit)})"
+def in_brief(analysis: Record, finding: Finding) -> str:
+    """An estimate and its interval, as a clause."""
+    _, who, _ = _comparison(analysis, finding)
+    size, interval = _size_and_interval(analysis.reading.cohort, finding)
+    return f"{who} scored {size} (range: {interval})"
+
+
+def _size_and_interval(cohort: Cohort, finding: Finding) -> tuple[str, str]:
+    unit = Unit.of(cohort)
+    value, low, high = unit.figures(finding)
+    return higher_or_lower(value, high - low, unit.name), from_to(low, high)
+
+
+def _comparison(analysis: Record, finding: Finding) -> tuple[str, str, str]:
+    """The supposed cause, who had it, and the words that say what they are set against."""
+    cohort = analysis.reading.cohort
+    traits = finding.traits
+    if finding.cohort is None:
+        scores = cohort.activities.get(finding.name or "")
+        step = "one step" if scores is None else number(scores.std(), scores.std())
+        dose = f"more in {finding.name or analysis.treatment}"
+        who = f"students with {step} {dose} (a typical gap)"
+        return f"doing {dose}", who, " than otherwise similar students"
+    if traits.compares == "users" or finding.estimate.target == "compliers":
+        others = "all others" if traits.compares == "users" else "they would have without"
+        return "taking part", "students who took the treatment up", f" than {others}"
+    treated, control = sides(analysis, finding)
+    against = f" than similar students in {control}" if allowed_for(finding) else f" than {control}"
+    if traits.compares == "gains" and cohort.prior_names:
+        against += f", going by what each gained since {cohort.prior_names[0]}"
+    elif traits.adjusts is None:
+        against = f", by the method {finding.label}"
+    return f"being in {treated}", treated, against
 
 
 def allowed_for(finding: Finding) -> list[str]:
@@ -79,132 +127,40 @@ def allowed_for(finding: Finding) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def scope(finding: Finding, reading: Reading, is_randomised: bool) -> str:
-    """Say whose effect an estimate is, and what was adjusted for."""
-    sentences = [_whose(finding, reading)]
-    if left_out := _terms_left_out(finding, reading):
-        sentences.append(f"Left out, as giving no answer alone: {listing(left_out)}.")
-    if names := allowed_for(finding):
-        sentences.append(f"It allows for {listing(names, _MOST_NAMED)}.")
-    elif finding.traits.adjusts is not None and finding.traits.compares != "gains":
-        sentences.append("It allows for no earlier grade.")
-    for each in reading.sections if finding.traits.adjusts is not None else ():
-        sections = f"the {each.number} sections in the column {each.title}"
-        if each.role == "block":
-            sentences.append(f"Students are compared only within {sections}.")
-        else:
-            sentences.append(f"The groups are whole sections, so the evidence is {sections}.")
-    if is_randomised:
-        sentences.append("It takes the groups to have been drawn by lot.")
-    else:
-        sentences.append("Anything unrecorded, such as motivation, is not allowed for.")
-    return " ".join(sentences)
-
-
-def _terms_left_out(finding: Finding, reading: Reading) -> list[str]:
-    cohort = finding.cohort
-    if cohort is None or cohort.experiment is None or finding.estimate.experiment is not None:
-        return []
-    used = set(cohort.experiment.tolist())
-    return [name for number, name in enumerate(reading.experiment_names) if number not in used]
-
-
-def _whose(finding: Finding, reading: Reading) -> str:
-    students = f"the {finding.students} students compared"
-    if finding.arm or (finding.name and reading.cohort.activities):
-        students = "the students compared"
-    if reading.cohort.experiment is not None:
-        students += ", over all their terms or experiments"
-    target = finding.estimate.target
-    if target == "compliers":
-        return "This is the effect on those who took the treatment up because it was offered."
-    if target == "treated":
-        return "This is the average effect on the treated students."
-    if target == "overlap":
-        return f"This is an average for {students}. Those who could be in either group count most."
-    return f"This is an average for {students}."
-
-
-def _comparison(finding: Finding, cohort: Cohort, sides: Sides) -> str:
-    """Who did how much better than whom."""
+def scope(analysis: Record) -> list[str]:
+    """Say whose effect the headline is, and what was allowed for."""
+    finding = analysis.headline[0]
     traits = finding.traits
-    unit = unit_of(cohort)
-    size = f"{_told(abs(finding.value), finding, unit)} {unit.name}"
-    change = f"{size} {'higher' if finding.value >= 0 else 'lower'} on {cohort.outcome_name}"
-    treatment = sides.treated
-    others = "similar students" if allowed_for(finding) else "students"
-    others += f" with {sides.control}" if sides.control else " in the other group"
-    if finding.cohort is None:
-        return f"One SD more of {treatment} went with a score {change}, all else being equal."
-    if traits.compares == "gains" and cohort.prior_names:
-        return (
-            f"From {cohort.prior_names[0]} to {cohort.outcome_name}, students with {treatment} "
-            f"gained {size} {'more' if finding.value >= 0 else 'less'} than {others}."
-        )
-    if traits.compares == "users":
-        return f"Students who took the treatment up scored {change} than all others."
+    sentences = [f"This is an average for {_whose(analysis)}."]
+    if finding.cohort is not None and finding.estimate.experiment is None:
+        terms = enumerate(analysis.reading.experiment_names)
+        used = finding.cohort.experiment
+        if used is not None and (unused := [name for term, name in terms if term not in used]):
+            sentences.append(f"Left out, as giving no answer alone: {listed(unused, MOST_NAMED)}.")
+    if names := allowed_for(finding):
+        sentences.append(f"It allows for differences in {listed(names, MOST_NAMED)}.")
+    elif traits.adjusts is None and traits.compares != "gains":
+        sentences.append("The method does not say what it allows for.")
+    elif traits.compares != "gains":
+        sentences.append("It allows for no earlier grade.")
+    for each in analysis.sections if traits.adjusts is not None else ():
+        if each.role == "block":
+            sentences.append(f"Students are compared only within sections (column {each.title}).")
+        else:
+            sentences.append(
+                f"The groups are made of whole sections, so the evidence counts as {each.number} "
+                f"sections (column {each.title}), not as single students."
+            )
+    if analysis.options.is_randomised:
+        return [*sentences, "It takes the groups to have been drawn by lot."]
+    return [*sentences, "Anything unrecorded, such as motivation, is not allowed for."]
+
+
+def _whose(analysis: Record) -> str:
+    finding, *further = analysis.headline
     if finding.estimate.target == "compliers":
-        return f"Students who took the treatment up scored {change} than they would have without."
-    if traits.adjusts is None:
-        return f"By the method {finding.label}, students with {treatment} scored {change}."
-    return f"Students with {treatment} scored {change} than {others}."
-
-
-def _verdict(finding: Finding, alpha: float) -> str:
-    is_significant = finding.inference.p < alpha
-    if side := finding.traits.one_sided:
-        sought = "gain" if side == "greater" else "loss"
-        found = "one" if is_significant else "none"
-        return f"A one-sided test, for a {sought} alone, finds {found}."
-    if is_significant:
-        return "That is more than chance explains."
-    return "The data cannot tell this from no effect."
-
-
-def several(comparisons: int, are_widened: bool) -> str:
-    """Say how the verdicts allow for their number, by Bonferroni's rule."""
-    opening = f"With {comparisons} comparisons, chance has more room."
-    if are_widened:
-        return f"{opening} So the intervals above are widened to hold together. No others are."
-    return f"{opening} The verdicts allow for that, but each interval stands alone."
-
-
-def subgroups(test: SubgroupTest, column: str, tests: int, alpha: float) -> str:
-    """Tell one of several `tests` of whether an effect differs between subgroups."""
-    whose = "the effect" if test.arm is None else f"the effect of {test.arm}"
-    between = f"between the {test.subgroups} subgroups of {column}"
-    p = "p < 0.001" if test.p < 0.001 else f"p = {test.p:.2g}"
-    if tests > 1:
-        p += f", as one of {tests} tests"
-    if test.p < alpha / tests:
-        return f"{between[0].upper()}{between[1:]}, {whose} differs by more than chance ({p})."
-    return (
-        f"The data do not show that {whose} differs {between} ({p}), so one that stands out may "
-        "be luck."
-    )
-
-
-def in_subgroups(findings: list[Finding], column: str, cohort: Cohort) -> str:
-    """Tell who gained what, in one comparison."""
-    whose = f" of {name}" if (name := findings[0].arm or findings[0].name) else ""
-    gains = [f"{in_brief(each, cohort)} where {column} is {each.subgroup}" for each in findings]
-    if len(gains) > _MOST_NAMED:
-        by_size = np.argsort([each.value for each in findings])
-        return f"The effect{whose} ranges between {gains[by_size[0]]} and {gains[by_size[-1]]}."
-    return f"The effect{whose} is {', and '.join(gains)}."
-
-
-def unanswered(column: str, names: list[str], arm: str | None) -> str:
-    """Name the subgroups that have no estimate."""
-    about = f" about {arm}" if arm else ""
-    return f"These subgroups of {column} give no answer{about} by themselves: {listing(names)}."
-
-
-def beyond(finding: Finding, cohort: Cohort) -> str:
-    """Tell a pooled mean, as it holds for terms that were not seen."""
-    unit = unit_of(cohort)
-    return (
-        "That holds for these terms or experiments together. Effects may differ between them, so "
-        "the mean over all such, future ones too, is less certain: "
-        f"{_told(finding.value, finding, unit)} {unit.name}, {_interval(finding, unit)}."
-    )
+        return "those who took the treatment up because it was offered"
+    if finding.estimate.target == "treated":
+        return "the treated students"
+    students = "the students compared" if further else f"the {finding.students} students compared"
+    return f"{students}, over all their terms" if analysis.reading.experiment_names else students
