@@ -136,8 +136,10 @@ def assign(noise: Noise, within: Codes, share: Value, *more: Value) -> Floats:
     order = overall - (sizes.cumsum() - sizes)[group]
     # A random start rounds the counts up or down, so that each chance is exactly its share.
     place = (order + noise.rng.random(len(sizes))[group]) / sizes[group]
-    ends = [mean(within, each) if np.ndim(each) else each for each in accumulate(shares)]
-    passed = sum(place[unit] >= end for end in ends)
+    ends = [
+        mean(within, each) if isinstance(each, np.ndarray) else each for each in accumulate(shares)
+    ]
+    passed: Floats = sum((place[unit] >= end for end in ends), np.zeros(len(unit)))
     return (passed + 1.0) % (len(shares) + 1)
 
 

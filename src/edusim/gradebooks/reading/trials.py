@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import bdtr, bdtrc, chdtrc
 
 from edusim.core.arrays import Flags
+from edusim.core.wording import Note
 from edusim.effects.cohort import Cohort
 from edusim.effects.numerics.robust import compare_means
 
@@ -21,10 +22,12 @@ def notes_on_arms(enrolled: Cohort, probability: float | None, alpha: float) -> 
         f"Taken as a randomised experiment, with {treated.sum()} treated and {(~treated).sum()} "
         "control students.",
         f"Completion ({meaning}): {_count(completed[treated], 'treated')}, "
-        f"{_count(completed[~treated], 'control')}. {_attrition(completed, enrolled, alpha)}",
+        f"{_count(completed[~treated], 'control')}.",
+        *_attrition(completed, enrolled, alpha),
     ]
     if probability and enrolled.cluster is None and _is_unlikely(treated, probability):
-        notes.append(f"This split is very unlikely at a probability of {probability:g}. Check it.")
+        text = f"This split is very unlikely at a probability of {probability:g}. Check it."
+        notes.append(Note(text, "doubt"))
     return notes
 
 
@@ -45,13 +48,13 @@ def _is_unlikely(treated: Flags, probability: float) -> bool:
     return bool(min(so_few, so_many) < _UNLIKELY_TAIL)
 
 
-def _attrition(completed: Flags, enrolled: Cohort, alpha: float) -> str:
+def _attrition(completed: Flags, enrolled: Cohort, alpha: float) -> list[str]:
     """Pearson's test, or a cluster-robust one."""
     arms = (enrolled.treated, ~enrolled.treated)
     counts = np.array([[(arm & completed).sum(), (arm & ~completed).sum()] for arm in arms])
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
     if not expected.all():
-        return "There is no attrition to test."
+        return ["There is no attrition to test."]
     if enrolled.cluster is not None and counts.all():
         gap = compare_means(completed.astype(float), enrolled.treated, enrolled.cluster)
         p = gap.inference(alpha).p
@@ -60,7 +63,8 @@ def _attrition(completed: Flags, enrolled: Cohort, alpha: float) -> str:
         statistic = ((counts - expected) ** 2 / expected).sum()
         p = chdtrc(1, statistic)
         test = f"χ² = {statistic:.3g}"
-    sentence = f"Differential attrition: {test}, p = {p:.3g}."
+    notes = [f"Differential attrition: {test}, p = {p:.3g}."]
     if p < alpha:
-        sentence += " The arms differ, which can bias any outcome that needs completion."
-    return sentence
+        text = "The arms differ in how many finished, which can bias any outcome that needs that."
+        notes.append(Note(text, "doubt"))
+    return notes

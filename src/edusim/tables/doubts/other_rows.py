@@ -32,7 +32,7 @@ class RowKind(StrEnum):
     BLANK = "blank"
     REMARKS = "of remarks"
     HEADINGS = "of dates or headings"
-    MAXIMA = "of maxima"
+    MAXIMA = "of points possible"
     STATISTICS = "of statistics"
     TEST_STUDENT = "test student"
     PREVIEW = "of a survey's previews or tests"
