@@ -42,7 +42,8 @@ def test_run_replay_and_sample_agree(cli):
 def test_the_terminal_table_fits_80_columns(cli):
     lines = cli("run added-value --reps 4 --jobs 1").out.splitlines()
     assert max(map(len, lines)) <= 80
-    assert lines[2] == "The true effect is 0.30 SD."
+    assert lines[1] == "4 replicates in each of 3 settings."
+    assert "`Added Value`" in lines[3]
     assert ["method", "bias", "coverage", "power"] in [line.split() for line in lines]
 
 

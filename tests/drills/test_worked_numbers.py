@@ -243,7 +243,8 @@ def test_regrets_their_errors_and_the_sentence_on_them():
     worst = found.regret[models].max(axis=1)
     assert list(found.regret["worst"]) == sorted(worst)
     assert found.mcse["worst"].iloc[0] == found.mcse[found.regret[models].iloc[0].idxmax()].iloc[0]
-    assert f"At its worst, `{worst.idxmin()}`" in " ".join(results.findings)
+    assert f"`{worst.idxmin()}` is the safest" in results.findings[0]
+    assert f"by {100 * worst.min():.1f} ±" in results.findings[0]
     assert f"{100 * worst.min():.1f}" in " ".join(glance(results))
     flip = next(each for each in found.flips if "easy-first" in each and "max-info" in each)
     won = "success" if flip.startswith("easy-first") else "challenge"

@@ -151,7 +151,7 @@ def test_beta_has_its_distribution():
     ],
 )
 def test_bundled_designs_meet_their_closed_forms(name, settings, failing, bias):
-    assert len(bundled()[name].read_text().splitlines()) <= 40
+    assert len(bundled()[name].read_text().partition("[labels]")[0].splitlines()) <= 40
     scenario = read_scenario(bundled()[name])
     methods = {label: scenario.methods[label] for label in (scenario.about, failing)}
     study = {"world": scenario.world, "target": scenario.target, "methods": methods}

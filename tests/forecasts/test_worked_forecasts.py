@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import draw, make, measure, rng, study
+from helpers import draw, make, measure, rng
 from scipy import stats
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
@@ -81,12 +81,14 @@ def test_baselines_ablation_and_cut_offs_of_a_real_class():
     assert f"above {fair:.3g} is Fair, and above {good:.3g} Good" in " ".join(result.notes)
 
 
-def test_each_finding_quotes_its_own_students():
-    results = study(["ridge"], 3, kind="semester", past=40, students=100)
-    text = " ".join(results.findings)
-    for estimand, subject in {"new": "new students", "training": "fitted to"}.items():
-        row = measure(results, "ridge", "r_squared", estimand=estimand)
-        assert f"{subject}, R² is {with_error(row.value, row.mcse)}" in text
+@pytest.mark.parametrize(("target", "words"), [(None, "a new class"), ("split", "70/30 split")])
+def test_the_findings_quote_the_students_in_question(target, words):
+    world = {"kind": "semester", "past": 40, "students": 100}
+    scenario = {"world": world, "target": target, "replications": 3}
+    results = edusim.run(scenario, methods=["ridge"], jobs=1)
+    row = measure(results, "ridge", "r_squared", estimand=target or "new")
+    assert results.findings[0] == f"The R² is {with_error(row.value, row.mcse)}."
+    assert words in results.findings[1]
 
 
 def test_warnings_help_and_the_motivated_read_them():

@@ -112,7 +112,7 @@ def test_nested_loops_run_through_the_last_key_fastest(results):
 
 def test_readers_get_labels_and_equations_and_data_keep_their_names(results, tmp_path):
     loaded = edusim.load(results.save(tmp_path / "study"))
-    assert "`Raw difference` comes out" in " ".join(loaded.findings)
+    assert "`Raw difference` does not" in " ".join(loaded.findings)
     assert "parameters.pull" not in repr(loaded)
     assert set(loaded.summary["method"]) == {"raw", "ancova"}
     methods = (loaded.folder / "methods.md").read_text(encoding="utf-8")
@@ -120,7 +120,7 @@ def test_readers_get_labels_and_equations_and_data_keep_their_names(results, tmp
     assert "True effect τ (none, 0.3)" in methods
     assert "Any class" not in methods
     page = (loaded.folder / "report.html").read_text(encoding="utf-8")
-    assert page.index("interactions") < page.index("<figure>")
+    assert page.index("<figure>") < page.index("interactions")
 
 
 def test_bad_layouts_are_refused(results):

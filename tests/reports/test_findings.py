@@ -61,9 +61,8 @@ def test_a_few_equal_replicates_prove_nothing():
 def test_findings_name_the_biased_method_and_mark_its_cells():
     results = study(["raw", "ancova"], 60, vary={"effect": [0, 0.3]}, selection={"on": "prior"})
     text = " ".join(results.findings)
-    assert text.startswith("The true effect is between 0.00 and 0.30 SD. `raw` comes out 0.8")
-    assert "`ancova` shows no bias beyond" in text
-    assert "false alarms exceed 5% for `raw` (1.000" in text
+    assert text.startswith("`ancova` seems to recover the true effect in both settings; `raw` does")
+    assert "`raw` does not keep false alarms to 5%: it finds an effect that is not there" in text
     assert "more replicates" in text
     marks = [line.count("*") for line in repr(results).splitlines() if line[:3] in ("raw", "anc")]
     assert marks == [3, 0, 2, 0]
@@ -75,7 +74,7 @@ def test_a_large_grid_takes_a_few_sentences():
     vary = {"students": list(range(30, 80, 5)), "effect": [k / 10 for k in range(10)]}
     results = study(["raw", "ancova"], 8, vary=vary, selection={"on": "prior"})
     assert len(results.findings) <= 10
-    assert "`raw` comes out" in results.findings[1]
+    assert results.findings[1].startswith("`raw` does not recover the true effect in")
 
 
 def test_what_ifs_are_no_accusation():
@@ -85,8 +84,8 @@ def test_what_ifs_are_no_accusation():
         "what_if": "selection.strength",
     }
     results = edusim.run(scenario, methods=["raw"], replications=30, jobs=1)
-    assert "`raw` shows no bias" in results.findings[1]
-    assert results.findings[0].endswith(" points.")
+    assert results.findings[0].startswith("`raw` seems to recover the true effect")
+    assert " points where" in results.findings[0]
     assert "*" not in repr(results)
 
 
@@ -118,23 +117,23 @@ def guesses(doubt):
 
 
 def test_a_task_of_ones_own_gets_findings():
-    best, ideal, *_ = guesses(doubt=0).findings
-    assert best.startswith("`fair` has the lowest square.")
-    assert ideal.startswith("The ideal error of 0 is missed by `high` (0.")
-    assert "fair" not in ideal
+    both, one, best, *_ = guesses(doubt=0).findings
+    assert both.endswith("meet the ideal error of 0; `high` does not.")
+    assert one.startswith("`high` does not meet the ideal error of 0: it has 0.3")
+    assert best.startswith("`fair` does best on square")
 
 
 def test_an_uncertain_truth_widens_the_test():
-    assert "not clearly missed" in guesses(doubt=0.3).findings[1]
+    assert "`high` seem to meet" in guesses(doubt=0.3).findings[0]
     loaded = edusim.load(guesses(doubt=0.05).save("out"))
-    assert "missed by `high`" in loaded.findings[1]
-    assert "(truth ± 0.05)" in loaded.findings[1]
+    assert "`high` does not meet" in loaded.findings[1]
+    assert "of up to 0.05" in loaded.findings[3]
 
 
 def test_csv_stays_pure_and_a_lesson_keeps_its_answer(cli):
     done = cli("run added-value --reps 3 --jobs 1 --csv --set selection.strength=0")
     assert done.out.startswith("method,")
-    assert "The true effect is 0.30 SD." in done.err
-    assert "The true effect is" not in cli("run lessons/sections --reps 3 --jobs 1 --out out").out
+    assert "where the truth is 0.300" in done.err
+    assert "the true effect" not in cli("run lessons/sections --reps 3 --jobs 1 --out out").out
     assert 'class="answer"' in Path("out/study.html").read_text("utf-8")
-    assert "no bias beyond" not in Path("out/report.html").read_text("utf-8")
+    assert "Monte Carlo error:" not in Path("out/report.html").read_text("utf-8")

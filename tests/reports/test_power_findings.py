@@ -19,6 +19,5 @@ def test_narrow_intervals_are_a_fault_and_wide_ones_are_not(factor, is_faulty):
         "measures": ["coverage", "power"],
     }
     text = " ".join(edusim.run(scenario, replications=200, jobs=1).findings)
-    assert ("too seldom for `stretched`" in text) == is_faulty
-    assert ("more often than they need to for `stretched`" in text) != is_faulty
-    assert ("Among the methods that show no fault" in text) == is_faulty
+    assert ("`stretched` does not give trustworthy" in text) == is_faulty
+    assert ("distort that of `stretched`" in text) == is_faulty

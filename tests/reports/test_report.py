@@ -47,10 +47,8 @@ def test_bars_of_shares_stay_within_0_and_1():
 
 def test_a_far_method_leaves_the_others_readable():
     results = study(["raw", "ancova", "lin"], 60, selection={"on": "prior"})
-    (panel,) = results.plot("bias").axes
-    far = measure(results, "raw", "bias").value
-    assert panel.get_ylim()[1] < far / 4
-    assert [each.get_text() for each in panel.texts] == [f"{far:.3g}"]
+    whole, close = results.plot("bias").axes
+    assert 4 * close.get_ylim()[1] < measure(results, "raw", "bias").value < whole.get_ylim()[1]
 
 
 def test_a_drill_explains_itself_and_plots_no_constant():
@@ -60,7 +58,7 @@ def test_a_drill_explains_itself_and_plots_no_constant():
     assert Path("out/figures/gain.svg").exists()
     assert not Path("out/figures/answers.svg").exists()
     assert results.task.measure("transfer").meaning in page
-    assert page.index("highest gain") < page.index("<img") < page.index("<table")
+    assert page.index("best on gain") < page.index("<img") < page.index("<table")
 
 
 def test_a_run_where_everything_fails_still_reports():
@@ -85,8 +83,10 @@ def test_five_hundred_cells_give_nested_loops_and_a_ranking():
     )
     page = (results.save("out") / "report.html").read_text()
     assert len(page.encode()) < 5e6
-    assert "Methods ranked on rmse" in page
-    assert "students: 40, 44, …, 136" in Path("out/figures/bias.svg").read_text(encoding="utf-8")
+    assert "Methods ranked on typical error" in page
+    assert "students: 40, 44, …, 136" in Path("out/figures/estimates.svg").read_text(
+        encoding="utf-8"
+    )
     table = ranking(results, ranked_on(results), list(range(500))).set_index("method")
     means = results.summary.query("measure == 'rmse'").groupby("method")["value"].mean()
     assert list(table.index) == list(means.sort_values().index)

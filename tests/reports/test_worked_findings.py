@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -10,10 +11,11 @@ import edusim
 from edusim.core.measure import Rows
 from edusim.core.phrases import decimals, number, with_error
 from edusim.effects.measures import MEASURES
+from edusim.reports.on_ideals import graded
 from edusim.study.chance import beyond_chance, p_above, p_as_often
 from edusim.study.running.ledger import Ledger, Piece
 from edusim.study.running.worker import Chunk, Key
-from edusim.study.verdicts import leads, ranking, replicates_wanted
+from edusim.study.verdicts import leads, ordinary_rows, ranking, replicates_wanted
 
 COUNT = 100
 NOISE = np.resize([0.1, -0.1], COUNT)
@@ -56,41 +58,45 @@ def said(**methods):
 
 def test_a_bias_has_its_side_and_the_largest_comes_first():
     text = said(over=answers(0.2), under=answers(-0.3))
-    assert "`under` comes out 0.300 ± 0.010 SD too low. `over` comes out 0.200 ± 0.010" in text
-    assert "0.200 ± 0.010 SD too high." in text
-    assert "no bias beyond" not in text
+    under = text.index("`under` does not recover the true effect: it finds 0.200 ± 0.010 SD where")
+    assert under < text.index("`over` does not recover the true effect: it finds 0.700 ± 0.010")
 
 
-@pytest.mark.parametrize("bias", [0.015, -0.015])
-def test_the_bound_on_a_bias_is_the_far_end_of_the_widest_interval(bias):
-    # 0.015 + 1.984 × 0.01005 = 0.03494, which is rounded up.
-    assert "`a` and `b` show no bias beyond ± 0.035 SD." in said(a=answers(), b=answers(bias))
+def test_a_slight_miss_is_told_from_a_grave_one():
+    wide = np.resize([1.0, -1.0], COUNT)
+    assert "`a` seems to recover" in said(a=answers(0.15, noise=wide))
+    assert "`a` does not recover" in said(a=answers(0.4, noise=wide))
+    tests = pd.DataFrame({"gap": [-0.02, -0.03, 0.04], "ideal": 0.95, "is_share": True})
+    tests = tests.assign(
+        mcse=0.002, error=0.002, used=10_000, better="", misses=True, doubtful=False
+    )
+    assert list(graded(tests, side=-1)["is_off"]) == [False, True, False]
 
 
 def test_a_near_miss_is_neither_accused_nor_cleared():
     text = said(near=answers(0.022))
-    assert "More replicates are needed to judge the bias of `near`" in text
-    assert "comes out" not in text
-    assert "no bias beyond" not in text
+    assert "It takes more replicates to tell whether `near` recovers the true effect" in text
+    assert "recover the true effect" not in text
 
 
 def test_coverage_has_its_side():
     text = said(narrow=answers(misses=30), sound=answers(), wide=answers(misses=0))
-    assert "The 95% intervals cover too seldom for `narrow` (0.700 ± 0.046)." in text
-    assert "more often than they need to for `wide`" not in text
-    assert "No method's 95% intervals clearly cover too seldom." in said(sound=answers())
+    assert "`sound` and `wide` seem to give trustworthy 95% intervals; `narrow` does not." in text
+    assert "they hold the truth in 70.0 ± 4.6% of studies" in text
 
 
 def test_false_alarms_are_judged_only_with_no_effect():
     text = said(rash=answers(truth=0, rejects=30), shy=answers(truth=0, rejects=0))
-    assert "false alarms exceed 5% for `rash` (0.300 ± 0.046)." in text
+    assert "`shy` seems to keep false alarms to 5%; `rash` does not." in text
+    assert "not there in 30.0 ± 4.6% of studies" in text
     assert "ower" not in text
     assert "false alarms" not in said(keen=answers(rejects=30))
 
 
-def test_power_is_told_only_of_methods_without_a_fault():
-    text = said(a=answers(rejects=60), b=answers(rejects=20), biased=answers(0.3, rejects=100))
-    assert "no fault, power runs from 0.200 ± 0.040 (`b`) to 0.600 ± 0.049 (`a`)." in text
+def test_power_is_no_contest_and_names_those_at_fault():
+    text = said(a=answers(rejects=60), biased=answers(0.3, rejects=100))
+    assert "best on power" not in text
+    assert "for `biased`, though bias or faulty intervals distort that of `biased`." in text
 
 
 def test_rival_truths_are_noted():
@@ -101,10 +107,10 @@ def test_rival_truths_are_noted():
 def test_the_lead_is_over_the_nearest_rival():
     run = run_of(far=answers(noise=5 * NOISE + 0.1), best=answers(), next=answers(0.1))
     rmse = run.task.measure("rmse")
-    (lead,) = leads(run, rmse).itertuples()
+    (lead,) = leads(run, rmse, ordinary_rows(run)).itertuples()
     assert (lead.method, lead.versus, lead.clear) == ("best", "next", True)
     assert lead.value == pytest.approx(math.sqrt(0.02) - 0.1)
-    assert "`best` has the lowest rmse." in " ".join(run.findings)
+    assert "`best` does best on typical error" in " ".join(run.findings)
     table = ranking(run, rmse, [0])
     assert list(table["method"]) == ["best", "next", "far"]
     assert list(table["behind"]) == pytest.approx(np.sqrt([0.01, 0.02, 0.26]) - 0.1)
@@ -113,7 +119,7 @@ def test_the_lead_is_over_the_nearest_rival():
 
 def test_a_lead_over_one_rival_alone_is_not_clear():
     text = said(far=answers(1.0), best=answers(), close=answers(0.01))
-    assert "No method clearly has the lowest rmse." in text
+    assert "No one method clearly does best on typical error" in text
 
 
 def test_every_measure_of_an_estimator_by_hand():

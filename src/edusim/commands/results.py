@@ -42,7 +42,7 @@ class Results(RunRecord):
 
     @property
     def findings(self) -> list[str]:
-        """What the study shows, in a few sentences that its Monte Carlo errors support."""
+        """What the study shows, in sentences that its Monte Carlo errors support, answer first."""
         return list(self._evidence.findings) if self.ledger.size else []
 
     @cached_property
@@ -74,7 +74,13 @@ class Results(RunRecord):
         along, apart = self._keys(x), self._keys(panels)
         keys = self._keys([*along, *apart])
         figures = self._figures(keys if along and panels is not None else None, names)
-        return plot_measures(self, names, figures, along, apart)
+        return plot_measures(self, list(map(self.task.measure, names)), figures, along, apart)
+
+    def first_figure(self) -> "Figure":
+        """The plot with which the report opens, and which shows the answer to the title."""
+        from edusim.reports.study_report import pictures
+
+        return pictures(self, self._cells_for(()))[0].figure
 
     def robustness(self, measure: str = "gain") -> Any:
         """For a drill: the `regret` in a `measure` by policy and cell, its `mcse`, and `flips`."""

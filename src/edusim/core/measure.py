@@ -96,6 +96,8 @@ class Measure:
         is_share: Whether it is a share of the replicates.
         bounds: The least and the most that it can be, for plots. A share has 0 and 1.
         paired: Whether methods are compared on it in pairs.
+        label: What sentences, axes and headings call it, if not by its name.
+        in_scores: Whether it has the unit of the world's scores.
     """
 
     role: ClassVar[str] = "measure"
@@ -109,6 +111,13 @@ class Measure:
     is_share: bool = False
     bounds: tuple[float, float] | None = None
     paired: bool = True
+    label: str = ""
+    in_scores: bool = False
+
+    @property
+    def in_words(self) -> str:
+        """What readers call it."""
+        return self.label or self.name.replace("_", " ")
 
     def of(self, rows: Rows) -> Measured:
         """Its value on some rows, with the MCSE."""

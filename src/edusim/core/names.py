@@ -1,6 +1,6 @@
 """This release's number, and its built-in names. Each is imported only when it is used."""
 
-VERSION = "0.3.0.dev0"
+VERSION = "0.3.0"
 
 BUILT_IN: dict[str, dict[str, str]] = {
     "world": {

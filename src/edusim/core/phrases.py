@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from edusim.core.mcse import ROUNDING
 
 
-def listed(words: Iterable[str], most: int | None = None) -> str:
+def listed(words: Iterable[str], most: int | None = None, joint: str = "and") -> str:
     """Words as a list in a sentence. Past the first `most`, they are only counted."""
     shown = list(words)
     if most and len(shown) > most:
         shown[most:] = [f"{len(shown) - most} more"]
     *first, last = shown
-    return f"{', '.join(first)} and {last}" if first else last
+    return f"{', '.join(first)} {joint} {last}" if first else last
 
 
 def counted(count: int, noun: str) -> str:

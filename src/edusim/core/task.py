@@ -63,6 +63,8 @@ class Task(Component):
     """What ranks methods over a large grid. Default: the first measure with a better side."""
     sole_topic: ClassVar[str] = ""
     """If given, the topic of each method's only answer, whatever its estimand is called."""
+    reference_kinds: ClassVar[tuple[str, ...]] = ()
+    """The kinds of method that are yardsticks, and so never ranked as rivals."""
 
     alpha: float = 0.05
     target: str | None = None
@@ -112,12 +114,16 @@ class Task(Component):
         """An estimand, as a paper would name it."""
         return estimand
 
+    def in_question(self, rows: Summary) -> Summary:
+        """Those of one measure's `rows` of which the findings speak."""
+        return rows
+
     def held_to_ideal(self, rows: Summary) -> Summary:
         """Those `rows` of the summary to which their measure's ideal applies."""
         return rows
 
     def findings(self, evidence: Evidence) -> list[str]:
-        """What a run shows, in sentences. By default, from each measure's ideal and better side."""
+        """What a run shows, in sentences, the answer first. By default, from its measures."""
         return evidence.in_general()
 
     def notes(self, run: Run) -> list[str]:
@@ -127,6 +133,10 @@ class Task(Component):
     def glance(self, run: Run) -> list[str]:
         """Lines for the terminal, under the main table."""
         return []
+
+    def first_figure(self, run: Run, cells: list[int]) -> Shown:
+        """The picture that shows the answer in some cells, or None for the first measure's plot."""
+        return None
 
     def sections(self, run: Run) -> list[Shown]:
         """Parts of the report that are this task's own."""

@@ -29,10 +29,15 @@ _MEANS = (
     _mean(
         "weakest_skill",
         "Skill gained by the weakest quarter, in log-odds, to compare across banks.",
+        label="gain of the weakest",
     ),
-    _mean("strongest_skill", "Skill gained by the quarter who started strongest, in log-odds."),
-    _mean("answers", "Questions answered, by the mean learner."),
-    _mean("minutes", "Time spent, by the mean learner."),
+    _mean(
+        "strongest_skill",
+        "Skill gained by the quarter who started strongest, in log-odds.",
+        label="gain of the strongest",
+    ),
+    _mean("answers", "Questions answered, by the mean learner.", label="number of answers"),
+    _mean("minutes", "Time spent, by the mean learner.", label="time in minutes"),
     _mean(
         "wasted_practice",
         "Questions on a skill that was already truly mastered, for the mean learner.",
@@ -41,6 +46,7 @@ _MEANS = (
     _share(
         "skills_left_early",
         "Share of skills that a learner has not truly mastered when the drill ends.",
+        label="share of skills left unmastered",
         better="lower",
     ),
     _share("dropout", "Share who quit after a run of errors.", better="lower"),
@@ -50,11 +56,12 @@ _MEANS = (
     _mean(
         "pass_margin",
         "Share who pass among those who truly know enough, less that share among the rest.",
+        label="fairness of passing",
         better="higher",
         bounds=(-1, 1),
     ),
     _share("exposure", "Share of learners who saw the most used item."),
-    _share("coverage_of_bank", "Share of items that anyone saw."),
+    _share("coverage_of_bank", "Share of items that anyone saw.", label="share of items used"),
 )
 MEASURES = (
     *_MEANS,
@@ -62,6 +69,7 @@ MEASURES = (
         "guessers_pass",
         "Share of guessers whose final grade passes.",
         lambda rows: rows.ratio(rows.passing_guessers, rows.guessers),
+        label="guessers' pass rate",
         better="lower",
         bounds=(0, 1),
     ),
@@ -69,12 +77,14 @@ MEASURES = (
         "easy_top_grade",
         f"Share of grades of {TOP_GRADE} or more that came with no item of the hardest quarter.",
         lambda rows: rows.ratio(rows.easy_top, rows.top),
+        label="share of easy top grades",
         bounds=(0, 1),
     ),
     Measure(
         "ability_rmse",
         "Root mean squared error of the system's final estimate of ability.",
         lambda rows: rows.root_mean(rows.ability_mse),
+        label="error in ability",
         better="lower",
     ),
 )

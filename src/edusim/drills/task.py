@@ -33,6 +33,7 @@ class DrillTask(Task):
     later_columns = ("retention_per_minute", "wasted_practice", "skills_left_early", "pass_margin")
     measures = MEASURES
     headline = ("gain", "transfer", "answers")
+    reference_kinds = ("oracle",)
 
     def score(self, draw: EnrolledClass, method: Policy, rng: Generator) -> list[Row]:
         """Drill the class under a policy, and score what it learned."""
@@ -69,6 +70,12 @@ class DrillTask(Task):
         from edusim.drills.report.sections import glance
 
         return glance(run)
+
+    def first_figure(self, run: Run, cells: list[int]) -> Shown:
+        """Regret by policy and world, where the cells are rival worlds."""
+        from edusim.drills.report.sections import regret_picture
+
+        return regret_picture(run)
 
     def sections(self, run: Run) -> list[Shown]:
         """The table of regrets, and pictures of one class."""

@@ -110,6 +110,11 @@ class EffectTask(Task):
 
         return notes(run)
 
+    def first_figure(self, run: Run, cells: list[int]) -> Shown:
+        from edusim.effects.findings import estimates_picture
+
+        return estimates_picture(run, cells) if run.headline[0] == "bias" else None
+
     def figures(self, run: Run, cells: list[int]) -> list[Shown]:
         from edusim.effects.zip_plot import zip_picture
 

@@ -102,10 +102,15 @@ class ForecastTask(Task):
         return rows[rows["estimand"] == "new"]
 
     def findings(self, evidence: Evidence) -> list[str]:
-        """What the `evidence` shows of forecasts for new students."""
-        from edusim.forecasts.findings import findings
+        """What the `evidence` shows, and on which students."""
+        found = evidence.in_general()
+        found.insert(1, f"Forecasts are scored on {self.estimand_in_words(self.target or 'new')}.")
+        return found
 
-        return findings(evidence)
+    def in_question(self, rows: Summary) -> Summary:
+        """One measure's `rows` for the target, or else for new students, if it has any such."""
+        asked = rows[(rows["estimand"] == (self.target or "new")) & rows["value"].notna()]
+        return asked if len(asked) else rows
 
 
 # A predictor is reached only through the next two functions. They hand over copies, because a

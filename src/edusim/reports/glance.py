@@ -5,7 +5,7 @@ import textwrap
 import pandas as pd
 
 from edusim.core.errors import printable
-from edusim.reports.evidence import Evidence
+from edusim.reports.evidence import IN_VIEW, Evidence
 from edusim.reports.text import MARK, aligned, side_by_side
 from edusim.study.record import RunRecord
 
@@ -17,7 +17,7 @@ def cells_by_heading(run: RunRecord) -> dict[str, list[int]]:
     """The cells that have rows. What-ifs stand apart, under a heading of their own."""
     what_ifs = set(run.what_ifs())
     warning = (
-        f"What if {run.scenario.label(run.scenario.what_if)} were not 0? The data cannot tell."
+        f"What-ifs on {run.scenario.label(run.scenario.what_if)}, which the data cannot rule out"
     )
     parts: dict[str, list[int]] = {"": [], warning: []}
     for cell in run.ledger.cells():
@@ -32,9 +32,18 @@ def cell_heading(run: RunRecord, cell: int) -> str:
     return (run.scenario.in_words(run.settings_of(cell)) + truth).strip()
 
 
+def what_was_run(run: RunRecord) -> str:
+    """The line under the title: the settings that were chosen, and the replicates."""
+    scenario = run.scenario
+    count = f"{'Up to ' * bool(scenario.precision)}{scenario.replications:,} replicates"
+    if len(run.cells) > 1:
+        count += f" in each of {len(run.cells):,} settings"
+    return ". ".join(filter(None, [scenario.in_words(scenario.settled()), count])) + "."
+
+
 def opening(evidence: Evidence) -> list[str]:
     """The findings, for a terminal. A lesson keeps its answer for its page."""
-    return [] if evidence.run.scenario.lesson else evidence.findings
+    return [] if evidence.run.scenario.lesson else evidence.findings[:IN_VIEW]
 
 
 def at_a_glance(evidence: Evidence) -> str:
@@ -52,10 +61,16 @@ def at_a_glance(evidence: Evidence) -> str:
         table["used/failed"] = used.astype(str) + "/" + failed.astype(str)
     if has_marks:
         footer += f"\n{MARK} misses its ideal by more than chance allows, over all cells."
-    header, *rows = aligned(table.map(lambda text: text.replace(" ± ", " ±")), ["method"])
+    table = table.map(lambda text: text.replace(" ± ", " ±"))
+    header, *rows = aligned(table.rename(columns=run.heading), ["method"])
+    if len(header) > _WIDTH:  # the measures' own names are shorter
+        header, *rows = aligned(
+            table.rename(columns=lambda name: name.replace("_", " ")), ["method"]
+        )
     by_cell = pd.Series(rows, table.index).groupby(level=0)
 
-    lines = [run.scenario.title, ""] if run.scenario.title else []
+    lines = [run.scenario.title] if run.scenario.title else []
+    lines += [*textwrap.wrap(what_was_run(run), _WIDTH), ""]
     for finding in opening(evidence):
         lines += textwrap.wrap(finding, _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
     if opening(evidence):
@@ -64,7 +79,7 @@ def at_a_glance(evidence: Evidence) -> str:
         lines += [heading, header] if heading else [header]
         for cell in cells[:_MOST_CELLS]:
             if settings := cell_heading(run, cell):
-                lines.append(f"-- {settings}")
+                lines += textwrap.wrap(f"-- {settings}", _WIDTH, subsequent_indent="   ")
             lines += list(by_cell.get_group(cell))
         if len(cells) > _MOST_CELLS:
             lines.append(f"-- and {len(cells) - _MOST_CELLS} more cells: see the report")

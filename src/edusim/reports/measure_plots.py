@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 from edusim.core.arrays import Floats
 from edusim.core.errors import InputError
 from edusim.core.measure import Measure
-from edusim.reports.close_up import Limits, close_up, limits_without_far_series
+from edusim.reports.close_up import Limits, limits_without_far_series
 from edusim.reports.paper_table import series_names
 from edusim.reports.style import GREY, house_style, panels, series_style, short
 from edusim.reports.text import cell_text
@@ -23,9 +24,11 @@ from edusim.study.scenario import Scenario
 _USUAL_FACETS = 12
 """A grid that would need more panels is drawn as nested loops."""
 _MOST_FACETS = 100
+_MOST_WITH_CLOSE_UPS = 4
 _MOST_MARKED = 60
 """With more points than this, a nested loop has no room for markers."""
 _Z = 1.96
+_TRUTH: Any = {"color": "#444444", "linewidth": 0.9, "linestyle": "--", "zorder": 3}
 # These are in inches.
 _LOOP_HEIGHT = 0.4
 _LINE_HEIGHT = 0.15
@@ -44,10 +47,18 @@ class _Grid:
     apart: list[str]
     """The keys that have a panel for each setting."""
     scenario: Scenario
+    unit: str
 
     @property
     def series(self) -> list[str]:
         return list(self.summary["series"].unique())
+
+    @property
+    def is_crowded(self) -> bool:
+        """Whether the names along the axis must be slanted."""
+        column = self.summary[self.x[0] if self.x else "series"]
+        names = self.names(str(column.name), column.unique())
+        return not _is_number(column) and len(names) > 4 and len("".join(names)) > 40
 
     def facets(self) -> list[tuple[str, pd.Index]]:
         """The title and the cells of each panel. A title has a line for each key."""
@@ -68,59 +79,74 @@ class _Grid:
 
 def plot_measures(
     run: RunRecord,
-    names: Sequence[str],
+    measures: Sequence[Measure],
     figures: pd.DataFrame,
     x: Sequence[str] = (),
     apart: Sequence[str] = (),
 ) -> Figure:
-    """Some measures among `figures`, along the keys `x`, with panels for the keys set `apart`."""
+    """Some measures among `figures`, along the keys `x`, with panels for the keys set `apart`.
+
+    A column `truth` is drawn as a dashed line.
+    """
     varied = run.cells.loc[figures.index.unique(), [key for key in run.cells if key in figures]]
     free = [key for key in varied if varied[key].nunique() > 1 and key not in (*x, *apart)]
-    x = x or (free if apart else _usual_axis(varied[free]))
+    x = x or (free if apart else _usual_axis(varied[free], run.scenario.about))
     grid = _Grid(
         summary=figures.assign(series=series_names(run, figures)),
         varied=varied,
         x=list(x),
         apart=[*apart, *(key for key in free if key not in x)],
         scenario=run.scenario,
+        unit=" or ".join(dict.fromkeys(filter(None, run.manifest.units))),
     )
     with house_style():
-        figure = _lines(grid, [run.task.measure(name) for name in names])
+        figure = _lines(grid, measures)
         if averaged := [run.scenario.label(key) for key in run.cells if key not in varied]:
             figure.suptitle(short(f"Averaged over {', '.join(averaged)}", 60), fontsize=9)
     return figure
 
 
-def _usual_axis(varied: pd.DataFrame) -> list[str]:
-    """The key with most values makes the best axis, and among equals a number does."""
-    keys = sorted(varied, key=lambda key: (varied[key].nunique(), _is_number(varied[key])))
+def _usual_axis(varied: pd.DataFrame, about: str | None) -> list[str]:
+    """The key in question makes the best axis, or else that with most values, or a number."""
+    keys = sorted(
+        varied, key=lambda key: (key == about, varied[key].nunique(), _is_number(varied[key]))
+    )
     others = varied[keys[:-1]].drop_duplicates()
     return keys if len(keys) > 1 and len(others) > _USUAL_FACETS else keys[-1:]
 
 
-def _lines(grid: _Grid, measures: list[Measure]) -> Figure:
+def _lines(grid: _Grid, measures: Sequence[Measure]) -> Figure:
     facets = grid.facets()
     if len(facets) > _MOST_FACETS:
         raise InputError(f"this plot would have {len(facets):,} panels. Give x more of the keys.")
-    is_single = len(measures) == 1
-    across = (2 if len(facets) == 4 else 3) if is_single else len(measures)
-    width, height = (6.0, 3.0) if is_single and len(facets) == 1 else (3.2, 2.45)
+    views: list[tuple[Measure, Limits | None]] = []
+    for measure in measures:
+        views.append((measure, None))
+        has_room = len(grid.x) < 2 and len(facets) <= _MOST_WITH_CLOSE_UPS
+        if has_room and (limits := _close_up_limits(grid, measure)):
+            views.append((measure, limits))
+    is_single = len(views) == 1
+    across = (2 if len(facets) == 4 else 3) if is_single else min(len(views), 4)
+    count = len(facets) * len(views)
+    width, height = {1: (6.4, 3.0), 2: (4.4, 3.0)}.get(count, (3.2, 2.45))
     if len(grid.x) > 1:
         across, width, height = 1, 7.0, 2.4 + _LOOP_HEIGHT * len(grid.x)
+    elif grid.is_crowded:
+        needed = 0.18 * len(grid.varied) / len(facets)
+        across, width = (1, needed) if needed > width else (across, width)
+        height += 0.6 * (across > 1 or count == 1)
     height += _LINE_HEIGHT * max(len(title.splitlines()) for title, _ in facets)
-    figure, axes = panels(len(facets) * len(measures), across, (width, height), sharey=is_single)
-    remaining = iter(axes)
-    close_ups = {each.name: _close_up_limits(grid, each) for each in measures}
-    for title, cells in facets:
-        for measure in measures:
-            panel = next(remaining)
-            rows = grid.rows(measure)
-            _draw_lines(panel, grid, measure, rows[rows.index.isin(cells)])
-            name = grid.scenario.labels.get(measure.name, measure.name.replace("_", " "))
-            panel.set(ylabel=short(name), title=title)
-            # A nested loop is read by its whole shape, so no series is cut off.
-            if len(grid.x) < 2 and (limits := close_ups[measure.name]):
-                close_up(panel, limits)
+    figure, axes = panels(count, across, (width, height), sharey=is_single)
+    for panel, ((title, cells), (measure, limits)) in zip(
+        axes, product(facets, views), strict=True
+    ):
+        rows = grid.rows(measure)
+        _draw_lines(panel, grid, measure, rows[rows.index.isin(cells)])
+        name = grid.scenario.labels.get(measure.name, measure.in_words)
+        unit = f" ({grid.unit})" if grid.unit and measure.in_scores else ""
+        panel.set(ylabel=short(name + unit), title=title)
+        if limits:
+            panel.set(ylim=limits, title=f"{title}\nClose-up".strip())
     if grid.x:
         handles: Any = axes[0].containers
         names = [short(name, 50) for name in grid.series]
@@ -132,10 +158,12 @@ def _lines(grid: _Grid, measures: list[Measure]) -> Figure:
 def _close_up_limits(grid: _Grid, measure: Measure) -> Limits | None:
     rows = grid.rows(measure).dropna(subset="value")
     down, up = _reach(rows, measure)
-    bars = rows[["series", "value"]].assign(low=rows["value"] - down, high=rows["value"] + up)
-    return limits_without_far_series(
-        bars, None if measure.better else measure.ideal_at(grid.scenario.alpha)
-    )
+    bars = rows.assign(low=rows["value"] - down, high=rows["value"] + up)
+    ideal = None if measure.better else measure.ideal_at(grid.scenario.alpha)
+    centre = rows["truth"].median() if "truth" in rows else ideal
+    is_only = rows["method"].nunique() == 1
+    kept = rows.loc[(rows["method"] == grid.scenario.about) | is_only, "series"]
+    return limits_without_far_series(bars, centre, set(kept))
 
 
 def _draw_lines(panel: Axes, grid: _Grid, measure: Measure, rows: pd.DataFrame) -> None:
@@ -152,30 +180,36 @@ def _draw_lines(panel: Axes, grid: _Grid, measure: Measure, rows: pd.DataFrame) 
         style["linestyle"] = "-" if _is_number(column) else ""
         # Series stand a little apart, so that equal values do not hide one another.
         if grid.x and len(rows):
-            step = 0.008 * np.ptp(places) if _is_number(column) else 0.5 / len(series)
+            step = 0.008 * np.ptp(places) if _is_number(column) else 0.7 / len(series)
     rows = rows.assign(_place=places).sort_values("_place")
     for number, name in enumerate(series):
         own = rows[rows["series"] == name]
         x = own["_place"].to_numpy() + step * (number - (len(series) - 1) / 2)
         y = own["value"].to_numpy()
         panel.errorbar(x, y, _reach(own, measure), **style, **series_style(number))
+        if "truth" in own and style.get("linestyle") == "-" and len(own) > 1:
+            panel.plot(own["_place"], own["truth"], **_TRUTH)
+        elif "truth" in own:
+            reach = step / 2 or 0.5
+            panel.hlines(own["truth"], x - reach, x + reach, **_TRUTH)
     if (ideal := measure.ideal_at(grid.scenario.alpha)) is not None:
-        panel.axhline(ideal, color=GREY, linewidth=0.8, linestyle="--", zorder=0)
+        panel.axhline(ideal, **_TRUTH)
 
 
 def _mark_levels(panel: Axes, grid: _Grid, column: pd.Series) -> Floats:
     """Label the axis of one key, and give each row's place on it."""
     codes, levels = pd.factorize(column, sort=_is_number(column))
     names = grid.names(str(column.name), levels)
-    if grid.x:
+    if grid.x and grid.x != ["world"]:
         panel.set_xlabel(short(grid.scenario.label(column.name), 40))
     if not _is_number(column):
-        slant: Any = {"rotation": 25, "ha": "right"} if len("".join(names)) > 30 else {}
-        panel.set_xticks(range(len(levels)), [short(name, 24) for name in names], **slant)
+        slant: Any = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+        names = [short(name, 30 if grid.is_crowded else 44 // len(names) + 2) for name in names]
+        panel.set_xticks(range(len(levels)), names, **(slant if grid.is_crowded else {}))
         panel.set_xlim(-0.5, len(levels) - 0.5)
         return codes.astype(float)
     if 1 < len(levels) <= 6 and np.diff(levels).min() > np.ptp(levels) / 12:
-        panel.set_xticks(levels, names)
+        panel.set_xticks(levels, [short(name, 14) for name in names])
     return column.to_numpy(float)
 
 

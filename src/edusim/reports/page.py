@@ -3,7 +3,7 @@
 import base64
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache, cached_property
 
 import pandas as pd
@@ -39,8 +39,6 @@ class Section:
     title: str
     paragraphs: Sequence[str] = ()
     table: pd.DataFrame | None = None
-    folded: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """Lists of sentences, each hidden under its heading until it is opened."""
     pictures: Sequence[Picture] = ()
 
 

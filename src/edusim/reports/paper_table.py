@@ -9,8 +9,8 @@ from edusim.study.record import RunRecord
 
 
 def series_names(run: RunRecord, figures: pd.DataFrame) -> pd.Series:
-    """Each row's method, with its estimand where the method has several."""
-    counts = figures.groupby("method")["estimand"].transform(lambda own: len(set(own) - {""}))
+    """Each row's method, with its estimand where the method has several in a cell."""
+    counts = figures.groupby([figures.index, "method"])["estimand"].transform("nunique")
     methods = figures["method"].map(run.scenario.label)
     return methods.mask(counts > 1, methods + ": " + figures["estimand"].map(run.scenario.label))
 

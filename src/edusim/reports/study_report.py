@@ -4,12 +4,15 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from edusim.core.components import as_table
 from edusim.core.mcse import ROUNDING
+from edusim.core.names import BUILT_IN
 from edusim.core.phrases import with_error
 from edusim.reports.diagram import diagram_picture
-from edusim.reports.evidence import Evidence
-from edusim.reports.glance import cell_heading, cells_by_heading
+from edusim.reports.evidence import IN_VIEW, Evidence
+from edusim.reports.glance import cell_heading, cells_by_heading, what_was_run
 from edusim.reports.measure_plots import plot_measures
+from edusim.reports.methods_text import described
 from edusim.reports.page import Picture, Section, figure_files, render
 from edusim.reports.paper_table import series_names
 from edusim.reports.text import side_by_side
@@ -19,8 +22,8 @@ from edusim.study.scenario_files import scenario_text
 from edusim.study.verdicts import ranked_on, ranking
 
 _MOST_CELLS = 60
-_LARGE = 24
-"""With more cells than this, a ranking leads and the tables are folded away."""
+_LONG = 50
+"""With more rows than this, a ranking leads and the table is folded away."""
 _FEW_CELLS = 12
 """With more cells than this, and several keys, the report opens with what each key does."""
 _MOST_FAILURES = 100
@@ -37,6 +40,9 @@ class _Part:
     averages: Groups
     ranking: pd.DataFrame | None
     headline: Groups
+    constants: dict[str, object]
+    """The columns that were dropped from it, with their one value."""
+    is_long: bool
     rest: Groups
     paired: Groups
     left_out: int
@@ -62,7 +68,10 @@ def study_report(evidence: Evidence) -> dict[str, str]:
     page = render(
         "reports/templates/study.html",
         run=run,
-        findings=evidence.findings,
+        subtitle=what_was_run(run),
+        findings=evidence.findings[:IN_VIEW],
+        more_findings=evidence.findings[IN_VIEW:],
+        meanings=_meanings(run),
         sections=sections,
         parts=parts,
         ranked_on=ranked_on(run),
@@ -84,15 +93,21 @@ def _part(evidence: Evidence, heading: str, cells: list[int]) -> _Part:
         groups = table.groupby(level=0, sort=False)
         return [(cell_heading(run, cell), run.labelled(rows)) for cell, rows in groups]
 
-    plots = _plots(run, cells)
+    plots = pictures(run, cells)
+    headline = side_by_side(summary, run.headline)
+    is_long = len(headline) > _LONG or len(cells) > len(shown)
+    is_constant = headline.nunique(dropna=False) == (1 if len(headline) > 1 else 0)
+    constants = headline.loc[:, is_constant]
     has_answers = summary["used"].any()
     explained, averages = _by_keys(run, cells)
     return _Part(
         heading=heading,
         explained=explained,
         averages=averages,
-        ranking=_ranking(run, cells) if len(cells) > _LARGE else None,
-        headline=by_cell(side_by_side(summary, run.headline)),
+        ranking=_ranking(run, cells) if is_long else None,
+        headline=by_cell(headline.loc[:, ~is_constant]),
+        constants=run.labelled(constants).iloc[0].to_dict(),
+        is_long=is_long,
         rest=by_cell(side_by_side(summary, rest).drop(columns=["used", "failed"])) if rest else [],
         paired=by_cell(side_by_side(run.paired[run.paired.index.isin(shown)])),
         left_out=len(cells) - len(shown),
@@ -123,25 +138,43 @@ def _by_measure(run: RunRecord, figures: pd.DataFrame, places: int | None = None
     figures = figures.assign(text=texts, series=series_names(run, figures))
     table = figures.pivot_table("text", ["measure", "key"], "series", "max", "–", sort=False)
     return [
-        (run.scenario.label(name), rows.droplevel(0).head(_MOST_CELLS).reset_index(names=""))
+        (run.heading(name), rows.droplevel(0).head(_MOST_CELLS).reset_index(names=""))
         for name, rows in table.groupby(level=0, sort=False)
     ]
 
 
-def _plots(run: RunRecord, cells: list[int]) -> list[Picture]:
-    """Of the headline measures, and the one that ranks methods. `Results.plot` draws any other."""
+def pictures(run: RunRecord, cells: list[int]) -> list[Picture]:
+    """The task's first figure, the headline measures, and the one that ranks methods."""
     ranked = ranked_on(run)
-    names = dict.fromkeys([*run.headline, *([ranked.name] if ranked else [])])
-    summary = run.measured.loc[cells].dropna(subset="value")
-    return [
-        Picture(
-            name,
-            plot_measures(run, [name], run.measured.loc[cells]),
-            run.task.measure(name).meaning,
-        )
-        for name in names
-        if _is_worth_a_plot(summary[summary["measure"] == name])
-    ]
+    summary = run.measured.loc[cells]
+    first = run.task.first_figure(run, cells) if summary["used"].any() else None
+    found = [first] if first else []
+    for name in dict.fromkeys([*run.headline, *([ranked.name] if ranked else [])]):
+        measure = run.task.measure(name)
+        rows = run.task.in_question(summary[summary["measure"] == name])
+        rows = rows[rows["value"].notna() | (rows["used"] == 0)]
+        if _is_worth_a_plot(rows.dropna(subset="value")):
+            title = run.heading(name)
+            figure = plot_measures(run, [measure], rows)
+            ideal = measure.ideal_at(run.scenario.alpha)
+            line = "" if ideal is None else f" The dashed line is at {ideal:g}."
+            found.append(
+                Picture(title[0].upper() + title[1:], figure, measure.meaning + line, name)
+            )
+    return found
+
+
+def _meanings(run: RunRecord) -> dict[str, str]:
+    """What the built-in methods, and the varied models, are."""
+    label = run.scenario.label
+    found = {
+        label(name): described(run.task.method_role, str(as_table(spec).get("kind")))
+        for name, spec in run.scenario.methods.items()
+    }
+    for key in BUILT_IN.keys() & set(run.cells):
+        for value in run.cells[key].unique():
+            found[label(value, key)] = described(key, str(value).partition(" ")[0])
+    return {name: meaning for name, meaning in found.items() if meaning}
 
 
 def _is_worth_a_plot(rows: pd.DataFrame) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from edusim.core.components import Settings, is_plug_in
+from edusim.core.components import Settings, as_table, is_plug_in
 from edusim.core.task import Task
 from edusim.core.wording import Note, option
 from edusim.study import summary
@@ -38,6 +38,12 @@ class RunRecord:
         added = [each.name for each in self.task.added]
         return tuple(dict.fromkeys([*(self.scenario.measures or usual), *added]))
 
+    @property
+    def references(self) -> list[str]:
+        """The methods that are yardsticks, and so never ranked."""
+        kinds = {label: as_table(spec).get("kind") for label, spec in self.scenario.methods.items()}
+        return [label for label, kind in kinds.items() if kind in self.task.reference_kinds]
+
     @cached_property
     def cells(self) -> pd.DataFrame:
         """The varied values of each cell, by its number."""
@@ -62,7 +68,16 @@ class RunRecord:
         names = {"method", "versus", "estimand", "measure", *self.cells}.intersection(table)
         label = self.scenario.label
         columns = {name: [label(each, name) for each in table[name]] for name in names}
-        return table.assign(**columns).rename(columns=label)
+        return table.assign(**columns).rename(columns=self.heading)
+
+    def heading(self, name: str) -> str:
+        """What readers call a column. A measure without a label has words of its own."""
+        measure = self.task.all_measures.get(name)
+        return (
+            self.scenario.labels.get(name, measure.in_words)
+            if measure
+            else self.scenario.label(name)
+        )
 
     @cached_property
     def summary(self) -> pd.DataFrame:

@@ -58,8 +58,9 @@ class Scenario(Parameters):
 
     title: str = Field("", description="The question that the study asks.")
     about: str | None = Field(
-        None, description="The label of the method that the title asks about."
+        None, description="The label of the method, or the varied key, that the title asks about."
     )
+    versus: str | None = Field(None, description="The method with which the title compares it.")
     replications: int = Field(1000, ge=1, description="Draws in each cell.")
     precision: dict[str, PositiveFloat] | None = Field(
         None,
@@ -72,7 +73,7 @@ class Scenario(Parameters):
         None, description="A varied key. Cells where it is not 0 are shown apart, as what-ifs."
     )
     measures: tuple[str, ...] | None = Field(
-        None, description="The measures to show at a glance. Methods are ranked on the first."
+        None, description="The measures to show at a glance. The first answers the title."
     )
     lesson: Annotated[InstanceOf[Presentation] | None, BeforeValidator(_as_lesson)] = Field(
         None, description="Text that makes the report a lesson."
@@ -86,6 +87,9 @@ class Scenario(Parameters):
     )
     labels: Annotated[dict[str, str], BeforeValidator(_with_dotted_keys)] = Field(
         {}, description="Names for readers, by varied key, KEY.VALUE or method label."
+    )
+    named_settings: tuple[str, ...] = Field(
+        (), description="Keys whose values stand under the title. Setting a key adds it."
     )
 
     @model_validator(mode="after")
@@ -102,8 +106,9 @@ class Scenario(Parameters):
                 raise InputError(f"vary: '{inner[0]}' is part of '{key}'. Vary only one of them.")
         if self.what_if and self.what_if not in (keys := self.shown_grid()[0]):
             raise InputError(f"what_if: {unknown('varied key', self.what_if, keys)}")
-        if self.about and self.methods and self.about not in self.methods:
-            raise InputError(f"about: {unknown('method label', self.about, self.methods)}")
+        for key, known in {"about": [*self.methods, *self.vary], "versus": self.methods}.items():
+            if self.methods and (name := getattr(self, key)) and name not in known:
+                raise InputError(f"{key}: {unknown('method label', name, known)}")
         if len(set(map(self.label, self.methods))) < len(self.methods):
             raise InputError("labels: two methods have the same name. Give each its own.")
         return self
@@ -117,16 +122,46 @@ class Scenario(Parameters):
         return next((self.labels[each] for each in names if each in self.labels), name)
 
     def in_words(self, settings: Mapping[Any, Any]) -> str:
-        """Some settings as one line, under their labels."""
-        pairs = settings.items()
-        return settings_text({self.label(key): self.label(shown(v), key) for key, v in pairs})
+        """Some settings as one line. A value's own label stands without its key."""
+        parts = []
+        for key, value in settings.items():
+            text = shown(value)
+            words = self.label(text, key)
+            parts.append(
+                str(words) if words is not text or key == "world" else f"{self.label(key)} = {text}"
+            )
+        return ", ".join(parts)
+
+    def phrase(self, key: str, value: object) -> str:
+        """One setting, as it can follow "with" in a sentence."""
+        words = self.label(value, key)
+        name = self.label(key)
+        if words is not value:
+            return words
+        if key == "world":
+            return f"“{value}”"
+        if name == key:
+            return f"{key} = {value}"
+        return f"{name[0].lower() + name[1:] if name[1:2].islower() else name} at {value}"
+
+    def settled(self) -> Settings:
+        """The values that were set from outside, or that are a varied key's only one."""
+        specs = {"world": self.world, "methods": self.methods}
+        found = {key: values[0] for key, values in self.vary.items() if len(values) == 1}
+        for key in self.named_settings:
+            value = value_at(specs, path_of(key, self.methods))
+            if value is not None and key not in self.vary:
+                found[key] = value.get("kind", value) if isinstance(value, Mapping) else value
+        return found
 
     def changed(self, **changes: Any) -> "Scenario":
         """A copy with other top-level values. None leaves one as it is."""
         given = {key: value for key, value in changes.items() if value is not None}
-        if "methods" in given and self.about not in given["methods"]:
-            given.setdefault("about", None)
-        return validated(Scenario, dict(self) | given)
+        table = dict(self) | given
+        for key in ("about", "versus"):
+            if key not in given and table[key] not in [*table["methods"], *table["vary"]]:
+                table[key] = None
+        return validated(Scenario, table)
 
     def pinned(self, settings: Mapping[str, Any]) -> "Scenario":
         """A copy with world parameters or methods.LABEL.PARAM set, and no longer varied."""
@@ -139,7 +174,9 @@ class Scenario(Parameters):
             specs = with_setting(specs, key, settings[key])
         in_world_tables = "world" in vary and self.what_if not in settings
         what_if = self.what_if if self.what_if in vary or in_world_tables else None
-        return validated(Scenario, dict(self) | specs | {"vary": vary, "what_if": what_if})
+        named = tuple(dict.fromkeys([*self.named_settings, *_telling_keys(settings)]))
+        bare = self.model_copy(update={"what_if": what_if})
+        return bare.changed(**specs, vary=vary, named_settings=named)
 
     def in_cell(self, number: int) -> "Scenario":
         """A copy with no grid, at one cell's values."""
@@ -156,6 +193,12 @@ class Scenario(Parameters):
         if len({tuple(flattened(table)) for table in self.vary.get("world", ())}) != 1:
             return self.grid()
         return [flattened(cell.pop("world")) | cell for cell in self.grid()]
+
+
+def _telling_keys(settings: Mapping[str, Any]) -> list[str]:
+    """The keys to name, of some settings. A table that has a name goes by that alone."""
+    keys = [key.removeprefix("world.").removesuffix(".kind") for key in flattened(settings)]
+    return ["name"] if "name" in keys and set(settings) == {"world"} else keys
 
 
 def _depth(key: str) -> int:

@@ -22,7 +22,7 @@ _NEAR_THE_LEVEL = 5
 """A p-value within this factor of the level is no miss, but is worth more replicates."""
 _ALWAYS_NAMED = 5
 """So is a gap of this many errors, however few the replicates or many the tests."""
-_SMALL_MISS = 0.2
+SMALL_MISS = 0.2
 """In SDs of one replicate. It is about what takes a coverage of 0.95 down to 0.90."""
 _POWER = 0.8
 
@@ -100,29 +100,39 @@ def _share_p(share: Floats, mcse: Floats, used: Floats, ideal: Floats, of_mean: 
 def replicates_wanted(tests: int) -> int:
     """How many replicates, to the next hundred, let so many `tests` find a small miss."""
     errors = ndtri(1 - _FALSE_MISSES / tests / 2) + ndtri(_POWER)
-    return 100 * math.ceil((errors / _SMALL_MISS) ** 2 / 100)
+    return 100 * math.ceil((errors / SMALL_MISS) ** 2 / 100)
 
 
 def _both_ways(run: RunRecord, measure: Measure) -> pd.DataFrame:
     """Each paired difference in a measure twice, so that every method stands first in its own."""
     pairs = by_cell(run, run.paired).dropna(subset="value")
-    pairs = pairs[pairs["measure"] == measure.name]
+    are_rivals = ~pairs[["method", "versus"]].isin(run.references).any(axis=1)
+    pairs = pairs[(pairs["measure"] == measure.name) & are_rivals]
     turned = pairs.assign(method=pairs["versus"], versus=pairs["method"], value=-pairs["value"])
     return pd.concat([pairs, turned], ignore_index=True)
 
 
-def leads(run: RunRecord, measure: Measure) -> pd.DataFrame:
-    """For each ordinary cell and topic: the best `method`, and its lead over the next, `versus`.
+def contests(run: RunRecord, measure: Measure, rows: pd.DataFrame) -> pd.DataFrame:
+    """By how much each `method` leads each other one, `versus`, where both have ordinary `rows`.
 
-    A lead is `clear` when the method beats every rival, on the draws that both answered.
+    The p-values are of a lead, and of being behind, on the draws that both answered.
     """
+    topics = topics_of(run, rows.set_index("cell"))
+    asked = pd.MultiIndex.from_arrays([rows["cell"], topics])
     both = _both_ways(run, measure)
-    both = both[~both["cell"].isin(run.what_ifs())].copy()
+    both = both[both.set_index(["cell", "estimand"]).index.isin(asked)].copy()
     if measure.better == "lower":
         both["value"] = -both["value"]
     lead, mcse, used = (both[name].to_numpy(float) for name in ("value", "mcse", "used"))
-    both["p"] = p_above(lead, mcse, used - 1)
+    return both.assign(p=p_above(lead, mcse, used - 1), p_behind=p_above(-lead, mcse, used - 1))
 
+
+def leads(run: RunRecord, measure: Measure, rows: pd.DataFrame) -> pd.DataFrame:
+    """For each cell and topic of some `rows`: the best `method`, and its lead over the next.
+
+    A lead is `clear` when the method beats every rival.
+    """
+    both = contests(run, measure, rows)
     contender = ["cell", "estimand", "method"]
     both["p"] = both.groupby(contender)["p"].transform("max")
     narrowest = both.sort_values("value", kind="stable").drop_duplicates(contender)
@@ -148,6 +158,7 @@ def ranking(run: RunRecord, measure: Measure, cells: list[int]) -> pd.DataFrame:
     once_each = summary.reset_index(names="cell").drop_duplicates(["cell", "method"])
     failures = once_each.groupby("method")["failed"].sum()
     rows = summary[summary["measure"] == measure.name].dropna(subset="value")
+    rows = rows[~rows["method"].isin(run.references)]
     pairs = _both_ways(run, measure)
     tables = []
     for topic, own in rows.groupby(topics_of(run, rows), sort=False):

@@ -360,7 +360,7 @@ def test_a_course_as_equations_gives_the_built_in_biases():
 
 def test_kang_and_schafer_give_their_known_biases():
     text = bundled()["kang-schafer"].read_text()
-    assert len(text.splitlines()) < 20
+    assert len(text.partition("[world]")[2].partition("\n[labels]")[0].splitlines()) < 20
     scenario = edusim.run("kang-schafer", replications=1, jobs=1).scenario
     world_only = {"world": scenario.world, "vary": scenario.vary}
     results = edusim.run(world_only, methods=["raw", "ancova"], replications=1000, jobs=1)

@@ -77,10 +77,10 @@ def test_audit_of_a_real_course_shows_what_ifs_apart(cli):
     file = shared("courses/student-mat.csv")
     columns = "--outcome G3 --group schoolsup --prior G1 --prior failures"
     status, out, _ = cli(f"audit {file} {columns} --reps 4 --jobs 1 --out audit")
-    real, what_if = out.split("What if unrecorded")
+    real, what_if = out.split("What-ifs on unrecorded")
     assert status == 0
     assert ("who join" in real, "who join" in what_if) == (False, True)
-    assert "<h2>What if unrecorded" in Path("audit/report.html").read_text("utf-8")
+    assert "<h2>What-ifs on unrecorded" in Path("audit/report.html").read_text("utf-8")
 
 
 @pytest.mark.usefixtures("without_reports")

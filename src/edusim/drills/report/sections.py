@@ -2,55 +2,92 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
-from edusim.core.phrases import listed, with_error
-from edusim.drills.report.robustness import Robustness, default_robustness, world_keys
+from edusim.core.phrases import with_error
+from edusim.drills.report.robustness import Robustness, default_robustness
 from edusim.reports.evidence import Evidence
-from edusim.reports.methods_text import described
+from edusim.reports.on_rivals import winners
 from edusim.reports.text import aligned
+from edusim.study.chance import beyond_chance, p_above
 from edusim.study.record import RunRecord
 
 if TYPE_CHECKING:
-    from edusim.reports.page import Section
+    from edusim.reports.page import Picture, Section
 
 _MOST_CELLS = 12
 
 
 def findings(evidence: Evidence) -> list[str]:
-    """Who did best in each cell, and who lost least where the cells are rival worlds."""
-    found = evidence.in_general(evidence.run.headline)
-    robustness = None if evidence.run.what_ifs() else default_robustness(evidence.run)
+    """Where the cells are rival worlds and no policy leads in all, the answer is the safest."""
+    run = evidence.run
+    found = evidence.in_general(run.headline)
+    robustness = _in_question(run)
     if robustness is None or len(robustness.regret) < 2:
         return found
-    first, second = _regret_table(robustness, cells=0).head(2).itertuples()
-    return [
-        *found,
-        f"At its worst, `{first.method}` falls short of {robustness.reference} by {first.worst}% "
-        f"of uniform's {robustness.measure}. The next smallest such regret is {second.worst}%, of "
-        f"`{second.method}`.",
-    ]
+    leaders = winners(evidence, run.task.measure(robustness.measure))
+    if len(leaders) == 1 and "" not in leaders:
+        return found
+    first, second = robustness.regret.index[:2]
+    worst, errors = robustness.regret["worst"], robustness.mcse["worst"]
+    error = np.hypot(errors[first], errors[second])
+    p = p_above(worst[second] - worst[first], error, run.measured["used"].min() - 1)
+    safest = f"`{first}` is the safest"
+    if not beyond_chance(p, 1):
+        safest = f"`{first}` is the safest, though not clearly"
+    texts = _in_per_cent(robustness)["worst"]
+    answer = (
+        f"No policy is clearly best in every setting, but {safest}: at its worst it falls short of "
+        f"{robustness.reference} by {texts[first]}% of what uniform practice gives, against "
+        f"{texts[second]}% for `{second}`."
+    )
+    return [answer, *found]
+
+
+def _in_question(run: RunRecord) -> Robustness | None:
+    """The regrets, unless the title asks about something else."""
+    return None if run.scenario.about or run.what_ifs() else default_robustness(run)
+
+
+def regret_picture(run: RunRecord) -> "Picture | None":
+    """Regret by policy and world, as a heat map."""
+    from matplotlib.colors import Normalize  # Matplotlib is slow to load
+
+    from edusim.reports.heat_map import plot_heat
+    from edusim.reports.page import Picture
+
+    robustness = _in_question(run)
+    if robustness is None or robustness.regret.shape[1] > _MOST_CELLS:
+        return None
+    regret = 100 * robustness.regret
+    texts = _in_per_cent(robustness)
+    if regret.shape[1] > _MOST_CELLS * 2 // 3:
+        texts = regret.map("{:z.0f}".format)
+    figure = plot_heat(regret, texts, "regret (%)", "YlOrBr", Normalize())
+    return Picture("Regret", figure, _meaning(run, robustness))
 
 
 def glance(run: RunRecord) -> list[str]:
     """Each policy's worst regret, where the cells are rival worlds."""
-    robustness = default_robustness(run)
+    robustness = _in_question(run)
     if robustness is None:
         return []
-    table = aligned(_regret_table(robustness, cells=0), ["method"])
-    return [f"Regret in {robustness.measure}, in % of uniform's:", *table, ""]
+    table = aligned(_in_per_cent(robustness)[["worst"]].reset_index(), ["method"])
+    return [f"Regret in {run.heading(robustness.measure)}, in % of uniform's:", *table, ""]
 
 
 def sections(run: RunRecord) -> list["Section"]:
     """The table of regrets, and pictures of one class."""
-    from edusim.drills.report.plots import pictures  # Matplotlib is slow to load
+    from edusim.drills.report.plots import pictures
     from edusim.reports.page import Section
 
     found = []
     if robustness := default_robustness(run):
-        found.append(_robustness_section(run, robustness))
-    if len(meanings := _meanings(run)):
-        found.append(Section(title="Policies and models", table=meanings))
+        table = _in_per_cent(robustness)
+        shown = table[["worst", *table.columns[:-1][:_MOST_CELLS]]].reset_index()
+        paragraphs = [_meaning(run, robustness), *robustness.flips]
+        found.append(Section(title="Robustness", paragraphs=paragraphs, table=shown))
     if run.manifest.exhibits:
         first_cell = run.scenario.in_words(run.settings_of(0))
         exhibits = {run.scenario.label(name): each for name, each in run.manifest.exhibits.items()}
@@ -59,48 +96,19 @@ def sections(run: RunRecord) -> list["Section"]:
     return found
 
 
-def _regret_table(robustness: Robustness, cells: int) -> pd.DataFrame:
-    """Regrets in per cent: the worst case, and then so many of the cells."""
-    table = pd.DataFrame({"method": robustness.regret.index})
-    cell_names = robustness.regret.columns[:-1]
-    for name in ["worst", *cell_names[:cells]]:
-        pairs = zip(robustness.regret[name], robustness.mcse[name], strict=True)
-        table[name] = [
-            with_error(100 * regret, 100 * mcse, fewest_decimals=1) for regret, mcse in pairs
-        ]
-    return table
-
-
-def _robustness_section(run: RunRecord, robustness: Robustness) -> "Section":
-    from edusim.reports.page import Section
-
-    paragraphs = [
-        f"Regret in {robustness.measure}: the shortfall from {robustness.reference}, in per cent "
-        "of the uniform policy's value. Lower is better."
-    ]
-    if keys := world_keys(run):
-        paragraphs.append(
-            "The column “worst” is a policy's largest regret in any world. Each other column is "
-            f"one world, named by its value of {listed(map(run.scenario.label, keys))}."
-        )
-    if (run.measured["used"] == 0).any():
-        paragraphs.append("Policies that gave no answer in some cell are left out.")
-    return Section(
-        title="Robustness",
-        paragraphs=paragraphs,
-        table=_regret_table(robustness, _MOST_CELLS),
-        folded={f"Where the ranking flips ({len(robustness.flips)} pairs)": robustness.flips},
+def _in_per_cent(robustness: Robustness) -> pd.DataFrame:
+    texts = np.vectorize(with_error, otypes=[str])(
+        100 * robustness.regret, 100 * robustness.mcse, 1
     )
+    return pd.DataFrame(texts, robustness.regret.index, robustness.regret.columns)
 
 
-def _meanings(run: RunRecord) -> pd.DataFrame:
-    """What the built-in policies, and the varied models, are."""
-    names = [
-        (run.scenario.label(label), "policy", spec.get("kind"))
-        for label, spec in run.scenario.methods.items()
-    ]
-    for key in ("learning", "grading"):
-        kinds = run.cells[key].unique() if key in run.cells else ()
-        names += [(run.scenario.in_words({key: kind}), key, kind) for kind in kinds]
-    meanings = [(name, described(role, str(kind))) for name, role, kind in names]
-    return pd.DataFrame([each for each in meanings if each[1]], columns=["name", "meaning"])
+def _meaning(run: RunRecord, robustness: Robustness) -> str:
+    text = (
+        f"How far each policy falls short of {robustness.reference} in "
+        f"{run.heading(robustness.measure)}, in per cent of what uniform practice gives. Lower is "
+        "better, and “worst” is a policy's largest regret in any setting."
+    )
+    if (run.measured["used"] == 0).any():
+        text += " Policies that gave no answer in some setting are left out."
+    return text

@@ -64,6 +64,7 @@ class Written(Parameters):
     observed: str | None = Field(None, description="True where the outcome was seen.")
     prediction: str | None = Field(None, description="An outside model's guess at the outcome.")
     received: str | None = Field(None, description="True for those who took the treatment up.")
+    unit: str = Field("", description="The outcome's unit in reports, such as SD or points.")
     inert: bool = Field(False, description="Take away the treatment's effect on the outcome.")
     parameters: dict[str, Number] = Field({}, description="Numbers by name, to set or vary.")
     variables: dict[str, Expression] = Field(description="An expression for each, in any order.")

@@ -69,6 +69,9 @@ class Equations(World, Written):
     def no_effect(self) -> Settings:
         return {"inert": True}
 
+    def score_unit(self) -> str:
+        return self.unit
+
     def notes(self) -> list[str]:
         notes = []
         if _drawer(self._key).system.terms[self.outcome].spills_over:

@@ -1,0 +1,139 @@
+"""Sentences on how high a measure is, on how it changes, and on which method does best."""
+
+import pandas as pd
+
+from edusim.core.mcse import ROUNDING
+from edusim.core.measure import Measure
+from edusim.core.phrases import listed
+from edusim.reports.figures import MOST_NAMED, Figure, Figures, named
+from edusim.study import verdicts
+from edusim.study.chance import beyond_chance, p_above
+
+
+def on_level(figures: Figures, rows: pd.DataFrame, measure: Measure) -> list[str]:
+    """Each of some `rows` of a `measure`, or else the lowest and the highest, unit by unit."""
+    sentences = []
+    for _, own in rows.groupby("unit", sort=False):
+        is_one = own["method"].nunique() == 1
+        has_rivals = len(figures.run.scenario.methods) > 1
+        opening = f"For {named(own['method'])}, the" if is_one and has_rivals else "The"
+        each = [
+            figures.figure(row) + f" for `{row.method}`" * (not is_one) + figures.place(row)
+            for row in own.itertuples()
+        ]
+        if len(own) > 1 and own["value"].max() - own["value"].min() < ROUNDING:
+            whose = f" for {named(own['method'])}" * (not is_one)
+            text = f"is {figures.figure(next(own.itertuples()))}{whose}{figures.where(own['cell'])}"
+        elif len(own) <= MOST_NAMED:
+            text = f"is {listed(each)}"
+        else:
+            text = f"runs from {each[own['value'].argmin()]}, to {each[own['value'].argmax()]}"
+        sentences.append(f"{opening} {measure.in_words} {text}.")
+    return sentences
+
+
+def on_trend(figures: Figures, rows: pd.DataFrame, key: str) -> list[str]:
+    """Whether some `rows` of one measure rise or fall, from a key's first value to its last."""
+    others = [figures.cells.loc[rows["cell"], each].to_numpy() for each in figures.cells]
+    del others[figures.cells.columns.get_loc(key)]
+    series = rows.groupby(["method", "estimand", *others], sort=False)
+    first, last = (list(series.nth(end).itertuples()) for end in (0, -1))
+    by_series = series.ngroup()
+    last.sort(key=lambda row: by_series[row.Index])
+    moves: dict[str, list[tuple[Figure, Figure]]] = {"rises": [], "falls": []}
+    for start, end in zip(first, last, strict=True):
+        change = end.value - start.value
+        # Cells share their draws, so the sum of the errors is on the safe side.
+        p = 2 * p_above(abs(change), start.mcse + end.mcse, start.used - 1)
+        if beyond_chance(p, len(first)):
+            moves["rises" if change > 0 else "falls"].append((start, end))
+    clauses = []
+    for verb, pairs in moves.items():
+        if pairs:
+            start, end = max(pairs, key=lambda pair: abs(pair[1].value - pair[0].value))
+            settings = figures.cells.loc[start.cell].drop(key).items()
+            rest = "".join(f" with {figures.run.scenario.phrase(*each)}" for each in settings)
+            count = f" in {len(pairs)} of {len(first)} comparisons, most" * (len(first) > 1)
+            whose = f" for `{start.method}`" * (len(figures.run.scenario.methods) > 1)
+            clauses.append(
+                f"{verb}{count}{whose}{figures.estimand(start)}{rest}, from "
+                f"{figures.figure(start)} to {figures.figure(end)}"
+            )
+    ends = [figures.run.scenario.phrase(key, each) for each in figures.cells[key].unique()[[0, -1]]]
+    subject = figures.run.task.measure(first[0].measure).in_words
+    change = "; it ".join(clauses) or "does not clearly change"
+    return [f"From {ends[0]} to {ends[1]}, the {subject} {change}."]
+
+
+def on_pair(figures: Figures, measure: Measure, method: str, versus: str) -> list[str]:
+    """Where a method clearly beats another, and where it clearly loses."""
+    pairs = verdicts.contests(figures.run, measure, figures.of(measure.name))
+    pairs = pairs[(pairs["method"] == method) & (pairs["versus"] == versus)]
+    if pairs.empty:
+        return []
+    wins = pairs[beyond_chance(pairs["p"], 2 * len(pairs))]
+    losses = pairs[beyond_chance(pairs["p_behind"], 2 * len(pairs))]
+    wins = wins[~wins["cell"].isin(losses["cell"])]
+    clauses: list[str] = []
+    details = []
+    for verb, end, own in (("beats", "best", wins), ("loses to", "worst", losses)):
+        if len(own):
+            is_partly = len(own) < pairs["cell"].isin(own["cell"]).sum()
+            where = ", at least in part," * bool(is_partly) + figures.where(own["cell"])
+            rival = "it" if clauses else f"`{versus}` on {measure.in_words}"
+            clauses.append(f"{verb} {rival}{where}")
+            widest = next(own.sort_values("value", key=abs).tail(1).itertuples())
+            place = f",{figures.where([widest.cell])}" * (own["cell"].nunique() > 1)
+            opening = f"at {end}{place}, " * (len(pairs) > 1)
+            details.append(opening + _against(figures, widest))
+    if clauses:
+        level = set(pairs["cell"]) - {*wins["cell"], *losses["cell"]}
+        rest = f", and does not clearly differ{figures.where(level)}" if level else ""
+        return [f"`{method}` {', but '.join(clauses)}{rest}: {'; '.join(details)}."]
+    widest = next(pairs.sort_values("value", key=abs).tail(1).itertuples())
+    verdict = f"`{method}` and `{versus}` do not clearly differ in {measure.in_words}"
+    opening = "at most, " * (len(pairs) > 1)
+    return [f"{verdict}{figures.where(pairs['cell'])}: {opening}{_against(figures, widest)}."]
+
+
+def winners(figures: Figures, measure: Measure) -> dict[str, list[int]]:
+    """The cells in which each method clearly leads throughout, and under "" all the others."""
+    leads = verdicts.leads(figures.run, measure, figures.of(measure.name))
+    won: dict[str, list[int]] = {}
+    for cell, own in leads.groupby("cell"):
+        is_clear = own["clear"].all() and own["method"].nunique() == 1
+        won.setdefault(own["method"].iloc[0] if is_clear else "", []).append(cell)
+    return dict(sorted(won.items(), key=lambda each: (not each[0], -len(each[1]))))
+
+
+def on_best(figures: Figures, measure: Measure) -> list[str]:
+    """Who does best in which settings, by more than the paired error."""
+    leads = verdicts.leads(figures.run, measure, figures.of(measure.name))
+    won = winners(figures, measure)
+    role = figures.run.task.method_role.replace("estimator", "method")
+    best = f"best on {measure.in_words}"
+    if len(won) > 1:
+        clauses = [
+            f"`{method}` leads{figures.where(cells)}" if method else "none clearly leads elsewhere"
+            for method, cells in won.items()
+        ]
+        return [f"No {role} clearly does {best} in every setting: {'; '.join(clauses)}."]
+    for method, cells in won.items():
+        lead = next(leads.sort_values("value", ascending=bool(method)).itertuples())
+        verdict = f"`{method}` does" if method else f"No one {role} clearly does"
+        opening = f"at {'its closest' if method else 'most'}{figures.where([lead.cell])}, "
+        opening = opening * (len(leads) > 1) + f"`{lead.method}` has " * (not method)
+        detail = f"{opening}{_against(figures, lead)} for `{lead.versus}`"
+        return [f"{verdict} {best}{figures.where(cells)}: {detail}."]
+    return []
+
+
+def _against(figures: Figures, pair: Figure) -> str:
+    """The two figures of a contest."""
+    rows = figures.of(pair.measure)
+    topics = verdicts.topics_of(figures.run, rows.set_index("cell")).to_numpy()
+    rows = rows[(rows["cell"] == pair.cell) & (topics == pair.estimand)]
+    own, other = (
+        next(rows[rows["method"] == each].itertuples()) for each in (pair.method, pair.versus)
+    )
+    return f"{figures.figure(own)}{figures.estimand(own)} against {figures.figure(other)}"
