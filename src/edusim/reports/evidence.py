@@ -51,8 +51,10 @@ class Evidence(Figures):
         scenario = self.run.scenario
         measure = self.run.task.measure(name)
         rows = self.of(name)
-        rows = rows[~rows.index.isin(self.judged.index)]
         on_ideals = on_ideal(self, name, claim)
+        if len(rows) and scenario.about and scenario.about in self.cells:
+            return [*on_trend(self, rows, scenario.about), *on_ideals]
+        rows = rows[~rows.index.isin(self.judged.index)]
         if rows.empty:
             return on_ideals
         own = rows[rows["method"] == scenario.about]
@@ -60,9 +62,7 @@ class Evidence(Figures):
         is_contest = measure.better and measure.paired
         # A method can win on a measure that is sometimes a fault, as on power by its bias.
         best = on_best(self, measure) if is_contest and measure.ideal is None else []
-        if scenario.about and scenario.about in self.cells:
-            found = [*on_trend(self, rows, scenario.about), *best]
-        elif is_contest and scenario.about and scenario.versus:
+        if is_contest and scenario.about and scenario.versus:
             found = on_pair(self, measure, scenario.about, scenario.versus)
             found += best * (rows["method"].nunique() > 2)
         else:

@@ -29,9 +29,13 @@ class Claim(NamedTuple):
 
     def said(self, is_one: bool, tests: pd.DataFrame) -> str:
         """What one method or several do, as far as the replicates of their `tests` can show."""
-        if tests["used"].min() < _FEW_REPLICATES or tests["truth_error"].any():
+        if _are_weak(tests):
             return f"seem{'s' * is_one} to {self.verb} {self.rest}"
         return f"{self.verb}{'s' * is_one} {self.rest}"
+
+
+def _are_weak(tests: pd.DataFrame) -> bool:
+    return bool(tests["used"].min() < _FEW_REPLICATES or tests["truth_error"].any())
 
 
 def on_ideal(figures: Figures, measure: str, claim: Claim | None = None) -> list[str]:
@@ -42,7 +46,6 @@ def on_ideal(figures: Figures, measure: str, claim: Claim | None = None) -> list
     ideal = f"the ideal {figures.run.task.measure(measure).in_words} of {tests['ideal'].iloc[0]:g}"
     claim = claim or Claim("meet", ideal, lambda row: f"it has {figures.figure(row)}")
     tests = graded(tests, claim.side)
-    figures = figures.among(tests["cell"], claim.scope)
     methods = tests["method"].unique()
     about = methods[0] if len(methods) == 1 else figures.run.scenario.about
     others = tests[tests["method"] != about]
@@ -78,6 +81,7 @@ def graded(tests: pd.DataFrame, side: int = 0) -> pd.DataFrame:
 
 
 def _of_one(figures: Figures, tests: pd.DataFrame, claim: Claim) -> str:
+    figures = figures.among(tests["cell"], claim.scope)
     who = named(tests["method"])
     does = f"{claim.verb}s {claim.rest}"
     everywhere = figures.where(tests["cell"])
@@ -111,6 +115,7 @@ def _nowhere(where: str) -> str:
 
 def _of_several(figures: Figures, tests: pd.DataFrame, claim: Claim, are_others: bool) -> str:
     """Methods that hold in the same settings are named together, the most widely sound first."""
+    figures = figures.among(tests["cell"], claim.scope)
     by_cell = tests.groupby(["method", "cell"])[["is_off", "doubtful"]].any()
     holds = ~by_cell.any(axis=1)
     alike: dict[tuple[tuple[int, ...], bool], list[str]] = {}
@@ -138,6 +143,7 @@ def _of_several(figures: Figures, tests: pd.DataFrame, claim: Claim, are_others:
         elif what:
             clauses.append(f"{who} {claim.said(is_one, tests)}{everywhere}")
         else:
+            does = f"seem{'s' * is_one} to" if _are_weak(tests) else does
             clauses.append(f"{'each' if is_all else who} {does} only{figures.where(cells)}")
     if rest := [method for _, methods in groups[MOST_NAMED:] for method in methods]:
         clauses.append(f"{named(rest)} {'does' if len(rest) == 1 else 'do'} no more often")
