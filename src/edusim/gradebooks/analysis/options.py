@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from edusim.commands.options import Methods, Set
 from edusim.core.errors import InputError
 from edusim.core.options import Alpha, Flag, Out, Plugins, Seed
+from edusim.core.phrases import percent
 from edusim.core.sources import Source
 from edusim.core.wording import option
 from edusim.gradebooks.reading.columns import AllColumns
@@ -50,6 +51,15 @@ class AnalyzeOptions(AllColumns):
     )
     out: Out = None
     plugins: Plugins = ()
+
+    @field_validator("alpha")
+    @classmethod
+    def _is_no_level_of_an_interval(cls, alpha: float) -> float:
+        if alpha > 0.5:
+            meant = f"{1 - alpha:g}"
+            message = f"for {percent(alpha)} intervals, give {meant}, not {alpha:g}."
+            raise InputError(message, "question", alpha=[meant])
+        return alpha
 
     @model_validator(mode="after")
     def _groups_come_from_one_place(self) -> Self:

@@ -148,7 +148,21 @@ def _require_groups(table: Table, name: str, values: list[str], most: int, place
             treated=values,
             as_is=[table.title(name)],
         )
-    if len(values) > _MOST_GROUPS or (len(values) > 2 and table.title(name) in personal(table)):
+    title = table.title(name)
+    is_personal = len(values) > 2 and title in personal(table)
+    if (
+        len(values) > max(most, _MOST_VALUES_SHOWN)
+        and table.holds_numbers(name)
+        and not is_personal
+    ):
+        raise InputError(
+            f"{fault}. If it is an amount, such as minutes attended, give it as "
+            f"{option('activity')}, with {option('design', 'dose')}. With {option('control')}, "
+            f"it may have up to {_MOST_GROUPS} groups.",
+            "question",
+            activity=[title],
+        )
+    if len(values) > _MOST_GROUPS or is_personal:
         raise InputError(f"{fault}. With {option('control')}, it may have up to {_MOST_GROUPS}.")
     if len(values) > most:
         shown = "" if len(values) > _MOST_VALUES_SHOWN else f" ({listing(values)})"

@@ -6,7 +6,7 @@ import numpy as np
 
 from edusim.core.arrays import Floats
 from edusim.core.errors import InputError
-from edusim.core.wording import option
+from edusim.core.wording import Note, option
 from edusim.gradebooks.reading.columns import AllColumns
 from edusim.tables.identity import personal, tells_rows_apart
 from edusim.tables.numbers import any_number
@@ -44,7 +44,7 @@ def _ask(table: Table, name: str, why: str) -> None:
             f"{table.source}, column '{title}': {why}. Leave it out or, if you do mean it, say so "
             f"with {option('as_is', title)}.",
             "question",
-            as_is=[title],
+            as_is=[Note(title, "role")],
         )
 
 

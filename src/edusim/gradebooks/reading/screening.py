@@ -5,7 +5,7 @@ import numpy as np
 from edusim.core.algebra import slope_weights
 from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import InputError
-from edusim.core.wording import option
+from edusim.core.wording import Note, option
 from edusim.effects.cohort import Cohort
 from edusim.tables.doubts.questions import ask_about_suspects
 from edusim.tables.doubts.totals import Totals
@@ -54,5 +54,5 @@ def refuse_totals(table: Table, outcome: str, titles: list[str]) -> None:
                 "outcome as closely as one, so it cannot be a prior or an activity. Leave it out "
                 f"or, if it is from before the treatment, say so with {option('as_is', title)}.",
                 "question",
-                as_is=[title],
+                as_is=[Note(title, "earlier")],
             )

@@ -7,7 +7,7 @@ import numpy as np
 
 from edusim.core.arrays import Codes, Flags
 from edusim.core.errors import CannotAnswer
-from edusim.core.wording import option
+from edusim.core.wording import Note, option
 from edusim.effects.cohort import Cohort
 from edusim.effects.numerics.layout import laid_out
 from edusim.gradebooks.reading.columns import Columns
@@ -35,7 +35,7 @@ def with_sections(reading: Reading, columns: Columns) -> Reading:
         raise CannotAnswer(
             f"{error.why} If it holds something else, say {way_on}.",
             "question",
-            as_is=[error.fields["column"]],
+            as_is=[Note(error.fields["column"], "no sections")],
         ) from error
 
     units = _coarsest(reading, named_whole or found_whole)
