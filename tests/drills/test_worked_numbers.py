@@ -244,7 +244,7 @@ def test_regrets_their_errors_and_the_sentence_on_them():
     assert list(found.regret["worst"]) == sorted(worst)
     assert found.mcse["worst"].iloc[0] == found.mcse[found.regret[models].iloc[0].idxmax()].iloc[0]
     assert f"`{worst.idxmin()}` is the safest" in results.findings[0]
-    assert f"by {100 * worst.min():.1f} ±" in results.findings[0]
+    assert f"is {100 * worst.min():.1f} ±" in results.findings[0]
     assert f"{100 * worst.min():.1f}" in " ".join(glance(results))
     flip = next(each for each in found.flips if "easy-first" in each and "max-info" in each)
     won = "success" if flip.startswith("easy-first") else "challenge"

@@ -20,4 +20,4 @@ def test_narrow_intervals_are_a_fault_and_wide_ones_are_not(factor, is_faulty):
     }
     text = " ".join(edusim.run(scenario, replications=200, jobs=1).findings)
     assert ("`stretched` does not give trustworthy" in text) == is_faulty
-    assert ("distort that of `stretched`" in text) == is_faulty
+    assert ("misleading for `stretched`" in text) == is_faulty

@@ -96,7 +96,7 @@ def test_false_alarms_are_judged_only_with_no_effect():
 def test_power_is_no_contest_and_names_those_at_fault():
     text = said(a=answers(rejects=60), biased=answers(0.3, rejects=100))
     assert "best on power" not in text
-    assert "for `biased`, though bias or faulty intervals distort that of `biased`." in text
+    assert "for `biased`; bias or faulty intervals make this misleading for `biased`." in text
 
 
 def test_rival_truths_are_noted():

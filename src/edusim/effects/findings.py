@@ -1,7 +1,6 @@
 """What a study of estimators shows, in sentences."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,7 @@ from edusim.core.mcse import ROUNDING
 from edusim.core.phrases import decimals, percent
 from edusim.core.wording import Note
 from edusim.reports.evidence import Evidence
-from edusim.reports.figures import Figure, named
+from edusim.reports.figures import Figure, Figures, named
 from edusim.reports.on_ideals import Claim, graded
 from edusim.study.record import RunRecord
 from edusim.study.verdicts import topics_of
@@ -26,6 +25,7 @@ _RIVAL_TRUTHS = Note(
     "merit. See the measure `truth`; a top-level `target` gives all one.",
     "rival truths",
 )
+_WARNING = "bias or faulty intervals make this misleading for {}"
 _ANSWER = ["cell", "method", "estimand"]
 
 
@@ -56,24 +56,39 @@ def findings(evidence: Evidence) -> list[str]:
             scope="with no effect",
         ),
     }
-    tests = graded(evidence.judged)
-    is_cautious = (tests["measure"] == "coverage") & (tests["gap"] > 0)
-    faulty = tests.loc[tests["is_off"] & ~is_cautious, "method"].unique()
+    faulty = _distorting_power(evidence)
     found = evidence.in_general([*run.headline, "bias", "coverage"], claims)
-    return [_with_warning(each, faulty) for each in found]
+    for place, sentence in enumerate(found):
+        cited = [method for method in faulty if f"`{method}`" in sentence]
+        if cited and re.search(rf"\b{re.escape(run.heading('power'))}\b", sentence):
+            found[place] = f"{sentence[:-1]}; {_WARNING.format(named(cited))}."
+    return found
 
 
-def _with_warning(sentence: str, faulty: Iterable[str]) -> str:
-    """Bias and narrow intervals pass for power, so a sentence on power names those at fault."""
-    cited = [method for method in faulty if f"`{method}`" in sentence]
-    if not (cited and re.search(r"\bpower\b", sentence)):
-        return sentence
-    return f"{sentence[:-1]}, though bias or faulty intervals distort that of {named(cited)}."
+def _distorting_power(figures: Figures) -> list[str]:
+    """The methods whose bias or narrow intervals can pass for power, where there is an effect."""
+    tests = graded(figures.judged)
+    is_cautious = (tests["measure"] == "coverage") & (tests["gap"] > 0)
+    has_no_effect = _shares_answers(tests, figures.tests_of("power"))
+    return list(tests.loc[tests["is_off"] & ~is_cautious & ~has_no_effect, "method"].unique())
 
 
-def estimates_picture(run: RunRecord, cells: list[int]) -> "Picture":
+def first_picture(run: RunRecord, cells: list[int]) -> "Picture | None":
+    """Estimates show bias best, and a plot of power must not let a biased method look best."""
+    from edusim.reports.study_report import measure_picture  # Matplotlib is slow to load
+
+    if run.headline[0] == "bias":
+        return _estimates_picture(run, cells)
+    if run.headline[0] != "power" or not (faulty := _distorting_power(Figures(run))):
+        return None
+    labels = {method: f"{run.scenario.label(method)} (misleading)" for method in faulty}
+    marked = replace(run, scenario=run.scenario.changed(labels=run.scenario.labels | labels))
+    return measure_picture(marked, cells, "power")
+
+
+def _estimates_picture(run: RunRecord, cells: list[int]) -> "Picture":
     """Each method's mean estimate, against a line at the truth."""
-    from edusim.reports.measure_plots import plot_measures  # Matplotlib is slow to load
+    from edusim.reports.measure_plots import plot_measures
     from edusim.reports.page import Picture
 
     rows = run.measured.loc[cells]

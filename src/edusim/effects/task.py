@@ -111,9 +111,9 @@ class EffectTask(Task):
         return notes(run)
 
     def first_figure(self, run: Run, cells: list[int]) -> Shown:
-        from edusim.effects.findings import estimates_picture
+        from edusim.effects.findings import first_picture
 
-        return estimates_picture(run, cells) if run.headline[0] == "bias" else None
+        return first_picture(run, cells)
 
     def figures(self, run: Run, cells: list[int]) -> list[Shown]:
         from edusim.effects.zip_plot import zip_picture

@@ -28,7 +28,11 @@ def limits_without_far_series(
     by_series = bars.groupby("series")[["stray", "reach"]].max().sort_values("stray")
     for kept in range((len(by_series) + 1) // 2, len(by_series)):
         is_far = by_series["stray"].iloc[kept] > _FAR * by_series["reach"].iloc[:kept].max() > 1e-9
-        if is_far and wanted <= set(by_series.index[:kept]):
+        if (
+            is_far
+            and by_series["stray"].iloc[:kept].any()
+            and wanted <= set(by_series.index[:kept])
+        ):
             near = bars[bars["series"].isin(by_series.index[:kept])]
             low = min(near["low"].min(), centre)
             high = max(near["high"].max(), centre)

@@ -41,7 +41,7 @@ class Figures:
         """For sentences on some `cells` alone, which are the "settings" with this `scope`."""
         part = copy(self)
         part.cells = _told_apart(self.cells.loc[sorted(set(cells))])
-        part._scope = f" {scope}" if len(part.cells) < len(self.cells) else ""
+        part._scope = f" {scope}" if scope and len(part.cells) < len(self.cells) else ""
         return part
 
     @cached_property

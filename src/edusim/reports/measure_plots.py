@@ -132,7 +132,8 @@ def _lines(grid: _Grid, measures: Sequence[Measure]) -> Figure:
     if len(grid.x) > 1:
         across, width, height = 1, 7.0, 2.4 + _LOOP_HEIGHT * len(grid.x)
     elif grid.is_crowded:
-        needed = 0.18 * len(grid.varied) / len(facets)
+        needed = max(0.18, 0.12 * len(grid.series) * bool(grid.x)) * len(grid.varied) / len(facets)
+        needed = min(needed, 10.0)
         across, width = (1, needed) if needed > width else (across, width)
         height += 0.6 * (across > 1 or count == 1)
     height += _LINE_HEIGHT * max(len(title.splitlines()) for title, _ in facets)
@@ -169,7 +170,7 @@ def _close_up_limits(grid: _Grid, measure: Measure) -> Limits | None:
 def _draw_lines(panel: Axes, grid: _Grid, measure: Measure, rows: pd.DataFrame) -> None:
     series = grid.series
     step = 0.0
-    style: dict[str, Any] = {"linewidth": 1.2, "markersize": 4}
+    style: dict[str, Any] = {"linewidth": 1.2, "markersize": 5}
     if len(grid.x) > 1:
         places = _mark_loops(panel, grid, rows)
         size = 3 if places.max(initial=0) < _MOST_MARKED else 0
@@ -202,13 +203,15 @@ def _mark_levels(panel: Axes, grid: _Grid, column: pd.Series) -> Floats:
     names = grid.names(str(column.name), levels)
     if grid.x and grid.x != ["world"]:
         panel.set_xlabel(short(grid.scenario.label(column.name), 40))
-    if not _is_number(column):
+    # A few uneven numbers, such as 20, 100 and 2,500, stand at equal steps.
+    is_few = 1 < len(levels) <= 6
+    if not _is_number(column) or (is_few and np.diff(levels).min() <= np.ptp(levels) / 12):
         slant: Any = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
         names = [short(name, 30 if grid.is_crowded else 44 // len(names) + 2) for name in names]
         panel.set_xticks(range(len(levels)), names, **(slant if grid.is_crowded else {}))
         panel.set_xlim(-0.5, len(levels) - 0.5)
         return codes.astype(float)
-    if 1 < len(levels) <= 6 and np.diff(levels).min() > np.ptp(levels) / 12:
+    if is_few:
         panel.set_xticks(levels, [short(name, 14) for name in names])
     return column.to_numpy(float)
 

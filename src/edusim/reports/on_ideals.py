@@ -43,7 +43,7 @@ def on_ideal(figures: Figures, measure: str, claim: Claim | None = None) -> list
     tests = figures.tests_of(measure)
     if tests.empty:
         return []
-    ideal = f"the ideal {figures.run.task.measure(measure).in_words} of {tests['ideal'].iloc[0]:g}"
+    ideal = f"the ideal {figures.run.heading(measure)} of {tests['ideal'].iloc[0]:g}"
     claim = claim or Claim("meet", ideal, lambda row: f"it has {figures.figure(row)}")
     tests = graded(tests, claim.side)
     methods = tests["method"].unique()
@@ -85,11 +85,15 @@ def _of_one(figures: Figures, tests: pd.DataFrame, claim: Claim) -> str:
     who = named(tests["method"])
     does = f"{claim.verb}s {claim.rest}"
     everywhere = figures.where(tests["cell"])
+    # The detail names the worst setting, so of a few it is enough to count the others.
+    most = 2 if len(figures.cells) > 3 else 1
     if len(cited := tests[tests["is_off"]]):
-        where = _nowhere(figures.where(cited["cell"], most=0 if len(cited) > 1 else 1))
+        where = _nowhere(figures.where(cited["cell"], most))
         verdict = f"{who} does not {claim.verb} {claim.rest}{where}"
+        if unsure := set(tests.loc[tests["doubtful"], "cell"]) - set(cited["cell"]):
+            verdict += f", and perhaps not{figures.where(unsure, most)}"
     elif len(cited := tests[tests["doubtful"]]):
-        where = figures.where(cited["cell"], most=0 if len(cited) > 1 else 1)
+        where = figures.where(cited["cell"], most)
         verdict = f"It takes more replicates to tell whether {who} {does}{where}"
     elif tests["misses"].any():
         cited = tests
@@ -99,7 +103,11 @@ def _of_one(figures: Figures, tests: pd.DataFrame, claim: Claim) -> str:
         verdict = f"{who} {claim.said(True, tests)}{everywhere}, within Monte Carlo error"
     in_order = cited.sort_values("distance" if cited["unit"].nunique() == 1 else "size")
     worst = next(in_order.tail(1).itertuples())
-    place = figures.place(worst) if cited["cell"].nunique() > 1 else figures.estimand(worst)
+    place = (
+        figures.place(worst)
+        if cited["cell"].nunique() > 1 or "perhaps" in verdict
+        else figures.estimand(worst)
+    )
     opening = "".join(
         f"{each.strip()}, " for each in ("at worst" * (len(cited) > 1), place) if each
     )
@@ -143,10 +151,12 @@ def _of_several(figures: Figures, tests: pd.DataFrame, claim: Claim, are_others:
         elif what:
             clauses.append(f"{who} {claim.said(is_one, tests)}{everywhere}")
         else:
-            does = f"seem{'s' * is_one} to" if _are_weak(tests) else does
-            clauses.append(f"{'each' if is_all else who} {does} only{figures.where(cells)}")
-    if rest := [method for _, methods in groups[MOST_NAMED:] for method in methods]:
-        clauses.append(f"{named(rest)} {'does' if len(rest) == 1 else 'do'} no more often")
+            does = f"seem{'s' * is_one} to do so" if _are_weak(tests) else f"{does} so"
+            others = figures.where(set(figures.cells.index) - set(cells))
+            is_exception = others.startswith(" with") and 2 * len(cells) > len(figures.cells)
+            where = f" except{others}" if is_exception else f" only{figures.where(cells)}"
+            clauses.append(f"{'each' if is_all else who} {does}{where}")
+    clauses += ["the rest do no better"] * (len(groups) > MOST_NAMED)
     sentence = f"{opening}{'; '.join(clauses)}."
     if most_cells and (tests["misses"] & ~tests["is_off"]).any():
         return f"Slight misses aside, {sentence[0].lower()}{sentence[1:]}"

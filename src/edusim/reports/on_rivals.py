@@ -9,6 +9,9 @@ from edusim.reports.figures import MOST_NAMED, Figure, Figures, named
 from edusim.study import verdicts
 from edusim.study.chance import beyond_chance, p_above
 
+_LITTLE = 0.1
+"""A change is little if it is less than this share of the largest."""
+
 
 def on_level(figures: Figures, rows: pd.DataFrame, measure: Measure) -> list[str]:
     """Each of some `rows` of a `measure`, or else the lowest and the highest, unit by unit."""
@@ -28,41 +31,43 @@ def on_level(figures: Figures, rows: pd.DataFrame, measure: Measure) -> list[str
             text = f"is {listed(each)}"
         else:
             text = f"runs from {each[own['value'].argmin()]}, to {each[own['value'].argmax()]}"
-        sentences.append(f"{opening} {measure.in_words} {text}.")
+        sentences.append(f"{opening} {figures.run.heading(measure.name)} {text}.")
     return sentences
 
 
 def on_trend(figures: Figures, rows: pd.DataFrame, key: str) -> list[str]:
-    """Whether some `rows` of one measure rise or fall, from a key's first value to its last."""
+    """How some `rows` of one measure move, from a key's first value to its last."""
     others = [figures.cells.loc[rows["cell"], each].to_numpy() for each in figures.cells]
     del others[figures.cells.columns.get_loc(key)]
-    series = rows.groupby(["method", "estimand", *others], sort=False)
-    first, last = (list(series.nth(end).itertuples()) for end in (0, -1))
-    by_series = series.ngroup()
-    last.sort(key=lambda row: by_series[row.Index])
-    moves: dict[str, list[tuple[Figure, Figure]]] = {"rises": [], "falls": []}
-    for start, end in zip(first, last, strict=True):
-        change = end.value - start.value
-        # Cells share their draws, so the sum of the errors is on the safe side.
-        p = 2 * p_above(abs(change), start.mcse + end.mcse, start.used - 1)
-        if beyond_chance(p, len(first)):
-            moves["rises" if change > 0 else "falls"].append((start, end))
+    numbers = rows.groupby(["method", "estimand", *others], sort=False).ngroup()
+    rows = rows.set_axis(numbers).assign(ideal=figures.judged["ideal"].reindex(rows.index).array)
+    first, last = (rows.groupby(level=0).nth(end).sort_index() for end in (0, -1))
+    change, verbs = last["value"] - first["value"], ("rises", "falls")
+    if rows["ideal"].notna().all():
+        change = abs(last["value"] - last["ideal"]) - abs(first["value"] - first["ideal"])
+        verbs = ("gets worse", "gets better")
+    # Cells share their draws, so the sum of the errors is on the safe side.
+    p = 2 * p_above(abs(change), first["mcse"] + last["mcse"], first["used"] - 1)
+    moves = beyond_chance(p, len(first)) & (abs(change) > _LITTLE * abs(change).max())
+    starts = figures.among(first["cell"], "")
     clauses = []
-    for verb, pairs in moves.items():
-        if pairs:
-            start, end = max(pairs, key=lambda pair: abs(pair[1].value - pair[0].value))
-            settings = figures.cells.loc[start.cell].drop(key).items()
-            rest = "".join(f" with {figures.run.scenario.phrase(*each)}" for each in settings)
-            count = f" in {len(pairs)} of {len(first)} comparisons, most" * (len(first) > 1)
+    for verb, chosen in zip(verbs, (moves & (change > 0), moves & (change < 0)), strict=True):
+        if chosen.any():
+            own = first[chosen]
+            where = starts.where(own["cell"])
+            if len(own) < first["cell"].isin(own["cell"]).sum():
+                where = f" in {len(own)} of {len(first)} comparisons"
+            widest = [abs(change[chosen]).idxmax()]
+            (start,), (end,) = first.loc[widest].itertuples(), last.loc[widest].itertuples()
             whose = f" for `{start.method}`" * (len(figures.run.scenario.methods) > 1)
-            clauses.append(
-                f"{verb}{count}{whose}{figures.estimand(start)}{rest}, from "
-                f"{figures.figure(start)} to {figures.figure(end)}"
-            )
+            extent = f"{where}, most" * (len(own) > 1) + whose + starts.estimand(start)
+            extent += starts.where([start.cell]) * (starts.where([start.cell]) not in extent)
+            clauses.append(f"{verb}{extent}, from {figures.figure(start)} to {figures.figure(end)}")
+    clauses += ["changes little otherwise"] * bool(clauses and not moves.all())
     ends = [figures.run.scenario.phrase(key, each) for each in figures.cells[key].unique()[[0, -1]]]
-    subject = figures.run.task.measure(first[0].measure).in_words
-    change = "; it ".join(clauses) or "does not clearly change"
-    return [f"From {ends[0]} to {ends[1]}, the {subject} {change}."]
+    subject = figures.run.heading(rows["measure"].iloc[0])
+    text = "; it ".join(clauses) or "does not clearly change"
+    return [f"From {ends[0]} to {ends[1]}, the {subject} {text}."]
 
 
 def on_pair(figures: Figures, measure: Measure, method: str, versus: str) -> list[str]:
@@ -76,23 +81,25 @@ def on_pair(figures: Figures, measure: Measure, method: str, versus: str) -> lis
     wins = wins[~wins["cell"].isin(losses["cell"])]
     clauses: list[str] = []
     details = []
-    for verb, end, own in (("beats", "best", wins), ("loses to", "worst", losses)):
+    for verb, end, own in (("beats", "widest lead", wins), ("loses to", "worst loss", losses)):
         if len(own):
             is_partly = len(own) < pairs["cell"].isin(own["cell"]).sum()
             where = ", at least in part," * bool(is_partly) + figures.where(own["cell"])
-            rival = "it" if clauses else f"`{versus}` on {measure.in_words}"
+            rival = "it" if clauses else f"`{versus}` on {figures.run.heading(measure.name)}"
             clauses.append(f"{verb} {rival}{where}")
             widest = next(own.sort_values("value", key=abs).tail(1).itertuples())
-            place = f",{figures.where([widest.cell])}" * (own["cell"].nunique() > 1)
-            opening = f"at {end}{place}, " * (len(pairs) > 1)
+            place = f",{figures.where([widest.cell])}," * (own["cell"].nunique() > 1)
+            opening = f"its {end}{place} is " * (len(pairs) > 1)
             details.append(opening + _against(figures, widest))
     if clauses:
         level = set(pairs["cell"]) - {*wins["cell"], *losses["cell"]}
         rest = f", and does not clearly differ{figures.where(level)}" if level else ""
         return [f"`{method}` {', but '.join(clauses)}{rest}: {'; '.join(details)}."]
     widest = next(pairs.sort_values("value", key=abs).tail(1).itertuples())
-    verdict = f"`{method}` and `{versus}` do not clearly differ in {measure.in_words}"
-    opening = "at most, " * (len(pairs) > 1)
+    verdict = (
+        f"`{method}` and `{versus}` do not clearly differ in {figures.run.heading(measure.name)}"
+    )
+    opening = "the widest gap is " * (len(pairs) > 1)
     return [f"{verdict}{figures.where(pairs['cell'])}: {opening}{_against(figures, widest)}."]
 
 
@@ -111,24 +118,28 @@ def on_best(figures: Figures, measure: Measure) -> list[str]:
     leads = verdicts.leads(figures.run, measure, figures.of(measure.name))
     won = winners(figures, measure)
     role = figures.run.task.method_role.replace("estimator", "method")
-    best = f"best on {measure.in_words}"
-    if len(won) > 1:
+    best = f"best on {figures.run.heading(measure.name)}"
+    if len(won.keys() - {""}) > 1:
         clauses = [
             f"`{method}` leads{figures.where(cells)}" if method else "none clearly leads elsewhere"
             for method, cells in won.items()
         ]
         return [f"No {role} clearly does {best} in every setting: {'; '.join(clauses)}."]
     for method, cells in won.items():
-        lead = next(leads.sort_values("value", ascending=bool(method)).itertuples())
+        own = leads[leads["cell"].isin(cells)]
+        lead = next(own.sort_values("value", ascending=bool(method)).itertuples())
         verdict = f"`{method}` does" if method else f"No one {role} clearly does"
-        opening = f"at {'its closest' if method else 'most'}{figures.where([lead.cell])}, "
-        opening = opening * (len(leads) > 1) + f"`{lead.method}` has " * (not method)
-        detail = f"{opening}{_against(figures, lead)} for `{lead.versus}`"
-        return [f"{verdict} {best}{figures.where(cells)}: {detail}."]
+        rest = f", and no {role} clearly leads elsewhere" * (len(won) > 1)
+        place = f",{figures.where([lead.cell])}," * (len(cells) > 1)
+        opening = f"the {'narrowest' if method else 'widest'} lead{place} is " * (len(own) > 1)
+        figure = _against(figures, lead, f" for `{lead.method}`" * (not method))
+        return [
+            f"{verdict} {best}{figures.where(cells)}{rest}: {opening}{figure} for `{lead.versus}`."
+        ]
     return []
 
 
-def _against(figures: Figures, pair: Figure) -> str:
+def _against(figures: Figures, pair: Figure, whose: str = "") -> str:
     """The two figures of a contest."""
     rows = figures.of(pair.measure)
     topics = verdicts.topics_of(figures.run, rows.set_index("cell")).to_numpy()
@@ -136,4 +147,4 @@ def _against(figures: Figures, pair: Figure) -> str:
     own, other = (
         next(rows[rows["method"] == each].itertuples()) for each in (pair.method, pair.versus)
     )
-    return f"{figures.figure(own)}{figures.estimand(own)} against {figures.figure(other)}"
+    return f"{figures.figure(own)}{whose}{figures.estimand(own)} against {figures.figure(other)}"

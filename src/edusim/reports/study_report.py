@@ -40,8 +40,8 @@ class _Part:
     averages: Groups
     ranking: pd.DataFrame | None
     headline: Groups
-    constants: dict[str, object]
-    """The columns that were dropped from it, with their one value."""
+    constants: str
+    """Sentences on the columns that were dropped from it."""
     is_long: bool
     rest: Groups
     paired: Groups
@@ -97,7 +97,14 @@ def _part(evidence: Evidence, heading: str, cells: list[int]) -> _Part:
     headline = side_by_side(summary, run.headline)
     is_long = len(headline) > _LONG or len(cells) > len(shown)
     is_constant = headline.nunique(dropna=False) == (1 if len(headline) > 1 else 0)
-    constants = headline.loc[:, is_constant]
+    constants = headline.loc[:, is_constant].iloc[0]
+    same = [
+        f"The {run.heading(name)} is always {constants[name]}."
+        for name in run.headline
+        if name in constants
+    ]
+    if constants.get("estimand"):
+        same.append(f"Answers are scored on {run.task.estimand_in_words(constants['estimand'])}.")
     has_answers = summary["used"].any()
     explained, averages = _by_keys(run, cells)
     return _Part(
@@ -106,7 +113,7 @@ def _part(evidence: Evidence, heading: str, cells: list[int]) -> _Part:
         averages=averages,
         ranking=_ranking(run, cells) if is_long else None,
         headline=by_cell(headline.loc[:, ~is_constant]),
-        constants=run.labelled(constants).iloc[0].to_dict(),
+        constants=" ".join(same),
         is_long=is_long,
         rest=by_cell(side_by_side(summary, rest).drop(columns=["used", "failed"])) if rest else [],
         paired=by_cell(side_by_side(run.paired[run.paired.index.isin(shown)])),
@@ -146,22 +153,24 @@ def _by_measure(run: RunRecord, figures: pd.DataFrame, places: int | None = None
 def pictures(run: RunRecord, cells: list[int]) -> list[Picture]:
     """The task's first figure, the headline measures, and the one that ranks methods."""
     ranked = ranked_on(run)
-    summary = run.measured.loc[cells]
-    first = run.task.first_figure(run, cells) if summary["used"].any() else None
-    found = [first] if first else []
-    for name in dict.fromkeys([*run.headline, *([ranked.name] if ranked else [])]):
-        measure = run.task.measure(name)
-        rows = run.task.in_question(summary[summary["measure"] == name])
-        rows = rows[rows["value"].notna() | (rows["used"] == 0)]
-        if _is_worth_a_plot(rows.dropna(subset="value")):
-            title = run.heading(name)
-            figure = plot_measures(run, [measure], rows)
-            ideal = measure.ideal_at(run.scenario.alpha)
-            line = "" if ideal is None else f" The dashed line is at {ideal:g}."
-            found.append(
-                Picture(title[0].upper() + title[1:], figure, measure.meaning + line, name)
-            )
-    return found
+    first = run.task.first_figure(run, cells) if run.measured.loc[cells, "used"].any() else None
+    names = dict.fromkeys([*run.headline, *([ranked.name] if ranked else [])])
+    others = [name for name in names if not (first and first.name == name)]
+    found = [first, *(measure_picture(run, cells, name) for name in others)]
+    return [each for each in found if each]
+
+
+def measure_picture(run: RunRecord, cells: list[int], name: str) -> Picture | None:
+    """The plot of one measure in some cells, if it is worth one."""
+    measure = run.task.measure(name)
+    rows = run.task.in_question(run.measured.loc[cells].query("measure == @name"))
+    rows = rows[rows["value"].notna() | (rows["used"] == 0)]
+    if not _is_worth_a_plot(rows.dropna(subset="value")):
+        return None
+    ideal = measure.ideal_at(run.scenario.alpha)
+    caption = measure.meaning + ("" if ideal is None else f" The dashed line is at {ideal:g}.")
+    title = run.heading(name)
+    return Picture(title[0].upper() + title[1:], plot_measures(run, [measure], rows), caption, name)
 
 
 def _meanings(run: RunRecord) -> dict[str, str]:

@@ -71,7 +71,9 @@ def short(text: str, width: int = 28) -> str:
 
 def series_style(number: int) -> dict[str, Any]:
     """The colour and the marker of a series, as keywords for Matplotlib."""
-    return {"color": _COLOURS[number % len(_COLOURS)], "marker": _MARKERS[number % len(_MARKERS)]}
+    style = {"color": _COLOURS[number % len(_COLOURS)], "marker": _MARKERS[number % len(_MARKERS)]}
+    is_second_round = number // len(_COLOURS) % 2
+    return style | {"markerfacecolor": "white"} if is_second_round else style
 
 
 def panels(

@@ -38,11 +38,10 @@ def findings(evidence: Evidence) -> list[str]:
         safest = f"`{first}` is the safest, though not clearly"
     texts = _in_per_cent(robustness)["worst"]
     answer = (
-        f"No policy is clearly best in every setting, but {safest}: at its worst it falls short of "
-        f"{robustness.reference} by {texts[first]}% of what uniform practice gives, against "
-        f"{texts[second]}% for `{second}`."
+        f"No policy is clearly best in every setting, but {safest}: its worst regret is "
+        f"{texts[first]}%, against {texts[second]}% for `{second}`."
     )
-    return [answer, *found]
+    return [answer, _meaning(run, robustness), *found]
 
 
 def _in_question(run: RunRecord) -> Robustness | None:
@@ -65,7 +64,8 @@ def regret_picture(run: RunRecord) -> "Picture | None":
     if regret.shape[1] > _MOST_CELLS * 2 // 3:
         texts = regret.map("{:z.0f}".format)
     figure = plot_heat(regret, texts, "regret (%)", "YlOrBr", Normalize())
-    return Picture("Regret", figure, _meaning(run, robustness))
+    caption = "Lower is better, and “worst” is a policy's largest regret in any setting."
+    return Picture("Regret", figure, f"{_meaning(run, robustness)} {caption}")
 
 
 def glance(run: RunRecord) -> list[str]:
@@ -104,11 +104,9 @@ def _in_per_cent(robustness: Robustness) -> pd.DataFrame:
 
 
 def _meaning(run: RunRecord, robustness: Robustness) -> str:
-    text = (
-        f"How far each policy falls short of {robustness.reference} in "
-        f"{run.heading(robustness.measure)}, in per cent of what uniform practice gives. Lower is "
-        "better, and “worst” is a policy's largest regret in any setting."
+    has_failures = (run.measured["used"] == 0).any()
+    return (
+        f"Regret is how far a policy's {run.heading(robustness.measure)} falls short of "
+        f"{robustness.reference}, as a percentage of what random questions give"
+        f"{', and policies that failed in some setting are left out' * bool(has_failures)}."
     )
-    if (run.measured["used"] == 0).any():
-        text += " Policies that gave no answer in some setting are left out."
-    return text
