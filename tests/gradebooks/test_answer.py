@@ -49,7 +49,7 @@ def test_zeros_decide_the_real_course():
     page = edusim.analyze(shared("courses/student-mat.csv"), **roles, replications=0).files()[
         "report.html"
     ]
-    assert "missed tests (38 students)" in page
+    assert "missed tests, for 38 students" in page
     assert "decide the answer" in page
     assert re.search(r"scored 1\.25 points higher.*Without them: ancova 0\.01 \(", page, re.S)
 

@@ -44,7 +44,10 @@ def test_the_terminal_and_the_page_open_alike_with_short_names(cli):
     sentences = shown.out.split("\n\n")[0].splitlines()
     assert len(sentences) == 2
     assert all(each in box_in(page) for each in sentences)
-    assert "in Pretest. Students are compared only within sections (column Section)" in sentences[1]
+    assert (
+        "in Pretest. Students are compared only with others in their section (column Section)"
+        in sentences[1]
+    )
     assert sentences[0].startswith("We cannot tell whether being in the Workshop group made")
     assert "From canvas.csv." in page
     first = pd.read_csv(io.StringIO(cli(f"{line} --csv").out))["estimate"][0]
@@ -74,7 +77,7 @@ def test_zeros_change_the_box_only_if_they_decide():
     assert not edusim.analyze(rows, **QUICK).box.warnings
     rows.loc[:30:2, "exam"] = 0
     box = edusim.analyze(rows, **QUICK).box
-    assert "(17 students) decide the answer" in box.warnings[0]
+    assert "17 students. They decide the answer" in box.warnings[0]
     without = edusim.analyze(rows.query("exam > 0"), **QUICK).table["estimate"][0]
     assert box.rows[1].finding.value == pytest.approx(without)
 

@@ -101,7 +101,11 @@ def test_the_yardstick_is_in_the_exams_points_and_only_where_students_chose():
     file["exam"] *= 20 / file["exam"].std()
     asked = {**COLUMNS, "methods": ["ancova"], "replications": 0}
     question = "How far can you trust it?"
-    assert edusim.analyze(file, **asked).questions[question].endswith("by up to 6.0 points.")
+    assert (
+        edusim.analyze(file, **asked)
+        .questions[question]
+        .endswith("by up to 6.0 points, which is less than we see here.")
+    )
     assert "real trials" not in edusim.analyze(file, **asked, probability=0.3).questions[question]
 
 

@@ -292,9 +292,11 @@ def _marks(values: _Values, columns: AllColumns) -> dict[str, Floats]:
 def _notes(values: _Values, kept: Flags) -> list[str]:
     if values.groups.names:
         *treated, control = values.groups.names
-        notes = [f"Treated: {listing(treated)}; control: {control}.", _losses(values.groups, kept)]
+        who = f"We compared {listing(treated)} (“treated”) with {control} (“control”)."
+        notes = [who, _losses(values.groups, kept)]
     else:
-        notes = [f"Used {kept.sum()} students. Left out for missing values: {(~kept).sum()}."]
+        lost = f" Left out for missing values: {(~kept).sum()}." * (not kept.all())
+        notes = [f"Used {kept.sum()} students.{lost}"]
     notes = [Note(text, "who") for text in notes]
     if categories := [name for name, each in values.priors.items() if isinstance(each, list)]:
         notes.append(f"Read as categories: {listing(categories)}.")
@@ -304,9 +306,11 @@ def _notes(values: _Values, kept: Flags) -> list[str]:
 def _losses(groups: Groups, kept: Flags) -> str:
     treated = groups.treated
     control = groups.grouped & ~treated
+    used = f"Used {(treated & kept).sum()} treated and {(control & kept).sum()} control students."
+    if kept.all():
+        return used
     note = (
-        f"Used {(treated & kept).sum()} treated and {(control & kept).sum()} control students. "
-        f"Left out for missing values: {(treated & ~kept).sum()} treated, "
+        f"{used} Left out for missing values: {(treated & ~kept).sum()} treated, "
         f"{(control & ~kept).sum()} control"
     )
     if groups.grouped.all():

@@ -68,10 +68,10 @@ def _name(finding: Finding, students: str) -> str:
 def _effects(analysis: Record) -> Iterator[str]:
     yield from (effect(analysis, each) for each in analysis.jointly)
     if analysis.comparisons > 1:
-        remedy = "these ranges are made wider"
+        remedy = "we widened the ranges"
         if analysis.jointly is analysis.headline:
             remedy = "the verdicts are stricter than the ranges"
-        yield f"With {analysis.comparisons} comparisons a fluke is more likely, so {remedy}."
+        yield f"Luck gets a chance in each of {analysis.comparisons} comparisons, so {remedy}."
     if analysis.beyond:
         yield (
             "That holds for these terms or experiments. Over all such terms, future ones too, it "
@@ -97,6 +97,6 @@ def _who_gained(analysis: Record, headline: Finding) -> Iterator[str]:
         yield "These two lie furthest apart."
         own = [pick(own, key=lambda each: each.value) for pick in (min, max)]
     for each in own:
-        yield f"Where {column} is {each.subgroup}, {in_brief(analysis, each)}."
+        yield f"Among those whose {column} is {each.subgroup}, {in_brief(analysis, each)}."
     if silent := [name for name in analysis.reading.subgroup_names if name not in answered]:
         yield f"We cannot measure {its_effect} where {column} is {listed(silent)}."

@@ -87,9 +87,10 @@ def overruled_doubts(analysis: Record) -> Iterator[str]:
 
 def of_zeros(zeros: BothWays) -> str:
     """How many `zeros` there are, and whether they matter."""
-    weight = "hardly change the answer"
+    weight = "Leaving them out changes little"
     if not zeros.has_headline:
-        weight = "cannot be left out: the rest give no answer"
+        weight = "Without them, the rest give no answer"
     if zeros.deciding:
-        weight = "decide the answer: check them"
-    return f"Zeros that look like missed tests ({counted(zeros.students, 'student')}) {weight}."
+        weight = "They decide the answer, so check them"
+    students = counted(zeros.students, "student")
+    return f"We found zeros that may be missed tests, for {students}. {weight}."

@@ -24,9 +24,9 @@ _METHODS = {
 def columns(alpha: float) -> str:
     """Explain the table's columns."""
     return (
-        f"The first row is the answer, and the page explains each method. From low to high is the "
-        f"{percent(1 - alpha)} interval; se is the standard error, the usual size of a miss by "
-        "luck."
+        "The first method gives the answer, and the page explains each one. From low to high is "
+        f"the {percent(1 - alpha)} interval, not widened for several groups; se is the standard "
+        "error, the usual size of a miss by luck."
     )
 
 

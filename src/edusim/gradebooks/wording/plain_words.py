@@ -51,7 +51,7 @@ def sides(analysis: Record, finding: Finding) -> list[str]:
     if analysis.options.design == "preference":
         return [f"the group that prefers {name}" for name in analysis.reading.cohort.activities]
     if analysis.options.design:
-        return [f"the top group in {finding.name or 'one activity'}", "the rest of the class"]
+        return [f"the highest scorers in {finding.name or 'one activity'}", "the rest of the class"]
     names = group_names(analysis)
     arm = finding.estimate.arm or 1
     pair = (names[arm - 1], names[-1])
@@ -131,7 +131,8 @@ def scope(analysis: Record) -> list[str]:
     """Say whose effect the headline is, and what was allowed for."""
     finding = analysis.headline[0]
     traits = finding.traits
-    sentences = [f"This is an average for {_whose(analysis)}."]
+    subject = "Each figure" if len(analysis.headline) > 1 or analysis.options.by else "This"
+    sentences = [f"{subject} is an average for {_whose(analysis)}."]
     if finding.cohort is not None and finding.estimate.experiment is None:
         terms = enumerate(analysis.reading.experiment_names)
         used = finding.cohort.experiment
@@ -145,11 +146,13 @@ def scope(analysis: Record) -> list[str]:
         sentences.append("It allows for no earlier grade.")
     for each in analysis.sections if traits.adjusts is not None else ():
         if each.role == "block":
-            sentences.append(f"Students are compared only within sections (column {each.title}).")
+            sentences.append(
+                f"Students are compared only with others in their section (column {each.title})."
+            )
         else:
             sentences.append(
-                f"The groups are made of whole sections, so the evidence counts as {each.number} "
-                f"sections (column {each.title}), not as single students."
+                f"The groups are whole sections (column {each.title}), so this compares "
+                f"{each.number} sections and not single students, which widens the range."
             )
     if analysis.options.is_randomised:
         return [*sentences, "It takes the groups to have been drawn by lot."]

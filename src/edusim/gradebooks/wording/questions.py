@@ -47,7 +47,7 @@ def _start(analysis: Record) -> str:
         sentences = sentences or [answer]
         sentences.append(f"On {gap.prior}, {treated} started {how} {control}{means}.")
     if sentences and len(cohort.prior_names) > 1:
-        sentences.append("No other earlier measure shows a clearer gap.")
+        sentences.append("The other earlier measures differ less.")
     return " ".join(sentences)
 
 
@@ -60,9 +60,11 @@ def _trust(analysis: Record) -> str:
         sentences = ["Groups drawn by lot make a fair test, if both lost students alike."]
     elif analysis.headline[0].erasing_strength is not None and len(set(outcome)) > 2:
         points = BIAS_IN_REAL_TRIALS * outcome.std(ddof=1)
+        largest = max(abs(each.value) for each in analysis.headline)
+        weight = "could explain this result" if largest <= points else "is less than we see here"
         sentences.append(
-            "In real trials, differences that nobody recorded moved answers like this by up to "
-            f"{points:.{decimals(points, digits=2)}f} points."
+            "In real trials, things that nobody recorded moved such answers by up to "
+            f"{points:.{decimals(points, digits=2)}f} points, which {weight}."
         )
     if analysis.zeros and not analysis.zeros.deciding:
         sentences.append(of_zeros(analysis.zeros))

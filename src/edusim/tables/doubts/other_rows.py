@@ -32,7 +32,7 @@ class RowKind(StrEnum):
     BLANK = "blank"
     REMARKS = "of remarks"
     HEADINGS = "of dates or headings"
-    MAXIMA = "of points possible"
+    MAXIMA = "with the maximum marks"
     STATISTICS = "of statistics"
     TEST_STUDENT = "test student"
     PREVIEW = "of a survey's previews or tests"
