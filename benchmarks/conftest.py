@@ -10,8 +10,25 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 _FIGURES = []
-_PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+_DOCS = Path(__file__).parents[1] / "docs"
 _PLACE = re.compile(r"(?<=<!-- benchmarks -->\n).*?(?=<!-- end -->)", re.S)
+_PEERS = [
+    ("a study of two estimators", "R's SimDesign", "SimDesign.*over that"),
+    ("the same", "pandas and statsmodels", "over pandas and statsmodels"),
+    ("the same", "a loop in NumPy", "over a bare NumPy loop"),
+    ("corrected Added Value, 200 students", "DoubleML, least squares", "200 × 5 .*DoubleML"),
+    ("the same, 2,000 students", "DoubleML, least squares", "2000 × 5 .*DoubleML"),
+    ("the same, 5,000 students", "DoubleML, least squares", "5000 × 5 .*DoubleML"),
+    ("the same, 50,000 students", "DoubleML, least squares", "50000 × 5 .*DoubleML"),
+    ("symbolic regression", "gplearn", "as fast as gplearn"),
+    ("the same", "Operon", "as fast as Operon"),
+    ("`regression` with clusters", "pyfixest", "cluster, times as fast as pyfixest"),
+    ("`mixed`", "statsmodels", "^mixed"),
+    ("an adaptive test", "catsim", "true 3PL"),
+    ("the `fsrs` model", "py-fsrs", "over fsrs's"),
+    ("drawing 200 students from equations", "the same in NumPy", "NumPy's, 200 students"),
+]
+"""For the short table: a job, its peer, and a pattern for its row with the heading above it."""
 
 
 def pytest_addoption(parser):
@@ -77,6 +94,21 @@ def pytest_terminal_summary(terminalreporter, config):
 def write_docs(figures):
     """Each command's single run is too rough to publish."""
     steady = [row for row in figures if not re.search("Python's start|from Python", row[0])]
-    rows = [("what", "figure", "target"), ("---",) * 3, *steady]
+    _fill("reference/benchmarks.md", [("what", "figure", "target"), *steady])
+    found = {}
+    for what, figure, _ in steady:
+        if not what.startswith(" "):
+            heading = what
+        found[heading if what == heading else heading + what] = figure
+    rows = [("job", "peer", "times as fast")]
+    for job, peer, pattern in _PEERS:
+        figure = next((found[what] for what in found if re.search(pattern, what)), None)
+        rows.append((job, peer, f"{float(figure.replace(',', '')):,.1f}" if figure else "not run"))
+    _fill("performance.md", rows)
+
+
+def _fill(name, rows):
+    rows.insert(1, ("---",) * 3)
     table = "".join(f"| {' | '.join(row).replace('  ', '… ', 1)} |\n" for row in rows)
-    _PAGE.write_text(_PLACE.sub(lambda _: f"\n{table}\n", _PAGE.read_text("utf-8")), "utf-8")
+    page = _DOCS / name
+    page.write_text(_PLACE.sub(lambda _: f"\n{table}\n", page.read_text("utf-8")), "utf-8")
