@@ -1,36 +1,15 @@
 import json
-import os
 import re
-import signal
-import subprocess
-import sys
 import urllib.error
 import urllib.request
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import edusim
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture
-def app(tmp_path):
-    pytest.importorskip("shiny")
-    (tmp_path / "temp").mkdir()
-    command = [sys.executable, "-m", "edusim", "app", "--no-browser"]
-    with subprocess.Popen(
-        command,
-        env=os.environ | {"TMPDIR": str(tmp_path / "temp")},
-        stdout=subprocess.PIPE,
-        text=True,
-    ) as server:
-        try:
-            yield re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
-        finally:
-            server.send_signal(signal.SIGINT)
-    assert not list((tmp_path / "temp").rglob("*"))
 
 
 def canvas_export():
@@ -50,7 +29,6 @@ def canvas_export():
 def pick(page, name, title):
     page.locator(f"#course-{name} + .selectize-control input").fill(title)
     page.locator(".selectize-dropdown .option:visible", has_text=title).click()
-    page.keyboard.press("Escape")
 
 
 def press_answer(page):
@@ -72,11 +50,18 @@ def test_from_a_bad_file_to_the_right_answer_on_a_phone(app, browser):
     expect(page.locator(".course .option:visible")).to_have_count(4)
     page.set_input_files("#course-file", "bad.csv")
     expect(page.get_by_role("alert")).to_contain_text("bad.csv, row 2 is not valid CSV")
+    expect(page.get_by_role("alert")).to_be_in_viewport()
+    press_answer(page)
+    expect(page.locator("#course-answer .alert")).to_contain_text("row 2 is not valid CSV")
+    expect(page.locator("#course-answer .alert")).to_be_in_viewport()
 
     page.set_input_files("#course-file", "canvas.csv")
     page.select_option("#course-outcome", "Final Exam (13)")
     page.select_option("#course-group", "Workshop (12)")
+    page.locator("#course-prior + .selectize-control input").click()
+    page.locator("#course-go").click(trial=True, timeout=2000)  # the open list leaves it free
     pick(page, "prior", "Pretest (11)")
+    expect(page.locator(".selectize-dropdown:visible")).to_have_count(0)
     assert not list(Path("temp").rglob("*.csv"))
     page.focus("#course-outcome")
     for _ in range(3):  # tabbing through the choices changes none of them
@@ -89,13 +74,38 @@ def test_from_a_bad_file_to_the_right_answer_on_a_phone(app, browser):
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert not page.locator(".course iframe").count()
     link = page.get_by_text("Download this page")
-    expect(link).to_have_attribute("href", re.compile("download"))
     with page.expect_download() as download:
         link.press("Enter")
     name = download.value.suggested_filename
     assert name == "canvas-effect-of-Workshop-12-on-Final-Exam-13.html"
     assert f"{expected.table['estimate'][0]:.4g}" in download.value.path().read_text()
+    page.get_by_role("button", name="Audit this answer").click()
+    expect(page.locator("#audit table")).to_be_in_viewport()
     assert all(url.startswith((app, "data:", "about:")) for url in requests)
+
+
+def test_the_sheet_is_named_and_a_refusal_has_more_than_one_way_on(app, browser):
+    page, expect, _ = browser
+    rows = edusim.sample({"world": {"kind": "course", "students": 60, "points": {}}})
+    rows = rows[["exam", "treated", "prior_1", "prior_2"]].assign(total=rows.exam + rows.prior_1)
+    with pd.ExcelWriter("marks.xlsx") as sheets:
+        rows[["exam"]].head(9).to_excel(sheets, sheet_name="Notes", index=False)
+        rows.to_excel(sheets, sheet_name="Spring", index=False)
+    page.goto(app)
+    expect(page.get_by_text("Nothing leaves this computer")).to_be_visible()
+    page.set_input_files("#course-file", "marks.xlsx")
+    expect(page.locator("#course-file_held")).to_contain_text("The sheet in use is 'Spring'")
+    page.select_option("#course-outcome", "exam")
+    page.select_option("#course-group", "prior_2")
+    pick(page, "prior", "total")
+    press_answer(page)
+    page.get_by_role("button", name="“prior_2” is an amount").click()
+    expect(page.get_by_role("button", name="“total” is from before the treatment")).to_be_visible()
+    page.get_by_role("button", name="Leave “total” out").click()
+    expect(page.locator("#course-prior")).to_have_values([])
+    pick(page, "prior", "prior_1")
+    press_answer(page)
+    expect(page.locator(".result:not(.stale) h1")).to_have_text("The effect of prior_2 on exam")
 
 
 def test_no_answer_outlives_its_file_its_join_or_its_columns(app, browser):
@@ -184,7 +194,7 @@ def test_a_path_that_the_app_did_not_create_is_neither_read_nor_removed(app):
     (uploads / "link.csv").symlink_to(scratch)
     for path in (scratch, uploads / ".." / ".." / scratch.name, uploads / "link.csv"):
         upload = {"name": "a.csv", "size": 1, "type": "text/csv", "datapath": str(path)}
-        inputs = {"course-file": [upload], ".clientdata_output_course-answer_hidden": False}
+        inputs = {"course-file": [upload], ".clientdata_output_course-refused_file_hidden": False}
         with socket_to(app, app) as own:
             own.send(json.dumps({"method": "init", "data": inputs}))
             while "was not uploaded" not in (message := own.recv(timeout=30)):

@@ -2,35 +2,43 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from shiny import ui
-from shiny.module import resolve_id
 
 import edusim
 from edusim.app.choices import EXAMPLE, Chosen
-from edusim.app.controls import LABELS, as_control, problem
-from edusim.app.form import texts_of
+from edusim.app.controls import LABELS, download, problem
+from edusim.app.form import CONTROLS, texts_of
 from edusim.core.errors import InputError
 from edusim.core.phrases import listed
-from edusim.core.wording import speaking
 from edusim.gradebooks.result import Analysis
 from edusim.tables.options import Code
 
 _REPLIES = {
     "missing_code": "“{}” means missing",
-    "as_is": "Take “{}” as it is",
     "treated": "“{}” had the treatment",
     "control": "Compare the others with “{}”",
+    "activity": "“{}” is an amount: ask what more of it does",
     "category": "“{}” holds categories",
     "letters": "They are grades: {}",
     "join_on": "Match the files by “{}”",
-    "keep_row": "Row {} is a student",
+    "keep_row": "I am sure that row {} is a student",
     "drop_row": "Leave out row {}",
     "sheet": "Read the sheet “{}”",
+    "alpha": "Use {}",
 }
+_CLAIMS = {
+    "real": "the values in “{}” are real, and none means missing",
+    "students": "each row of “{}” is a real student, and none is there twice",
+    "no sections": "“{}” does not hold classes, teachers or sections",
+    "role": "“{}” holds what I chose it for",
+    "earlier": "“{}” is from before the treatment, and does not contain the exam",
+}
+"""What a teacher claims by taking a column as it is, by the kind of doubt."""
+_AUDIT_TRIES = 200
 _LONGEST_NAME = 120
 
 
@@ -43,89 +51,106 @@ class Answer(NamedTuple):
     """Sentences that name students, and so stay off the page."""
 
 
-def analysis_of(chosen: Mapping[str, Any]) -> Analysis:
-    """What the command would find with these options."""
-    has_groups = chosen.keys() & {"group", "activity"}
-    if not ("file" in chosen and "outcome" in chosen and has_groups):
-        raise InputError("choose a gradebook, its exam score, and who had the treatment.")
-    return edusim.analyze(**chosen)
+def lacking(chosen: Chosen) -> InputError | None:
+    """What must still be chosen before there can be an answer."""
+    needed = ("file", "outcome", "activity" if "activity" in chosen else "group")
+    names = [f"“{LABELS[name]}”" for name in needed if name not in chosen]
+    return InputError(f"choose {listed(names)} first.") if names else None
 
 
-def answer_to(chosen: Chosen) -> Answer | InputError:
-    """The page, which names its files, or a refusal that speaks of the app's controls."""
-    with speaking(as_control):
-        try:
-            analysis = analysis_of(chosen)
-            page = analysis.files()["report.html"]
-        except InputError as error:
-            return error
-    filename = _filename(chosen, analysis.reading.table.source)
-    return Answer(page=page, filename=filename, private=analysis.reading.private)
+def answering(chosen: Mapping[str, Any]) -> Iterator[Answer]:
+    """The job of making the page that the command would write."""
+    analysis = edusim.analyze(**chosen)
+    page = analysis.files()["report.html"]
+    yield Answer(page, _filename(chosen, analysis), analysis.reading.private)
 
 
-def _filename(chosen: Chosen, source: str) -> str:
-    name, *sheet = source.partition(", sheet ")
+def _filename(chosen: Mapping[str, Any], analysis: Analysis) -> str:
+    name, *sheet = analysis.reading.table.source.partition(", sheet ")
     stem = "simulated example" if name == EXAMPLE else PurePath(name).stem + "".join(sheet)
     causes = listed(texts_of(chosen.get("group") or chosen.get("activity")))
     words = re.findall(r"\w+", f"{stem} effect of {causes} on {chosen['outcome']}")
     return "-".join(words)[:_LONGEST_NAME] + ".html"
 
 
-def answer_view(answer: Answer) -> ui.Tag:
+def answer_view(answer: Answer, chosen: Chosen) -> ui.Tag:
     """The page as part of the app's own. Its template has escaped the users' text."""
     head, _, body = answer.page.partition("<body>")
     style = head.rpartition("<style>")[2].partition("</style>")[0]
+    caution = " It can hold students' names and marks." * ("id" in chosen)
+    audit = ui.p(
+        sending_button("Audit this answer", {"replications": [str(_AUDIT_TRIES)]}),
+        " This regroups your students many times, to see if the methods find a known effect.",
+    )
+    # An audit assigns the groups anew, which neither activities nor uptake can follow.
+    has_no_audit = chosen.keys() & {"replications", "activity", "received"}
     return ui.div(
-        ui.download_button("download", "Download this page", class_="mb-3"),
+        ui.p(download("Download this page", answer.filename, answer.page), caution),
         *map(ui.p, answer.private),
         ui.tags.style(ui.HTML(f".course .report {{ {style} }}")),
         ui.div(ui.HTML(body.rpartition("</body>")[0]), class_="report"),
+        None if has_no_audit else audit,
     )
 
 
-def refusal_view(error: InputError) -> ui.Tag:
+def refusal_view(error: InputError, chosen: Chosen) -> ui.Tag:
     """The message and, if it is a question, a button for each way to settle it."""
+    ways = error.fields if error.kind == "question" else {}
     buttons = []
-    if error.kind == "question":
-        for name, values in error.fields.items():
-            buttons += [_reply(name, value) for value in values] or [button_to(name)]
-    return ui.div(problem(error), ui.div(*buttons, class_="d-flex flex-wrap gap-2"))
+    for name, values in ways.items():
+        if name != "as_is":
+            buttons += [_reply(name, value, chosen) for value in values] or [button_to(name)]
+    for title in ways.get("as_is", ()):
+        # Overruling comes last, and is never the only way on.
+        kind = getattr(title, "kind", "real" if buttons else "students")
+        buttons = buttons or [_without(title, chosen)]
+        claim = _CLAIMS[kind].format(title)
+        buttons.append(sending_button(f"I am sure that {claim}", _with("as_is", title, chosen)))
+    return ui.div(problem(error), ui.div(*buttons, class_="d-flex flex-wrap gap-2 mb-3"))
 
 
-def _reply(name: str, value: str) -> ui.Tag:
+def _with(name: str, value: str, chosen: Chosen) -> dict[str, list[str]]:
+    before = texts_of(chosen.get(name)) if CONTROLS[name].flag.repeats else []
+    return {name: list(dict.fromkeys([*before, value]))}
+
+
+def _reply(name: str, value: str, chosen: Chosen) -> ui.Tag:
     label = _REPLIES[name].format(value)
+    changes = _with(name, value, chosen)
     if name == "missing_code" and (code := Code.of(value)).column:
         label = f"In “{code.column}”, {code.value} means missing"
-    return sending_button(label, "reply", [name, value])
+    if name == "activity":
+        changes |= {"group": [], "design": ["dose"]}
+    return sending_button(label, changes)
 
 
-def sending_button(label: str, input_name: str, value: object) -> ui.Tag:
-    """A button that sends a value. The value stands in an attribute, and never in a script."""
-    return ui.tags.button(
-        label,
-        class_="btn btn-outline-primary btn-sm",
-        data_input=resolve_id(input_name),
-        data_sends=json.dumps(value),
-        onclick="Shiny.setInputValue(this.dataset.input, JSON.parse(this.dataset.sends), "
-        "{priority: 'event'})",
-    )
+def _without(title: str, chosen: Chosen) -> ui.Tag:
+    """A button that leaves a column out or, if it was never chosen, leads to another file."""
+    changes = {
+        name: [each for each in texts_of(held) if each != title]
+        for name, held in chosen.items()
+        if CONTROLS[name].names_columns and title in texts_of(held)
+    }
+    if changes:
+        return sending_button(f"Leave “{title}” out", changes)
+    return button_to("file", "Choose a corrected or larger file")
 
 
-def button_to(name: str) -> ui.Tag:
+def sending_button(label: str, changes: Mapping[str, list[str]]) -> ui.Tag:
+    """A button that gives some controls other texts, through course.js."""
+    return _button(label, data_changes=json.dumps(changes))
+
+
+def button_to(name: str, label: str = "") -> ui.Tag:
     """A button that unfolds a control, and moves to it."""
-    return ui.tags.button(
-        f"Choose “{LABELS[name]}”",
-        class_="btn btn-outline-primary btn-sm",
-        data_control=resolve_id(name),
-        onclick="const control = document.getElementById(this.dataset.control); "
-        "control.closest('details').open = true; (control.selectize || control).focus()",
-    )
+    return _button(label or f"Choose “{LABELS[name]}”", data_control=name)
 
 
-def in_view(content: ui.Tag) -> ui.Tag:
-    """Content that takes the focus, and scrolls into view, when it arrives."""
-    script = (
-        "{ const result = document.querySelector('.course .result'); "
-        "result?.focus({preventScroll: true}); result?.scrollIntoView({behavior: 'instant'}); }"
-    )
-    return ui.div(content, ui.tags.script(ui.HTML(script)), class_="result", tabindex="-1")
+def _button(label: str, **data: Any) -> ui.Tag:
+    return ui.tags.button(label, class_="btn btn-outline-primary btn-sm", **data)
+
+
+def as_result(content: ui.Tag, chosen: Chosen) -> ui.Tag:
+    """Content that course.js brings into view, and dims once the controls hold anything else."""
+    held = {name: texts_of(chosen.get(name)) for name in CONTROLS if not CONTROLS[name].is_file}
+    return ui.div(content, class_="result", tabindex="-1", data_chosen=json.dumps(held))

@@ -1,10 +1,19 @@
-"""Long work, done off the event loop in short steps, so that it can be dropped when stale."""
+"""Long work, done in a process of its own, which is killed as soon as nobody waits for it.
+
+Work and news travel through pipes, so students' records stay in this machine's memory.
+"""
 
 import asyncio
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import Context
-from typing import Generic, TypeVar
+import multiprocessing
+import os
+import signal
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import chdir
+from multiprocessing import forkserver
+from multiprocessing.connection import Connection
+from threading import Thread
+from typing import Any
 
 from shiny import Session, reactive
 
@@ -12,50 +21,78 @@ from edusim.app.controls import as_control
 from edusim.core.errors import InputError, describe
 from edusim.core.wording import speaking
 
-T = TypeVar("T")
-_THREAD = ThreadPoolExecutor(max_workers=1)
-"""One is enough, since jobs take turns at every step."""
+Job = Callable[[], Iterator[Any]]
+"""It yields its news, which is never None. It must be fit to pickle, and so must the news."""
+_CAN_FORK = os.name == "posix"
+_PROCESSES: Any = multiprocessing.get_context("forkserver" if _CAN_FORK else "spawn")
+_POLL_SECONDS = 0.05
 
 
-async def in_background(work: Callable[[], T]) -> T:
-    """Do some work while the app goes on answering."""
-    return await asyncio.get_running_loop().run_in_executor(_THREAD, work)
+def prepare_workers(modules: list[str]) -> None:
+    """Import some modules once, in the process of which each worker is then a copy."""
+    if _CAN_FORK:
+        forkserver.set_forkserver_preload(modules)
+        with chdir(sys.prefix):  # it would import from the user's folder first
+            forkserver.ensure_running()
 
 
-class Latest(Generic[T]):
-    """Runs the newest job alone. A job yields its news, or None where it merely pauses."""
+class Latest:
+    """Runs the newest job alone."""
 
-    def __init__(self, session: Session, receive: Callable[[T | InputError], object]) -> None:
-        self._receive = receive
-        self._job: Iterator[T | None] | None = None
-        self._tasks: set[asyncio.Task[None]] = set()
+    def __init__(self, session: Session) -> None:
+        self._job: Job | None = None
         session.on_ended(self.stop)
 
-    def start(self, job: Iterator[T | None]) -> None:
-        """Drop the job in hand, and begin this one."""
+    def start(self, job: Job, receive: Callable[[Any], Awaitable[None]]) -> None:
+        """Drop the job in hand, and begin this one. Its last news may be an `InputError`."""
         self._job = job
-        # A fresh context, so that the job is no part of the reaction that starts it.
-        task = asyncio.create_task(self._follow(job), context=Context())
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        loop = asyncio.get_running_loop()
+
+        async def deliver(news: object) -> None:
+            async with reactive.lock():
+                if self._job is job:
+                    await receive(news)
+                    await reactive.flush()
+
+        def tell(news: object) -> None:
+            asyncio.run_coroutine_threadsafe(deliver(news), loop).result()
+
+        Thread(target=self._follow, args=(job, tell), daemon=True).start()
 
     def stop(self) -> None:
         """Drop the job in hand. Nothing more is heard of it."""
         self._job = None
 
-    async def _follow(self, job: Iterator[T | None]) -> None:
-        def step() -> list[T | InputError | None]:
-            """The next news in a list, which is empty at the end."""
-            try:
-                with speaking(as_control):
-                    return [next(job)] if self._job is job else []
-            except StopIteration:
-                return []
-            except Exception as error:  # the visitor must hear of it, or would wait for ever
-                return [InputError(describe(error))]
+    def _follow(self, job: Job, tell: Callable[[object], None]) -> None:
+        inlet, outlet = _PROCESSES.Pipe(duplex=False)
+        worker = _PROCESSES.Process(target=_work, args=(job, outlet), daemon=True)
+        with outlet:
+            worker.start()
+        try:
+            while self._job is job:
+                if inlet.poll(_POLL_SECONDS):
+                    if (news := inlet.recv()) is None:
+                        return
+                    tell(news)
+        except (EOFError, OSError):
+            tell(InputError("the work broke off, perhaps for lack of memory. Make it smaller."))
+        finally:
+            worker.kill()
+            worker.join()
 
-        while news := await in_background(step):
-            async with reactive.lock():
-                if news[0] is not None and self._job is job:
-                    self._receive(news[0])
-                    await reactive.flush()
+
+def _work(job: Job, outlet: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the app, which then ends this
+    Thread(target=_end_with_the_app, daemon=True).start()
+    try:
+        with speaking(as_control):
+            for news in job():
+                outlet.send(news)
+    except Exception as error:  # the visitor must hear of it, or would wait for ever
+        outlet.send(error if isinstance(error, InputError) else InputError(describe(error)))
+    outlet.send(None)
+
+
+def _end_with_the_app() -> None:
+    _PROCESSES.parent_process().join()
+    os._exit(1)

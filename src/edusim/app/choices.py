@@ -1,6 +1,8 @@
 """What the app offers to choose from."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from edusim.commands.sample import sample
 from edusim.core.errors import InputError
@@ -31,16 +33,16 @@ class Offer:
     columns: dict[str, list[str]] = field(default_factory=dict)
     """Each column's title and, if it has few, its values."""
     sheets: list[str] = field(default_factory=list)
+    sheet: str = ""
+    """The one that was read, of several."""
     error: InputError | None = None
 
 
-def offer_for(chosen: Chosen) -> Offer:
-    """Read the files. If the join fails, the gradebook's own columns are still offered."""
+def reading(chosen: Mapping[str, Any]) -> Iterator[Offer]:
+    """The job of reading the files. If the join fails, the gradebook's columns still stand."""
     offer = Offer()
-    gradebook = chosen.get("file")
+    gradebook = chosen["file"]
     further = chosen.get("join")
-    if not isinstance(gradebook, Content):
-        return offer
     try:
         said = {key: chosen[key] for key in FileOptions.model_fields if key in chosen}
         options = validated(FileOptions, said)
@@ -48,12 +50,13 @@ def offer_for(chosen: Chosen) -> Offer:
             offer.sheets = [sheet.name for sheet in read_sheets(gradebook)]
         table = _told_apart(read_table(gradebook, [], options))
         offer.columns = _columns(table)
-        if isinstance(further, Content):
+        offer.sheet = table.source.removeprefix(gradebook.name).removeprefix(", sheet ")
+        if further:
             other = _told_apart(read_table(further, [], options, is_main=False))
-            offer.columns = _columns(join(table, other, str(chosen.get("join_on", "")) or None))
+            offer.columns = _columns(join(table, other, chosen.get("join_on")))
     except InputError as error:
         offer.error = error
-    return offer
+    yield offer
 
 
 def _told_apart(table: Table) -> Table:

@@ -1,4 +1,6 @@
-"""The labels of the app's controls, and messages that speak of them."""
+"""The labels of the app's controls, messages that speak of them, and links to download."""
+
+import base64
 
 from shiny import ui
 
@@ -35,8 +37,8 @@ LABELS = {
     "prediction": "Predicted score",
     "remnant": "Students outside the trial",
     "methods": "Methods",
-    "alpha": "Level of tests",
-    "replications": "Replicates",
+    "alpha": "Chance of a false alarm",
+    "replications": "Tries in the audit",
     "seed": "Seed",
 }
 """The label of each control, by the option of `analyze` that it sets."""
@@ -53,3 +55,9 @@ def as_control(name: str, value: object = None) -> str:
 def problem(error: InputError) -> ui.Tag:
     """A box that says why there is no result."""
     return ui.div(f"Cannot go on: {error}", class_="alert alert-warning", role="alert")
+
+
+def download(label: str, filename: str, text: str) -> ui.Tag:
+    """A link that holds its own file, which therefore belongs to whatever it is shown with."""
+    address = f"data:application/octet-stream;base64,{base64.b64encode(text.encode()).decode()}"
+    return ui.a(label, href=address, download=filename, class_="btn btn-outline-dark")

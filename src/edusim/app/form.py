@@ -1,6 +1,6 @@
 """The controls of "Your course", made from the options of `analyze`."""
 
-from typing import Literal, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 from shiny import ui
 
@@ -9,6 +9,7 @@ from edusim.app.controls import LABELS
 from edusim.core.names import BUILT_IN
 from edusim.core.options import Flag
 from edusim.gradebooks.analysis.options import AnalyzeOptions
+from edusim.reports.methods_text import described
 
 _COMMAND_ONLY = ("out", "added_values", "plugins", "set")
 """A page may not name paths on this machine, nor code to run."""
@@ -27,9 +28,17 @@ _HELP = {
     "prior": "Columns known before the course. A column of words is read as categories.",
     "design": "Preference compares those who lean most to each of two activities. Top compares "
     "each activity's best students with the rest. Dose uses everyone.",
+    "outcome": "The column of the score that the treatment should have changed.",
+    "group": "The column that says which group each student was in. For an amount, such as "
+    "minutes attended, use “Groups formed from activities” below.",
+    "id": "If you choose a column, students' names and marks will be in the page that you "
+    "download, wherever it lists students.",
+    "alpha": "How often a test may find an effect that is not there. 0.05 gives 95% intervals.",
     "methods": "The first gives the headline. Leave it empty for the recommended ones.",
 }
 """Where the command's own help would not do."""
+_LISTS: dict[str, Any] = {"selectOnTab": False, "closeAfterSelect": True}
+"""A list that stayed open would take a click that is meant for what lies under it."""
 GROUP_VALUES = ("treated", "control")
 """The controls that hold a value of the column of groups."""
 
@@ -80,10 +89,10 @@ class Control:
             control = ui.input_selectize(
                 self.name,
                 label,
-                self.fixed,
+                self._labelled(self.fixed),
                 multiple=True,
                 width="100%",
-                options={"selectOnTab": False, "create": is_typed, "createOnBlur": is_typed},
+                options=_LISTS | {"create": is_typed, "createOnBlur": is_typed},
             )
         elif self._is_list:
             control = ui.input_select(self.name, label, self._menu(self.fixed), width="100%")
@@ -97,12 +106,17 @@ class Control:
         text = "".join(held)
         if self.flag.repeats:
             # The browser reports them in the order of the list, and the order can matter.
-            ordered = list(dict.fromkeys([*held, *choices]))
-            ui.update_selectize(self.name, choices=ordered, selected=held)
+            ui.update_selectize(self.name, choices=self._labelled([*held, *choices]), selected=held)
         elif self._is_list:
             ui.update_select(self.name, choices=self._menu([*choices, *held]), selected=text)
         else:
             ui.update_text(self.name, value=text)
+
+    def _labelled(self, choices: list[str]) -> dict[str, str]:
+        """A method's name comes with what it does."""
+        if self.name == "methods":
+            return {each: f"{each}: {described('estimator', each)}" for each in choices}
+        return {each: each for each in choices}
 
     def _menu(self, choices: list[str]) -> dict[str, str]:
         return {"": self.default} | {each: each for each in choices if each != self.default}
@@ -125,6 +139,7 @@ def form() -> ui.TagList:
     folds = _FOLDS | {"Methods and tests": tuple(name for name in CONTROLS if name not in placed)}
     return ui.TagList(
         CONTROLS["file"].tag(),
+        ui.output_ui("refused_file"),
         ui.p(ui.input_action_link("example", "or take a simulated example")),
         *(CONTROLS[name].tag() for name in _FIRST),
         ui.input_action_button("go", "Answer", class_="btn-primary w-100 mb-3"),

@@ -1,14 +1,17 @@
 """What the playground shows of a result, beside the one before it."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from shiny import ui
 
+from edusim.app.quick_runs import Playground
 from edusim.commands.results import Results
+from edusim.core.components import Settings
 from edusim.reports.diagram import diagram_picture
+from edusim.reports.evidence import IN_VIEW
 from edusim.reports.page import data_address
 from edusim.reports.style import BLUE, GREY, house_style, short, to_svg
 from edusim.reports.text import cell_text, side_by_side
@@ -21,73 +24,84 @@ _ROW_INCHES = 0.36
 _MARGIN_INCHES = 0.65
 
 
-@dataclass(frozen=True, kw_only=True)
-class Shown:
-    """A result as it stands on the screen."""
+class Finished(NamedTuple):
+    """What later plots keep of the results that were finished."""
 
-    results: Results
-    spans: dict[str, list[float]]
-    """By measure, the ends of the values seen so far. An axis never shrinks within them."""
-    view: ui.Tag
+    changes: Settings
+    summary: pd.DataFrame
+    """These two are of the last one."""
+    seen: pd.DataFrame
+    """The summaries of them all. An axis never shrinks within their values."""
+
+    @classmethod
+    def of(cls, results: Results, changes: Settings, before: "Finished | None") -> "Finished":
+        """The record with one more result."""
+        return cls(changes, results.summary, pd.concat([results.summary, before and before.seen]))
 
 
-def shown(results: Results, before: Shown | None, command: str) -> Shown:
-    """Draw some `results`, with those from `before` in grey."""
-    spans = {}
+def shown(
+    results: Results, ground: Playground, changes: Settings, before: Finished | None
+) -> ui.Tag:
+    """Some `results` at a setting, with the last finished ones in grey."""
+    key = f"Bars reach {_ERRORS} Monte Carlo standard errors each way: the luck of the simulation."
+    key += " A dashed line is the ideal, or for power the share expected with no effect."
+    earlier = results.summary[:0]
+    grey = None
+    if before and (difference := ground.in_words(before.changes, changes)):
+        earlier = before.summary
+        grey = ui.p(f"Hollow grey points are the last finished result, with {difference}.")
+    seen = Finished.of(results, changes, before).seen
     pictures = []
     for name in results.headline:
         measure = results.task.measure(name)
-        now = _figures(results, name)
-        earlier = _figures(before.results, name) if before else now[:0]
-        ideal = measure.ideal_at(results.task.alpha)
-        seen = [*now["value"], *(before.spans.get(name, []) if before else []), ideal]
-        if finite := [each for each in seen if each is not None and np.isfinite(each)]:
-            spans[name] = [min(finite), max(finite)]
+        now = _figures(results.summary, name)
         if now["value"].notna().any():
-            figure = _plot(name, now, earlier.reindex(now.index), spans.get(name, []), ideal)
-            pictures.append(_picture(to_svg(figure), f"Each method's {name}", measure.meaning))
-    key = f"Bars reach {_ERRORS} Monte Carlo standard errors each way."
-    key += " A dashed line is the ideal, or for power the share expected with no effect."
-    if before:
-        key += " Hollow grey points are the result before your last change."
+            span = _figures(seen, name)["value"].agg(["min", "max"])
+            figure = _plot(results, name, now, _figures(earlier, name).reindex(now.index), span)
+            pictures.append(_picture(to_svg(figure), results.heading(name), measure.meaning))
     if diagram := results.manifest.diagram and diagram_picture(results.manifest.diagram):
         pictures.append(_picture(diagram.svg, diagram.title, diagram.caption))
-    failures = results.failures.head(_MOST_FAILURES).itertuples()
-    needs_file = command.endswith(".toml")
-    view = ui.div(
+    failures = results.labelled(results.failures.head(_MOST_FAILURES)).itertuples()
+    methods = [each for each in ground.methods if changes.get(each.key, True)]
+    command = ground.command(changes)
+    first = "download the scenario and " * command.endswith(".toml")
+    return ui.div(
+        ui.div(*map(_sentence, results.findings[:IN_VIEW]), class_="findings"),
+        grey,
         ui.div(*pictures, class_="pictures"),
         ui.p(ui.tags.small(key)),
-        ui.div(*map(_sentence, results.findings), class_="findings"),
         *(ui.p(f"{row.method} failed {row.failed} times: {row.error}") for row in failures),
         _table(results),
-        ui.p(f"To get these numbers again, {'download the scenario and ' * needs_file}run:"),
+        ui.tags.ul(*(ui.tags.li(ui.strong(each.name), ": ", each.meaning) for each in methods)),
+        ui.p(f"To get the finished numbers again, {first}run:"),
         ui.pre(command),
     )
-    return Shown(results=results, spans=spans, view=view)
 
 
-def _figures(results: Results, measure: str) -> pd.DataFrame:
-    rows = results.summary[results.summary["measure"] == measure]
+def _figures(summary: pd.DataFrame, measure: str) -> pd.DataFrame:
+    rows = summary[summary["measure"] == measure]
     return rows.set_index(["method", "estimand"])[["value", "mcse"]].astype(float)
 
 
 def _plot(
-    name: str, now: pd.DataFrame, earlier: pd.DataFrame, span: list[float], ideal: float | None
+    results: Results, name: str, now: pd.DataFrame, earlier: pd.DataFrame, span: pd.Series
 ) -> Figure:
+    label = results.scenario.label
+    ideal = results.task.measure(name).ideal_at(results.task.alpha)
     has_several = now.index.get_level_values("method").has_duplicates
-    labels = [short(f"{who}: {what}" if has_several else who, 22) for who, what in now.index]
+    labels = [short(label(who) + f": {label(what)}" * has_several, 22) for who, what in now.index]
     places = np.arange(len(now))
     with house_style():
         size = (_WIDTH_INCHES, _MARGIN_INCHES + _ROW_INCHES * len(now))
         figure = Figure(size, layout="constrained")
         panel = figure.subplots()
-        panel.plot(span, [0] * len(span), linestyle="none")  # holds the axis open
+        panel.plot(span, [0, 0], linestyle="none")  # holds the axis open
         if ideal is not None:
             panel.axvline(ideal, color=GREY, linestyle="--", linewidth=1)
         panel.plot(earlier["value"], places + 0.25, "o", color=GREY, markerfacecolor="white")
         panel.errorbar(now["value"], places, xerr=_ERRORS * now["mcse"], fmt="o", color=BLUE)
         panel.set_yticks(places, labels)
-        panel.set(ylim=(len(now) - 0.4, -0.5), title=name.replace("_", " "))
+        panel.set(ylim=(len(now) - 0.4, -0.5), title=short(results.heading(name)))
         panel.locator_params(axis="x", nbins=4)
     return figure
 

@@ -1,79 +1,114 @@
 """One cell of a bundled scenario, run with other settings."""
 
 import json
+import re
 import shlex
+import zlib
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from dataclasses import replace
-from typing import NamedTuple
+from functools import cache
 
 import joblib
 
-from edusim.app.sliders import Control, Slider, controls_of
-from edusim.commands.options import open_scenario
+from edusim.app.sliders import Control, controls_of
 from edusim.commands.results import Results
-from edusim.core.components import Settings
+from edusim.core.components import Settings, as_table
 from edusim.core.errors import InputError
-from edusim.core.specs import Context, value_at
+from edusim.core.specs import Context, flattened, value_at
 from edusim.core.streams import world_stream
-from edusim.reports.evidence import Evidence
-from edusim.reports.study_report import study_report
-from edusim.study.evaluation import Evaluations, Workshop
+from edusim.drills.design import DrillDesign
+from edusim.reports.methods_text import described
 from edusim.study.folders.manifest import Manifest, exhibits
 from edusim.study.plan import Cell, make_cells, make_plan
-from edusim.study.running.ledger import run_here
+from edusim.study.running.ledger import Ledger, run_here
 from edusim.study.scenario import Scenario
+from edusim.study.scenario_files import bundled, read_scenario
 
-_STAGES = (25, 5)
-"""Results are shown early, at the number of replicates divided by each of these."""
-_FEWEST_SHOWN = 4
+EQUATIONS = "variables"
+"""The key of the equations among a setting's changes."""
+_REPLICATIONS = (20, 200, 2000)
 _PROBING_DRAWS = 3
+_LONGEST_NAME = 100
 
 
-class Setting(NamedTuple):
-    """All that decides a result's numbers."""
+@cache
+def playable() -> dict[str, Scenario]:
+    """The bundled scenarios, but for those that need a file of the user's."""
+    scenarios = {name: read_scenario(path) for name, path in bundled().items()}
+    return {name: each for name, each in scenarios.items() if "file" not in each.world}
 
-    cell: int
-    changes: Settings
-    methods: list[str]
-    replications: int
+
+def telling_cell(scenario: Scenario) -> int:
+    """The cell that shows a scenario's point: the one its [world] states, or else the last.
+
+    A lesson tells its story of the first.
+    """
+    if scenario.lesson:
+        return 0
+    cells = range(len(scenario.grid()))
+    stated = (cell for cell in cells if scenario.in_cell(cell).world == scenario.world)
+    return next(stated, cells[-1])
 
 
 class Playground:
-    """One scenario, of which a cell at a time is run with other settings."""
+    """A cell and its controls. A setting is given by its changes: values by the controls' keys."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, cell: int) -> None:
         self.name = name
-        self.scenario, self._context = open_scenario(name, ())
-        self.stem = f"{name.replace('/', '-')}-playground"
-        """What the names of its downloads begin with."""
+        self._whole = read_scenario(bundled()[name])
+        self._varied = self._whole.grid()[cell]
+        self._start = self._whole.in_cell(cell)
+        self.controls: dict[str, Control] = {}
+        built = self._cell({})
+        written = value_at(built.world, [EQUATIONS]) or {}
+        self.equations = {name: " ".join(text.split()) for name, text in written.items()}
+        # A drill's calibration refuses nothing, and would take most of the time of probing.
+        self._quickly = {"calibrated": False} if isinstance(built.world, DrillDesign) else {}
+        found = map(self._narrowed, controls_of(built.world, self._start.labels))
+        varied = {key for each in self._whole.grid() for key in flattened(each)}
+        self.parameters = sorted(
+            (each for each in found if each.options[0] != each.options[-1]),
+            key=lambda each: not varied & {each.key, f"world.{each.key}"},
+        )
+        """The controls of the world. What the scenario varies comes first."""
+        self.methods = [self._switch(label, built.task.method_role) for label in built.methods]
+        self.replications = Control(
+            key="replications",
+            name="Replicates",
+            meaning="How many times the study is simulated. More give sharper results.",
+            value=self._start.replications,
+            options=tuple(sorted({*_REPLICATIONS, self._start.replications})),
+        )
+        every = [*self.parameters, *self.methods, self.replications]
+        self.controls = {each.key: each for each in every}
 
-    def controls(self, cell: int) -> Iterator[Control]:
-        """The world's controls as they stand in a cell, with ranges that the world accepts."""
-        for each in controls_of(self._cell(cell, {}).world):
-            if isinstance(each, Slider):
-                low, high = (self._furthest(cell, each, end) for end in each.options)
-                if low < high:
-                    yield each._replace(low=low, high=high)
-            else:
-                yield each
+    def _switch(self, label: str, role: str) -> Control:
+        spec = as_table(self._start.methods[label])
+        kinds = (spec.get("kind", label), spec.get("of"))
+        return Control(
+            key=f"methods.{label}",
+            name=self._start.label(label),
+            meaning=" Applied to this: ".join(
+                filter(None, (described(role, str(kind)) for kind in kinds))
+            ),
+            value=True,
+        )
 
-    def sliders(self, cell: int) -> list[Slider]:
-        """Those of the controls that are numbers."""
-        return [each for each in self.controls(cell) if isinstance(each, Slider)]
+    def _narrowed(self, control: Control) -> Control:
+        """A slider goes only as far as the world lets it."""
+        if not control.step:
+            return control
+        ends = tuple(self._furthest(control, end) for end in control.options)
+        return replace(control, options=ends)
 
-    def equations(self, cell: int) -> dict[str, str]:
-        """Each variable's expression, if the world is made of equations."""
-        return value_at(self._cell(cell, {}).world, ["variables"]) or {}
-
-    def _furthest(self, cell: int, slider: Slider, end: float) -> float:
-        """How far the world lets a slider go towards one of its ends."""
+    def _furthest(self, slider: Control, end: float) -> float:
         step = slider.step if end > slider.value else -slider.step
 
         def is_refused(value: float) -> bool:
             try:
-                self._cell(cell, {slider.key: value})
+                self._cell(self._quickly | {slider.key: value})
             except InputError:
                 return True
             return False
@@ -82,74 +117,123 @@ class Playground:
             return end
         counts = range(round(slider.value / step), round(end / step) + 1)
         values = [round(count * step, 2) for count in counts]
-        accepted = bisect_left(values, True, key=is_refused)
-        return values[accepted - 1] if accepted else slider.value
+        return values[max(bisect_left(values, True, key=is_refused) - 1, 0)]
 
-    def idle(self, setting: Setting, controls: list[Control]) -> Iterator[str | None]:
-        """For each control in turn, its key if no value of it changes anything, or else None."""
-        now = self._cell(setting.cell, setting.changes, setting.methods)
-        signs = list(_signs(now))
+    def changes(self, edits: Mapping[str, str]) -> Settings:
+        """A setting, from the texts of the controls that were edited."""
+        return {
+            key: _equations_in(text) if key == EQUATIONS else self.controls[key].read(text)
+            for key, text in edits.items()
+        }
 
-        def matters(key: str, value: object) -> bool:
+    def scenario(self, changes: Settings) -> Scenario:
+        """The scenario at a setting, which it names in the controls' words."""
+        changes = dict(changes)
+        start = self._start
+        methods = {
+            label: spec
+            for label, spec in start.methods.items()
+            if changes.pop(f"methods.{label}", True)
+        }
+        if not methods:
+            raise InputError("tick at least one method.")
+        count = changes.pop("replications", None)
+        if EQUATIONS in changes:
+            # These are all the equations, so a new name among them is no misspelt old one.
+            written = changes.pop(EQUATIONS)
+            anew = [name for name in written if written[name] != self.equations.get(name)]
+            named = [*start.named_settings, *(f"{EQUATIONS}.{name}" for name in anew)]
+            start = start.changed(world=start.world | {EQUATIONS: written}, named_settings=named)
+        pinned = start.pinned(changes)
+        names = {
+            key: each.name for key, each in self.controls.items() if key in pinned.named_settings
+        }
+        return pinned.changed(methods=methods, replications=count, labels=names | pinned.labels)
+
+    def idle(self, changes: Settings) -> list[str]:
+        """The keys of the controls of which no value changes anything, at a setting."""
+        signs = list(_signs(self._cell(changes)))
+
+        def matters(control: Control, value: object) -> bool:
+            if value == changes.get(control.key, control.value):
+                return False
             try:
-                other = self._cell(setting.cell, setting.changes | {key: value}, setting.methods)
+                other = self._cell(changes | {control.key: value})
             except InputError:
                 return True  # it is shown, since the world does heed it
             return any(new != old for new, old in zip(_signs(other), signs, strict=True))
 
-        for each in controls:
-            current = setting.changes.get(each.key, each.value)
-            others = (value for value in each.options if value != current)
-            yield None if any(matters(each.key, value) for value in others) else each.key
+        # A main choice stays in view, since it tells what the scenario is about.
+        tried = (c for c in self.parameters if not (c.is_main and isinstance(c.value, str)))
+        return [c.key for c in tried if not any(matters(c, value) for value in c.options)]
 
-    def play(self, setting: Setting) -> Iterator[Results | None]:
-        """Ever sharper results, at fixed numbers of replicates, with pauses between them."""
-        if not setting.methods:
-            raise InputError("tick at least one method.")
-        scenario = self._changed(setting.cell, setting.changes, setting.methods)
-        early = [setting.replications // divisor for divisor in _STAGES]
-        scenario = scenario.changed(replications=setting.replications)
-        yield from in_stages(scenario, self._context, [n for n in early if n >= _FEWEST_SHOWN])
+    def in_words(self, changes: Settings, others: Settings) -> str:
+        """What tells one setting from another."""
+        parts = ["other equations"] * (changes.get(EQUATIONS) != others.get(EQUATIONS))
+        for key, control in self.controls.items():
+            value = changes.get(key, control.value)
+            if value != others.get(key, control.value):
+                text = ("off", "on")[value] if isinstance(value, bool) else value
+                parts.append(f"“{control.name}” at {text}")
+        return ", ".join(parts)
 
-    def command(self, setting: Setting, replications: int) -> str:
+    def explained(self, error: InputError) -> str:
+        """A message in which controls go by their names, and not by their keys."""
+        text = re.sub(r"^world[.:] ?", "", str(error))
+        if text.startswith(f"{EQUATIONS}."):
+            return f"in the equation of {text.partition('.')[2]}"
+        names = {key: f"“{each.name}”" for key, each in self.controls.items()}
+        return re.sub(r"\w+([._]\w+)+|^\w+", lambda key: names.get(key[0], key[0]), text)
+
+    def stem(self, changes: Settings) -> str:
+        """What a setting's downloads are called. The last part tells apart what words do not."""
+        numbers = {key: value for key, value in changes.items() if key != EQUATIONS}
+        words = "_".join(re.findall(r"[-\w.]+", f"{self.name} {numbers}"))
+        mark = zlib.crc32(json.dumps([self._varied, changes], sort_keys=True).encode())
+        return f"{words[:_LONGEST_NAME]}_{mark:08x}"
+
+    def command(self, changes: Settings) -> str:
         """The command that gives the same numbers. What --set cannot say needs the download."""
-        settings = self.scenario.grid()[setting.cell] | setting.changes
+        settings = self._varied | changes
+        count = settings.pop("replications", self._start.replications)
         is_plain = all(isinstance(value, int | float | str) for value in settings.values())
-        is_whole = setting.methods == list(self.scenario.methods)
-        if not (is_plain and is_whole) or self.scenario.lesson or self.scenario.precision:
-            return f"edusim run {self.stem}.toml"
-        words = ["edusim", "run", self.name, "--reps", str(replications)]
+        is_whole = not any(each.key in changes for each in self.methods)
+        if not (is_plain and is_whole) or self._whole.lesson or self._whole.precision:
+            return f"edusim run {self.stem(changes)}.toml"
+        words = ["edusim", "run", self.name, "--reps", str(count)]
         for key, value in settings.items():
             words += ["--set", f"{key}={json.dumps(value)}"]
         return shlex.join(words)
 
-    def report(self, results: Results) -> str:
-        """The page that `run` would write for some results."""
-        plan = make_plan(results.scenario, self._context)
-        whole = replace(results, manifest=Manifest.of(plan, exhibits(plan)))
-        return study_report(Evidence(whole))["report.html"]
-
-    def _changed(self, cell: int, changes: Settings, methods: list[str]) -> Scenario:
-        scenario = self.scenario.in_cell(cell).pinned(changes)
-        return scenario.changed(methods={label: scenario.methods[label] for label in methods})
-
-    def _cell(self, cell: int, changes: Settings, methods: list[str] | None = None) -> Cell:
-        return make_cells(self._changed(cell, changes, methods or []), self._context)[0]
+    def _cell(self, changes: Settings) -> Cell:
+        return make_cells(self.scenario(changes), Context())[0]
 
 
-def in_stages(scenario: Scenario, context: Context, early: list[int]) -> Iterator[Results | None]:
-    """Results at some `early` numbers of replicates and at the last, with None at each pause."""
-    plan = make_plan(scenario, context)
-    manifest = Manifest.of(plan, exhibits(plan) if scenario.lesson else {})
-    evaluations = Evaluations(scenario, [], Workshop(context=context))
-    evaluations.add({})
+def _equations_in(text: str) -> dict[str, str]:
+    written: dict[str, str] = {}
+    for line in filter(str.strip, text.splitlines()):
+        name, _, expression = (part.strip() for part in line.partition("="))
+        if not (name.isidentifier() and expression):
+            raise InputError(f"write the equation “{line.strip()}” as name = expression.")
+        if name in written:
+            raise InputError(f"there are two equations for {name}. Keep one.")
+        written[name] = expression.strip('"')  # as it is copied from a scenario file
+    return written
+
+
+def in_stages(scenario: Scenario, early: list[int]) -> Iterator[Results]:
+    """Results at some `early` numbers of replicates, and then the finished ones."""
+    plan = make_plan(scenario, Context())
+    ledger = Ledger()
     for count in [*early, scenario.replications]:
-        yield from evaluations.in_steps(count)
+        for cell in plan.cells:
+            for gap in ledger.missing(cell.index, count):
+                ledger.add(run_here(cell, gap))
         yield Results(
             scenario=plan.scenario.changed(replications=count),
-            manifest=manifest,
+            manifest=Manifest.of(plan, {} if count in early else exhibits(plan)),
             task=plan.task,
-            ledger=deepcopy(evaluations.ledger),
+            ledger=deepcopy(ledger),
         )
 
 

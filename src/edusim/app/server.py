@@ -4,15 +4,16 @@ import socket
 import tempfile
 import webbrowser
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 
 import uvicorn
-from shiny import App, Inputs, Outputs, Session, reactive, ui
+from shiny import App, Inputs, Outputs, Session, ui
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.types import ASGIApp
 
+from edusim.app.background import prepare_workers
 from edusim.app.course import course_page, course_server
 from edusim.app.guards import SameOrigin
 from edusim.app.lessons import lessons_page, lessons_server
@@ -20,24 +21,29 @@ from edusim.app.playground import playground_page, playground_server
 from edusim.core.errors import InputError
 
 _LOOPBACK = "127.0.0.1"
+_USUAL_PORT = 8642
+"""A link that a teacher hands out works where the app has the same port."""
 _SHUTDOWN_SECONDS = 2
+_SCRIPTS = ("tabs", "course", "playground", "lessons")
+_FOR_WORKERS = ["edusim.app.warm_up"]
 
 
 def _application(uploads: Path) -> ASGIApp:
     def server(input: Inputs, output: Outputs, session: Session) -> None:
         course_server("course", uploads)
-        done = reactive.Value(frozenset[str]())
-        playground_server("play", lambda: input.tab() == "Playground", done)
-        lessons_server("lessons", done)
+        playground_server("play")
+        lessons_server("lessons")
 
     own = files("edusim.app")
+    script = "\n".join((own / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
     page = ui.page_navbar(
         ui.nav_panel("Your course", course_page("course")),
-        ui.nav_panel("Playground", playground_page("play")),
-        ui.nav_panel("Lessons", lessons_page("lessons")),
+        ui.nav_panel("Playground", playground_page()),
+        ui.nav_panel("Lessons", lessons_page()),
         header=ui.head_content(
+            ui.tags.link(rel="icon", href="data:,"),
             ui.tags.style(ui.HTML((own / "tabs.css").read_text("utf-8"))),
-            ui.tags.script(ui.HTML((own / "tabs.js").read_text("utf-8"))),
+            ui.tags.script(ui.HTML(script), type="module"),
         ),
         id="tab",
         title="edusim",
@@ -49,6 +55,7 @@ def _application(uploads: Path) -> ASGIApp:
 
 def serve(port: int, browse: bool) -> None:
     """Serve the app until Ctrl-C. Port 0 is any free one, and `browse` opens it in the browser."""
+    prepare_workers(_FOR_WORKERS)
     with _listening(port) as listener, _folder_of_uploads() as uploads:
         _, port = listener.getsockname()
         address = f"http://{_LOOPBACK}:{port}"
@@ -62,6 +69,9 @@ def serve(port: int, browse: bool) -> None:
 
 
 def _listening(port: int) -> socket.socket:
+    if not port:
+        with suppress(OSError):
+            return socket.create_server((_LOOPBACK, _USUAL_PORT))
     try:
         return socket.create_server((_LOOPBACK, port))
     except (OSError, OverflowError) as error:

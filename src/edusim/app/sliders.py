@@ -1,12 +1,15 @@
 """A world's parameters as sliders, choices and switches."""
 
 import math
-from collections.abc import Iterator
-from typing import Literal, NamedTuple, get_args, get_origin
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
 from edusim.core.components import Component, Parameters
+from edusim.core.errors import InputError
 
 _ALWAYS_MAIN = ("students", "effect")
 _FINE_STEP = 0.01
@@ -14,86 +17,96 @@ _COARSE_STEP = 0.5
 _LONGEST_FINE_REACH = 5
 
 
-class Slider(NamedTuple):
-    """One number, with the range in which it can be moved."""
+@dataclass(frozen=True, kw_only=True)
+class Control:
+    """A slider if it has a step, and else a switch or one of a few words."""
 
     key: str
-    meaning: str
-    is_main: bool
-    value: float
-    low: float
-    high: float
-    step: float
+    name: str
+    meaning: str = ""
+    is_main: bool = False
+    value: Any
+    options: tuple[Any, ...] = (False, True)
+    """All its values, or a slider's two ends."""
+    step: float = 0
 
-    @property
-    def options(self) -> tuple[float, float]:
-        """The values at which to try whether it does anything."""
-        return self.low, self.high
-
-
-class Menu(NamedTuple):
-    """One of a few words, or a switch."""
-
-    key: str
-    meaning: str
-    is_main: bool
-    value: str | bool
-    options: tuple[str | bool, ...]
+    def read(self, text: str) -> Any:
+        """The value that the browser's text stands for, if this control can have it."""
+        if self.step and self.options[0] <= float(text) <= self.options[1]:
+            return type(self.value)(text)
+        for option in self.options:
+            if str(option).lower() == text.lower():
+                return option
+        raise InputError(f"“{self.name}” cannot be {text}.")
 
 
-Control = Slider | Menu
+def controls_of(world: Parameters, labels: Mapping[str, str]) -> list[Control]:
+    """A control for each parameter, at any depth. The main ones are those that a scenario sets.
+
+    Each goes by the scenario's label, or else by its title. Namesakes get their table's too.
+    """
+    found = list(_within(world, "", "", is_main=True))
+    counts = Counter(each.name for each, _ in found)
+    controls = []
+    for each, table in found:
+        name = f"{table}: {each.name}" if table and counts[each.name] > 1 else each.name
+        controls.append(replace(each, name=labels.get(each.key, name)))
+    return controls
 
 
-def controls_of(table: Parameters, prefix: str = "", is_main: bool = True) -> Iterator[Control]:
-    """A control for each parameter, at any depth. The main ones are those that a scenario sets."""
+def _within(
+    table: Parameters, prefix: str, title: str, is_main: bool
+) -> Iterator[tuple[Control, str]]:
+    """Each control of a table, with the title of the table that holds it."""
     for name, field in type(table).model_fields.items():
         value = getattr(table, name)
         key = prefix + name
         main = is_main and name in {*_ALWAYS_MAIN, *table.model_fields_set}
         if isinstance(value, Parameters):
-            if _describes_the_world(value):
-                yield from controls_of(value, f"{key}.", main)
+            # Plain tables and models of learning describe the world. Other components do not.
+            if not isinstance(value, Component) or value.role == "learning":
+                yield from _within(value, f"{key}.", field.title or _in_words(key), main)
         elif isinstance(value, dict):  # numbers that the scenario itself has named
             for inner, each in value.items():
                 if isinstance(each, int | float):
-                    yield _slider(f"{key}.{inner}", each, FieldInfo(), main)
-        elif isinstance(value, bool) or get_origin(field.annotation) is Literal:
-            options = (False, True) if isinstance(value, bool) else get_args(field.annotation)
-            meaning = field.description or ""
-            yield Menu(key=key, meaning=meaning, is_main=main, value=value, options=options)
-        elif isinstance(value, int | float):
-            yield _slider(key, value, field, main)
+                    untitled = FieldInfo(title=_in_words(inner))
+                    yield _control(f"{key}.{inner}", each, untitled, main), ""
+        elif isinstance(value, int | float) or get_origin(field.annotation) is Literal:
+            yield _control(key, value, field, main), title
 
 
-def _describes_the_world(table: Parameters) -> bool:
-    """Plain tables and models of learning do. Other components within a world do not."""
-    return not isinstance(table, Component) or table.role == "learning"
+def _in_words(key: str) -> str:
+    return key.replace(".", ": ").replace("_", " ").capitalize()
 
 
-def _bound(field: FieldInfo, rule: str, default: float) -> float:
-    """The bound that a field declares as `ge`, `gt`, `le` or `lt`."""
-    declared = (getattr(each, rule) for each in field.metadata if hasattr(each, rule))
-    return next(declared, default)
-
-
-def _slider(key: str, value: float, field: FieldInfo, is_main: bool) -> Slider:
-    """It reaches a few times the value to each side of zero, within the field's own bounds."""
-    reach: float
-    step: float
-    if isinstance(value, int):
-        reach = max(4 * value, 10)
-        step = 1
-    else:
-        reach = max(3 * abs(value), 1)
-        step = _FINE_STEP if reach <= _LONGEST_FINE_REACH else _COARSE_STEP
-    low = max(-reach, _bound(field, "ge", -math.inf), _bound(field, "gt", -math.inf) + step)
-    high = min(reach, _bound(field, "le", math.inf), _bound(field, "lt", math.inf) - step)
-    return Slider(
+def _control(key: str, value: Any, field: FieldInfo, is_main: bool) -> Control:
+    switch = Control(
         key=key,
+        name=field.title or _in_words(key),
         meaning=field.description or "",
         is_main=is_main,
-        low=min(round(low, 2), value),
-        high=max(round(high, 2), value),
         value=value,
-        step=step,
     )
+    if get_origin(field.annotation) is Literal:
+        return replace(switch, options=get_args(field.annotation))
+    return switch if isinstance(value, bool) else _as_slider(switch, field)
+
+
+def _as_slider(control: Control, field: FieldInfo) -> Control:
+    """It reaches a few times the value to each side of zero, within the field's own bounds."""
+
+    def bound(rule: str, default: float) -> float:
+        declared = (getattr(each, rule) for each in field.metadata if hasattr(each, rule))
+        return next(declared, default)
+
+    step: float = 1
+    reach = max(4 * control.value, 10)
+    if isinstance(control.value, float):
+        reach = max(3 * abs(control.value), 1)
+        step = _FINE_STEP if reach <= _LONGEST_FINE_REACH else _COARSE_STEP
+    # Equations accept a negative SD wherever it only multiplies some noise.
+    is_sd = "sd" in control.key.replace(".", "_").split("_")
+    low = max(0 if is_sd else -reach, bound("ge", -reach), bound("gt", -math.inf) + step)
+    high = min(reach, bound("le", reach), bound("lt", math.inf) - step)
+    ends = tuple(round(round(end / step) * step, 2) for end in (low, high))
+    return replace(control, options=ends, step=step)

@@ -1,46 +1,69 @@
-// The playground's form sends all its edits as one input, so that a setting always arrives whole.
-(() => {
-  const PAUSE_MILLISECONDS = 150;
-  const editsByForm = new WeakMap();
-  let timer;
+// What the tabs share: the address, and the connection. The tabs' own scripts follow this one.
 
-  function send(form, values) {
-    editsByForm.set(form, values);
-    clearTimeout(timer);
-    const message = { token: form.dataset.token, values };
-    timer = setTimeout(() => Shiny.setInputValue(form.dataset.edits, message), PAUSE_MILLISECONDS);
-  }
+const byId = (id) => document.getElementById(id);
+const ask = (input, value) => Shiny.setInputValue(input, value, { priority: "event" });
+const offers = (select, value) => [...select.options].some((each) => each.value === value);
 
-  function edited({ target: field, type }) {
-    const form = field.form;
-    // Equations are sent when their box is left, and not while they are half written.
-    if (!form?.dataset.edits || (field.type === "textarea" && type === "input")) return;
-    let value = field.type === "checkbox" ? field.checked : field.value;
-    if (field.type === "range") {
-      value = field.valueAsNumber;
-      field.parentElement.querySelector("output").value = value;
-    }
-    send(form, { ...editsByForm.get(form), [field.dataset.key]: value });
-  }
+// The address names only the tab in view and its setting. The history keeps the rest for a reload.
+const { tab, lesson, scenario, cell, ...edits } = Object.fromEntries(
+  new URLSearchParams(location.search),
+);
+const isReload = Boolean(history.state);
+const state = history.state ?? { tab, lesson, scenario, cell, edits };
 
-  document.addEventListener("input", edited);
-  document.addEventListener("change", edited);
-  document.addEventListener("reset", ({ target }) => target.dataset.edits && send(target, {}));
-  document.addEventListener("submit", (event) => {
-    if (event.target.dataset.edits) event.preventDefault();
+function remember() {
+  // Equations stay out of it, since a link may set only what has a range.
+  const { variables, ...ranged } = state.edits;
+  const settings = {
+    Playground: { scenario: state.scenario, cell: state.cell, ...ranged },
+    Lessons: { lesson: state.lesson },
+  };
+  const given = Object.entries({ tab: state.tab, ...settings[state.tab] });
+  history.replaceState(state, "", `?${new URLSearchParams(given.filter(([, value]) => value))}`);
+}
+
+function announce(text) {
+  const note = Object.assign(document.createElement("p"), { className: "alert alert-warning" });
+  note.role = "alert";
+  note.textContent = text;
+  document.querySelector(".tab-content").before(note);
+  return note;
+}
+
+// What the address asks for and the app does not offer is named until the visitor moves on.
+function leaveOut(key, value) {
+  const note = announce(`The address asks for ${key} = ${value}, which is not offered, and so was left out.`);
+  document.addEventListener("change", () => note.remove(), { once: true });
+}
+
+function dim(part, isStale) {
+  part.classList.toggle("stale", isStale);
+  part.inert = isStale;
+}
+
+// A tab starts its work when it first comes into view.
+const starters = {};
+
+function enter(name) {
+  state.tab = name;
+  starters[name]?.();
+  delete starters[name];
+  remember();
+}
+
+$(document).one("shiny:sessioninitialized", () => {
+  const links = [...document.querySelectorAll("#tab a")];
+  const wanted = links.find((link) => link.dataset.value === state.tab);
+  if (state.tab && !wanted) leaveOut("tab", state.tab);
+  wanted?.click();
+  enter((wanted ?? document.querySelector("#tab a.active")).dataset.value);
+  $(links).on("shown.bs.tab", ({ target }) => {
+    enter(target.dataset.value);
+    $(".navbar-collapse.show").collapse("hide"); // a phone's menu
   });
+});
 
-  // A lesson's frame is as tall as its page. The lesson is done once its last heading shows.
-  function follow({ target: frame }) {
-    if (!frame.dataset?.lesson) return;
-    const page = frame.contentDocument.documentElement;
-    new ResizeObserver(() => {
-      frame.style.height = `${page.offsetHeight + 1}px`;
-      if ([...page.querySelectorAll("h2")].at(-1)?.checkVisibility()) {
-        Shiny.setInputValue(frame.dataset.revealed, frame.dataset.lesson);
-      }
-    }).observe(page);
-  }
-
-  document.addEventListener("load", follow, { capture: true });
-})();
+$(document).on("shiny:disconnected", () => {
+  announce("The app has stopped. Start it again with “edusim app”, and reload this page.").id = "stopped";
+  dim(document.querySelector(".tab-content"), true);
+});

@@ -1,18 +1,16 @@
 """Measure a scenario at some settings, without a result folder."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from edusim.core.components import Settings
 from edusim.core.measure import Measure
 from edusim.core.specs import Context
 from edusim.study.plan import Cell, make_cells
-from edusim.study.running.ledger import Ledger, Piece, run_here
+from edusim.study.running.ledger import Ledger, Piece
 from edusim.study.running.runner import run_missing
 from edusim.study.scenario import Scenario
 from edusim.study.summary import Performance, failures, performance
-
-_STEP_SECONDS = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,13 +69,6 @@ class Evaluations:
         workers, on_piece = self.workshop.workers, self.workshop.on_piece
         run_missing(self.cells, lambda cell: wanted.get(cell, 0), self.ledger, workers, on_piece)
         return [[self._performance(cell) for cell in group] for group in groups]
-
-    def in_steps(self, replications: int) -> Iterator[None]:
-        """Run what all settings lack in this process, with a pause after each short step."""
-        for cell in self.cells:
-            while gaps := self.ledger.missing(cell.index, replications):
-                self.ledger.add(run_here(cell, gaps[0], patience=_STEP_SECONDS))
-                yield None
 
     def first_error(self, number: int) -> str:
         """The message of the first failure at some settings, if there was one."""

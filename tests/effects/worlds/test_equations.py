@@ -326,7 +326,7 @@ def test_a_number_may_be_typed_without_its_leading_zero(cli):
 
 
 def test_sliders_stay_where_the_equations_hold():
-    ranges = {each.key: (each.low, each.high) for each in Playground("cluster-trial").sliders(0)}
+    ranges = {each.key: each.options for each in Playground("cluster-trial", 0).parameters}
     assert ranges["parameters.class_r2"] == (0, 1)
     assert ranges["parameters.class_size"] == (1, 60)
     assert ranges["parameters.effect"] == (-1, 1)
