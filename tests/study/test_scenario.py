@@ -60,3 +60,9 @@ def test_method_parameters_and_tables_vary_and_set_pins_a_key():
     assert list(results.cells.iloc[-1]) == ["on=ability share=0.3", "ridge"]
     assert results.replicates["estimate"].nunique() == 8
     assert results.replicates["truth"].to_numpy() == pytest.approx(2)
+
+
+@pytest.mark.parametrize("label", ["about", "versus", "labels"])
+def test_a_method_may_have_the_name_of_a_newer_key(label):
+    scenario = {"world": "course", "methods": {label: {"kind": "raw"}}, "replications": 2}
+    assert set(edusim.run(scenario, jobs=1).summary["method"]) == {label}

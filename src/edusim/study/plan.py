@@ -158,7 +158,8 @@ def extras_read_by(measure: Measure, task: Task) -> list[str]:
 
 def _methods(task: Task, specs: Mapping[str, Spec], context: Context) -> dict[str, Method]:
     # A policy is called "target", so that one cannot be told from a misplaced key.
-    if misplaced := sorted(specs.keys() & Scenario.model_fields.keys() - {"target"}):
+    bare = {label for label in specs if not value_at(specs, [label, "kind"])}
+    if misplaced := sorted(bare & Scenario.model_fields.keys() - {"target"}):
         raise InputError(
             f"methods.{misplaced[0]}: this key belongs at the top, above the first [table]."
         )
