@@ -13,9 +13,11 @@ import pytest
 from helpers import ROOT, Z, real_file
 
 import edusim
-from edusim.core.specs import Context, validated
+from edusim.app.quick_runs import playable
+from edusim.app.sliders import controls_of
+from edusim.core.specs import Context, validated, value_at
 from edusim.study.folders.folder import scenario_text
-from edusim.study.plan import make_plan
+from edusim.study.plan import make_cells, make_plan
 from edusim.study.scenario import Scenario
 from edusim.study.scenario_files import bundled, read_scenario
 
@@ -46,6 +48,42 @@ def test_no_built_in_fails_a_bundled_scenario(name):
     filled = validated(Scenario, tomllib.loads(scenario_text(results.scenario)))
     assert make_plan(filled, Context()).fingerprint == results.manifest.fingerprint
     assert max(map(len, repr(results).splitlines()[2:])) <= 80
+
+
+@pytest.mark.parametrize("name", playable())
+def test_every_control_has_a_name_in_a_students_words(name):
+    scenario = playable()[name]
+    for cell in make_cells(scenario, Context()):
+        controls = controls_of(cell.world, scenario.labels)
+        assert len({each.name for each in controls}) == len(controls)
+        for control in controls:
+            *path, key = control.key.split(".")
+            table = value_at(cell.world, path)
+            if isinstance(table, dict) or (key == "students" and hasattr(table, "variables")):
+                assert control.key in scenario.labels
+                continue
+            field = type(table).model_fields[key]
+            assert " " in field.title, control.key
+            assert not re.search("[_:×√]", field.title), control.key
+            assert field.description.endswith("."), control.key
+            if re.search(r"(^|_)(sd|spread|width|between)$", key):
+                assert control.options[0] >= 0
+
+
+def test_show_prints_a_parameters_title_and_then_its_description(cli):
+    words = " ".join(cli("show course").out.split())
+    assert "effect_sd = 0.0 How much the effect differs between students. The standard" in words
+    assert "as a correlation. The correlation" in words
+    assert "in log-odds. What one" in " ".join(cli("show experiment").out.split())
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_a_lesson_is_about_its_trap_and_labels_all_that_its_tables_name(name):
+    scenario = read_scenario(bundled()[f"lessons/{name}"])
+    assert scenario.about == scenario.lesson.trap
+    assert {*scenario.methods, *scenario.vary} <= scenario.labels.keys()
+    for key, values in scenario.vary.items():
+        assert all(scenario.label(value, key) is not value for value in values)
 
 
 def test_every_lesson_is_checked_and_types_no_number_of_its_own():

@@ -69,7 +69,7 @@ def _default(field: FieldInfo) -> str:
 
 
 def _meaning(field: FieldInfo) -> str:
-    meaning = field.description or ""
+    meaning = ". ".join(filter(None, [field.title, field.description]))
     if get_origin(field.annotation) is Literal:
         meaning += f" One of: {', '.join(map(str, get_args(field.annotation)))}."
     return meaning.strip()

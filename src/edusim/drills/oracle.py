@@ -19,10 +19,11 @@ _SMALLER_BATCH = 4
 
 
 class Oracle(Policy):
-    """Knows the truth, and asks what teaches most skill at the next step: a reference, no bound.
+    """Knows the truth, as no real system can, and asks what teaches most skill right now.
 
-    It takes the largest expected rise in the share right on unseen twins of the items, and among
-    equals the item that the learner is least likely to know. It does not see the luck to come.
+    It looks one step ahead, so it is a reference and no bound. It takes the largest expected rise
+    in the share right on unseen twins of the items, and among equals the item that the learner is
+    least likely to know. It does not see the luck to come.
     """
 
     sees_truth = True

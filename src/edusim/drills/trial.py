@@ -1,5 +1,7 @@
 """A randomised trial of two policies, for estimators to be compared on."""
 
+from typing import Annotated
+
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
@@ -24,9 +26,19 @@ class DrillTrial(Drill):
 
     task = "effect"
 
-    learners: int = Field(100, ge=4, le=limits.STUDENTS, description="Learners, half in each arm.")
-    treatment: AnyPolicy = named("tutor-web", "The treated arm's policy.")
-    control: AnyPolicy = named("uniform", "The control arm's policy.")
+    learners: int = Field(
+        100,
+        ge=4,
+        le=limits.STUDENTS,
+        title="Learners in the trial",
+        description="Half of them are in each group.",
+    )
+    treatment: Annotated[AnyPolicy, Field(title="Policy of the treated group")] = named(
+        "tutor-web", "How the treated group's questions are chosen."
+    )
+    control: Annotated[AnyPolicy, Field(title="Policy of the control group")] = named(
+        "uniform", "How the control group's questions are chosen."
+    )
 
     def no_effect(self) -> Settings:
         """Both arms get the control's policy."""

@@ -43,7 +43,10 @@ class _Bagged:
 
 
 class NaiveBayes(Predictor):
-    """An ensemble of Gaussian naive Bayes classifiers of score bands, on bootstrap samples."""
+    """Predict a student's band of scores, taking each earlier score as a separate clue.
+
+    It is an ensemble of Gaussian naive Bayes classifiers, on bootstrap samples.
+    """
 
     members: int = Field(25, ge=1, le=10_000, description="Classifiers in the ensemble.")
     bands: int = Field(5, ge=2, description="Bands of scores, of equal size.")

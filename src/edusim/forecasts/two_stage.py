@@ -63,11 +63,12 @@ class FittedStages:
 
 
 class TwoStage(Predictor):
-    """The forecast-message paper's: A, B or "C and below", and then whether it is below C.
+    """Predict A, B or "C and below" first, and then whether the grade is below C.
 
-    Both classifiers are linear discriminants on the features that pass the threshold in the
-    training rows; if none does, on the best one. Where the cuts do not divide the scores at all, as
-    on another scale, the scores' quartiles take their place.
+    It is the method of the forecast-message paper. Both classifiers are linear discriminants on the
+    features that pass the threshold in the training rows; if none does, on the best one. Where the
+    cuts do not divide the scores at all, as on another scale, the scores' quartiles take their
+    place.
     """
 
     threshold: float = Field(0.45, ge=0, lt=1, description="Least size of a feature's correlation.")

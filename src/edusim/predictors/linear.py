@@ -117,7 +117,7 @@ class _LinearPredictor(Predictor):
 
 
 class Linear(_LinearPredictor):
-    """Ordinary least squares."""
+    """Predict by the straight line that fits best (ordinary least squares)."""
 
     def lines(self, x: Floats, targets: Floats, training: Flags) -> tuple[Floats, Floats]:
         fits = LinearFits(x, targets, training, exact=True)
@@ -131,7 +131,10 @@ class Linear(_LinearPredictor):
 
 
 class Ridge(_LinearPredictor):
-    """Ridge regression on standardised columns, its penalty chosen by leave-one-out error."""
+    """Predict by a straight line whose slopes are held back, so that it follows luck less.
+
+    It is ridge regression on standardised columns, its penalty chosen by leave-one-out error.
+    """
 
     def lines(self, x: Floats, targets: Floats, training: Flags) -> tuple[Floats, Floats]:
         fits = LinearFits(x, targets, training)

@@ -10,7 +10,7 @@ from edusim.predictors.predictor import Fitted, Predictor, seeded
 
 
 class Forest(Predictor):
-    """A random forest."""
+    """Predict by the average of many decision trees (a random forest)."""
 
     trees: int = Field(100, ge=1, le=10_000, description="Number of trees.")
     leaf: int = Field(5, ge=1, description="Fewest students in a leaf.")
@@ -21,7 +21,7 @@ class Forest(Predictor):
 
 
 class Tree(Predictor):
-    """One regression tree."""
+    """Predict by one decision tree, which sorts students by a series of yes-or-no questions."""
 
     depth: int = Field(5, ge=1, description="Most levels.")
 
@@ -30,7 +30,10 @@ class Tree(Predictor):
 
 
 class BoostedTrees(Tree):
-    """The boosting paper's BDTR-SP: AdaBoost over regression trees, with linear loss."""
+    """Predict by many decision trees, each of which attends to the errors of those before it.
+
+    It is the boosting paper's BDTR-SP: AdaBoost over regression trees, with linear loss.
+    """
 
     trees: int = Field(150, ge=1, le=10_000, description="Number of trees.")
     rate: float = Field(0.1, gt=0, description="Learning rate.")

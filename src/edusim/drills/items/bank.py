@@ -24,16 +24,69 @@ class Bank(Counted):
 
     holds_students: ClassVar[bool] = False
 
-    count: int = Field(100, ge=1, le=MOST_ITEMS, description="Items to generate.")
-    difficulty: float = Field(-0.85, ge=-10, le=10, description="Their mean; this gives 65% right.")
-    spread: float = Field(1.0, ge=0, le=10, description="SD of their difficulty.")
-    discrimination_sd: float = Field(0.0, ge=0, le=1, description="SD of log a; 0 for Rasch.")
-    guessing: float = Field(0.0, ge=0, lt=1, description="Their lower asymptote c.")
-    a: tuple[float, ...] = Field((), description="Each item's discrimination. Default: 1.")
-    b: tuple[float, ...] = Field((), description="Each item's difficulty, in place of a count.")
-    c: tuple[float, ...] = Field((), description="Each item's lower asymptote. Default: 0.")
-    skill: tuple[int | str, ...] = Field((), description="Each item's skill, by number or name.")
-    file: AnySource | None = Field(None, description="A table of b, and perhaps a, c and skill.")
+    count: int = Field(
+        100,
+        ge=1,
+        le=MOST_ITEMS,
+        title="Questions in the bank",
+        description="How many different questions (items) are made up for the drill.",
+    )
+    difficulty: float = Field(
+        -0.85,
+        ge=-10,
+        le=10,
+        title="Mean difficulty of the questions",
+        description="It is in log-odds, and higher is harder. The default gives 65% right answers.",
+    )
+    spread: float = Field(
+        1.0,
+        ge=0,
+        le=10,
+        title="How much questions differ in difficulty",
+        description="The standard deviation (SD) of their difficulty, in log-odds.",
+    )
+    discrimination_sd: float = Field(
+        0.0,
+        ge=0,
+        le=1,
+        title="How much questions differ in telling strong from weak",
+        description="The standard deviation (SD) of the logarithm of their discrimination, a. At "
+        "0, all tell learners apart equally well, as in the Rasch model.",
+    )
+    guessing: float = Field(
+        0.0,
+        ge=0,
+        lt=1,
+        title="Chance of a right answer with no knowledge",
+        description="Even the weakest learner has this chance, c. For a choice among four answers "
+        "it would be 0.25.",
+    )
+    a: tuple[float, ...] = Field(
+        (),
+        title="Each question's discrimination",
+        description="How sharply each question tells strong learners from weak ones. The default "
+        "is 1.",
+    )
+    b: tuple[float, ...] = Field(
+        (),
+        title="Each question's difficulty",
+        description="A list in log-odds, which takes the place of a count.",
+    )
+    c: tuple[float, ...] = Field(
+        (),
+        title="Each question's chance of a lucky guess",
+        description="The chance that even the weakest learner has. The default is 0.",
+    )
+    skill: tuple[int | str, ...] = Field(
+        (),
+        title="Each question's skill",
+        description="The skill that each question needs, by number or by name.",
+    )
+    file: AnySource | None = Field(
+        None,
+        title="File of questions",
+        description="A table with the column b, and perhaps a, c and skill.",
+    )
 
     @model_validator(mode="after")
     def _lists_agree(self) -> Self:

@@ -72,17 +72,31 @@ class Skills(Counted):
         None,
         ge=1,
         le=MOST_SKILLS,
-        description="Skills that share the items, in order. Default: the items' own, or one a "
-        "lecture.",
+        title="Number of skills",
+        description="The questions are shared out among the skills, in order. By default they "
+        "keep their own skills, or else each lecture has one.",
     )
     prerequisites: Literal["chain"] | tuple[tuple[int | str, int | str], ...] = Field(
-        (), description='Pairs [earlier, later] of names, or of numbers from 0; or "chain".'
+        (),
+        title="Which skills must come first",
+        description='Pairs [earlier, later] of names, or of numbers from 0. With "chain", each '
+        "skill needs the one before it.",
     )
     unready: float = Field(
-        0.25, ge=0, le=1, description="Share of a gain that is left until those are mastered."
+        0.25,
+        ge=0,
+        le=1,
+        title="Share learned when not yet ready for a skill",
+        description="Until the skills that must come first are mastered, a question teaches only "
+        "this share of what it otherwise would.",
     )
     mastered: float = Field(
-        0.8, gt=0, lt=1, description="The true share right, on new items, that masters a skill."
+        0.8,
+        gt=0,
+        lt=1,
+        title="Share right that counts as mastering a skill",
+        description="A learner has mastered a skill once they would truly get this share of new "
+        "questions on it right.",
     )
 
     def map_of(

@@ -91,7 +91,12 @@ class Learning(Component):
     """Into how many skills, by difficulty, the items of a lecture fall, if none are declared."""
 
     memory: float = Field(
-        0.41, ge=0, description="An item seen n times gains this × ln(1 + n) log-odds."
+        0.41,
+        ge=0,
+        title="How much having seen a question helps on it",
+        description="This is memory of that very question, in log-odds. One sight adds 0.69 times "
+        "this, and further ones ever less (by the natural logarithm of one more than "
+        "the times seen).",
     )
 
     @abstractmethod
@@ -138,7 +143,13 @@ class NoLearning(Learning):
 
     learns = False
 
-    memory: float = Field(0.0, ge=0, description="As in the other models, but off.")
+    memory: float = Field(
+        0.0,
+        ge=0,
+        title="Extra help from having seen a question",
+        description="It is in log-odds, and works as in the other models of learning. In this one "
+        "it is off by default.",
+    )
 
     def __call__(self, practice: Practice, rate: float) -> Gains:
         return 0.0
@@ -161,8 +172,20 @@ class Challenge(Learning):
 class Peaked(Learning):
     """A question teaches most near a set chance of success."""
 
-    peak: float = Field(0.7, gt=0, lt=1, description="The chance of success that teaches most.")
-    width: float = Field(0.15, gt=0, description="SD of the bell around it.")
+    peak: float = Field(
+        0.7,
+        gt=0,
+        lt=1,
+        title="Chance of success at which a question teaches most",
+        description="Questions that are easier or harder than this for the learner teach less.",
+    )
+    width: float = Field(
+        0.15,
+        gt=0,
+        title="How far from that best chance a question still teaches",
+        description="Learning falls away in a bell curve around the best chance of success. This "
+        "is the bell's standard deviation (SD).",
+    )
 
     def __call__(self, practice: Practice, rate: float) -> Gains:
         distance = (practice.chance - self.peak) / self.width
@@ -194,7 +217,11 @@ class Bkt(Learning):
     skills = 4
 
     leap: float = Field(
-        3.0, gt=0, description="Log-odds between not knowing a skill and knowing it."
+        3.0,
+        gt=0,
+        title="How much knowing a skill helps",
+        description="The step from not knowing a skill to knowing it, in log-odds. A step of 3 "
+        "turns an even chance into 95%.",
     )
 
     def __call__(self, practice: Practice, rate: float) -> Gains:
@@ -221,12 +248,30 @@ class TutorWebLearning(Learning):
     Pavlik, Eglington and Harrell-Williams (2021). Calibration rescales the attempts' part.
     """
 
-    memory: float = Field(1.0, ge=0, description="Multiplies the cubic in times seen.")
-    seen: tuple[float, float, float] = Field(
-        (2.066, -0.4656, 0.03595), description="β₂, β₃ and β₄."
+    memory: float = Field(
+        1.0,
+        ge=0,
+        title="How much having seen a question helps on it",
+        description="This multiplies the paper's curve, a cubic, for the times that a question "
+        "was seen. At 1, it is as fitted.",
     )
-    most_seen: int = Field(7, ge=1, description="The cubic is held level beyond this.")
-    attempts: tuple[float, float] = Field((0.03903, -0.000451), description="β₅ and β₆.")
+    seen: tuple[float, float, float] = Field(
+        (2.066, -0.4656, 0.03595),
+        title="Curve for the times that a question was seen",
+        description="The coefficients of the count, its square and its cube: the paper's β₂, β₃ "
+        "and β₄.",
+    )
+    most_seen: int = Field(
+        7,
+        ge=1,
+        title="Times seen after which a question gets no easier",
+        description="Seeing it more often than this adds nothing to the memory of it.",
+    )
+    attempts: tuple[float, float] = Field(
+        (0.03903, -0.000451),
+        title="Curve for the questions answered so far",
+        description="The coefficients of the count and its square: the paper's β₅ and β₆.",
+    )
 
     def __call__(self, practice: Practice, rate: float) -> Gains:
         linear, square = self.attempts

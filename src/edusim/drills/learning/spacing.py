@@ -21,8 +21,18 @@ _NO_STRENGTH = 1e-300
 class FsrsLearning(Flat):
     """Items are recalled as FSRS-6 says, with a right answer as "good" and a wrong as "again"."""
 
-    memory: float = Field(0.0, ge=0, description="As in the other models, but off.")
-    weights: fsrs6.Weights = Field(fsrs6.WEIGHTS, description="The 21 parameters of FSRS-6.")
+    memory: float = Field(
+        0.0,
+        ge=0,
+        title="Extra help from having seen a question",
+        description="It is in log-odds, and works as in the other models of learning. In this one "
+        "it is off by default.",
+    )
+    weights: fsrs6.Weights = Field(
+        fsrs6.WEIGHTS,
+        title="Parameters of the FSRS-6 model of memory",
+        description="There are 21 of them.",
+    )
 
     def recall_of(self, last_seen: Reals, questions: int) -> Recall:
         """A class's memory, before its first question."""
@@ -37,12 +47,46 @@ class ActR(Flat):
 
     keeps_traces = True
 
-    memory: float = Field(0.0, ge=0, description="As in the other models, but off.")
-    decay: float = Field(0.177, gt=0, description="d for a first practice.")
-    massing: float = Field(0.217, ge=0, description="d rises by this × the strength at the time.")
-    threshold: float = Field(-0.704, description="The log of the strength at which half recall.")
-    noise: float = Field(0.255, gt=0, description="Scale of the logistic curve around it.")
-    pace: float = Field(0.025, ge=0, description="How much a second between sessions counts.")
+    memory: float = Field(
+        0.0,
+        ge=0,
+        title="Extra help from having seen a question",
+        description="It is in log-odds, and works as in the other models of learning. In this one "
+        "it is off by default.",
+    )
+    decay: float = Field(
+        0.177,
+        gt=0,
+        title="How fast a first practice fades",
+        description="Each practice leaves a trace in memory. This is the rate, d, at which the "
+        "first one fades.",
+    )
+    massing: float = Field(
+        0.217,
+        ge=0,
+        title="How much faster crammed practice fades",
+        description="A new trace's rate of fading rises by this much for each unit of strength "
+        "that the memory still has.",
+    )
+    threshold: float = Field(
+        -0.704,
+        title="Strength of memory needed for recall",
+        description="At this strength, half of the learners recall the answer. It is given as a "
+        "natural logarithm.",
+    )
+    noise: float = Field(
+        0.255,
+        gt=0,
+        title="How much luck there is in recall",
+        description="The scale of the S-shaped (logistic) curve from strength to recall. Near 0, "
+        "learners recall just when their memory is strong enough.",
+    )
+    pace: float = Field(
+        0.025,
+        ge=0,
+        title="How fast memory fades between sessions",
+        description="A second between sessions counts as this many seconds within one.",
+    )
 
     def recall_of(self, last_seen: Reals, questions: int) -> Recall:
         """A class's memory, before its first question."""

@@ -23,13 +23,45 @@ _FILLED = np.eye(2).repeat(_TRACES, axis=1)
 class Curve(Parameters):
     """How traces make log-odds: slope × ln(1 + strength × their weighted sum)."""
 
-    slope: float = Field(7.19, ge=0, le=100, description="Log-odds for each unit of the logarithm.")
-    strength: float = Field(2.21, ge=0, le=1e6, description="How much a practice leaves.")
-    decay: float = Field(0.287, ge=-2, le=2, description="A trace of τ days weighs τ^−decay.")
-    success: float = Field(
-        0.5, ge=0, le=1, description="A right answer counts 2 × this, and any other 2 × the rest."
+    slope: float = Field(
+        7.19,
+        ge=0,
+        le=100,
+        title="How much memory helps an answer",
+        description="The log-odds of a right answer rise by this for each unit of memory, on a "
+        "logarithmic scale.",
     )
-    recency: float = Field(1.0, ge=0, le=1e6, description="Multiplies the fastest trace's weight.")
+    strength: float = Field(
+        2.21,
+        ge=0,
+        le=1e6,
+        title="How much memory one practice leaves",
+        description="Each practice leaves traces in memory. This multiplies them all.",
+    )
+    decay: float = Field(
+        0.287,
+        ge=-2,
+        le=2,
+        title="How much short-lived memory outweighs lasting memory",
+        description="The higher it is, the sooner learners forget. A trace counts by its lifetime "
+        "in days, raised to minus this power.",
+    )
+    success: float = Field(
+        0.5,
+        ge=0,
+        le=1,
+        title="How much right answers count against wrong ones",
+        description="At 0.5, both leave the same memory. At 1, a right answer leaves twice that, "
+        "and any other nothing. At 0, it is the reverse.",
+    )
+    recency: float = Field(
+        1.0,
+        ge=0,
+        le=1e6,
+        title="Extra weight of the last minute or so",
+        description="This multiplies the weight of the trace that fades fastest. At 1, it has no "
+        "extra weight.",
+    )
 
     def weights(self) -> Floats:
         """What each trace counts: first those of wrong answers, and then those of right ones."""
@@ -60,13 +92,35 @@ class Traces(Flat):
 
     cells_an_item = 2 * _TRACES
 
-    memory: float = Field(0.0, ge=0, description="As in the other models, but off.")
-    item: Curve = Field(Curve(), description="What an item's own traces add on it.")
-    skill: Curve | None = Field(None, description="What a skill's traces add on all of its items.")
-    massing: float = Field(
-        1.94, ge=0, description="A practice adds exp(−this × what is left of the item's traces)."
+    memory: float = Field(
+        0.0,
+        ge=0,
+        title="Extra help from having seen a question",
+        description="It is in log-odds, and works as in the other models of learning. In this one "
+        "it is off by default.",
     )
-    forgets: bool = Field(True, description="Whether traces fade at all.")
+    item: Curve = Field(
+        Curve(),
+        title="Memory of a question",
+        description="What practice of a question adds on that very question.",
+    )
+    skill: Curve | None = Field(
+        None,
+        title="Memory of a skill",
+        description="What practice of a skill adds on all of its questions.",
+    )
+    massing: float = Field(
+        1.94,
+        ge=0,
+        title="How much less crammed practice adds",
+        description="A practice adds less the more is left of that question's traces in memory. "
+        "This is the rate of that exponential fall. At 0, cramming costs nothing.",
+    )
+    forgets: bool = Field(
+        True,
+        title="Let memory fade",
+        description="Without this, the traces that practice leaves never fade.",
+    )
 
     def recall_of(self, last_seen: Reals, questions: int) -> Recall:
         """A class's memory, before its first question."""

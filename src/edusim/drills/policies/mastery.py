@@ -12,9 +12,10 @@ from edusim.drills.policies.policy import DONE, DrillState, Policy, newest_answe
 
 
 class Mastery(Policy):
-    """Drills each skill, prerequisites first, until knowledge tracing calls it known. Then stops.
+    """Drills each skill, basic ones first, until the answers suggest that it is known. Then stops.
 
-    Within a skill, it draws among the items that the learner has seen least.
+    Prerequisites set the order, and knowledge tracing judges what is known. Within a skill, it
+    draws among the items that the learner has seen least.
     """
 
     threshold: float = Field(0.95, gt=0, lt=1, description="The belief at which a skill is left.")

@@ -73,7 +73,10 @@ class Scheduler(Policy):
 
 
 class Leitner(Scheduler):
-    """Leitner's boxes: a right answer moves an item one up, and an error sends it to the start."""
+    """Leitner's boxes: a right answer makes a question return later, and an error soon.
+
+    A right answer moves an item one box up, and an error sends it to the start.
+    """
 
     numbers = 1
 
@@ -86,10 +89,11 @@ class Leitner(Scheduler):
 
 
 class Sm2(Scheduler):
-    """SuperMemo 2: after 1 day, after 6, and then ever longer by the ease.
+    """SuperMemo 2: repeats a question after 1 day, after 6, and then at ever longer gaps.
 
-    A right answer has the quality 4, which keeps the ease. A lapse starts the intervals again, and
-    keeps the ease too, as step 6 of the published algorithm says.
+    Each gap is the last one times the item's ease. A right answer has the quality 4, which keeps
+    the ease. A lapse starts the intervals again, and keeps the ease too, as step 6 of the published
+    algorithm says.
     """
 
     numbers = 1
@@ -105,7 +109,10 @@ class Sm2(Scheduler):
 
 
 class Fsrs(Scheduler):
-    """FSRS-6: an item is due when its predicted recall has fallen to a set level."""
+    """Repeats a question when the predicted chance to recall it has fallen to a set level.
+
+    The prediction is that of FSRS-6.
+    """
 
     numbers = 2
 

@@ -15,14 +15,14 @@ _COST_OF_A_REPEAT = np.float32(1e4)
 
 
 class Uniform(Policy):
-    """Any item, with equal chances."""
+    """Asks a question at random, each with the same chance."""
 
     def __call__(self, state: DrillState, rng: Generator) -> Codes:
         return rng.integers(state.current.start, state.current.stop, state.learners)
 
 
 class RoundRobin(Policy):
-    """Every item in turn, going on from where the learner left off."""
+    """Asks every question in turn, going on from where the learner left off."""
 
     def __call__(self, state: DrillState, rng: Generator) -> Codes:
         following = state.memory.setdefault("following", np.zeros(state.learners, np.intp))
@@ -33,14 +33,14 @@ class RoundRobin(Policy):
 
 
 class EasyFirst(Policy):
-    """The easiest item that the learner has not seen."""
+    """Asks the easiest question that the learner has not seen."""
 
     def __call__(self, state: DrillState, rng: Generator) -> Codes:
         return cheapest(state, lambda items, _: items.b)
 
 
 class MaxInformation(Policy):
-    """The item that says most about the learner's ability, as in an adaptive test."""
+    """Asks the question that says most about the learner's ability, as in an adaptive test."""
 
     def __call__(self, state: DrillState, rng: Generator) -> Codes:
         if state.bank.is_rasch:
@@ -50,7 +50,7 @@ class MaxInformation(Policy):
 
 
 class Target(Policy):
-    """The item whose estimated chance of success is nearest to a target."""
+    """Asks the question on which the learner's chance of success seems nearest to a target."""
 
     chance: float = Field(0.5, gt=0, lt=1, description="The chance of success to aim at.")
     spread: float = Field(0.0, ge=0, description="SD of a random shift of the aim, in log-odds.")
@@ -61,14 +61,14 @@ class Target(Policy):
 
 
 class Hedge(Target):
-    """Aims near 65%, now higher, now lower: tuned to do tolerably under rival models."""
+    """Aims near 65% right, now higher, now lower, to do tolerably however learners learn."""
 
     chance: float = Field(0.65, gt=0, lt=1, description="The median chance of success to aim at.")
     spread: float = Field(0.4, ge=0, description="SD of a random shift of the aim, in log-odds.")
 
 
 class Ramp(Policy):
-    """Aims at a chance of success that moves steadily through a session, from easy to hard."""
+    """Asks questions that go steadily from easy to hard for the learner during a session."""
 
     start: float = Field(0.75, gt=0, lt=1, description="The chance to aim at first.")
     end: float = Field(0.45, gt=0, lt=1, description="The chance to aim at last.")

@@ -26,7 +26,7 @@ _MARKS_PER_LEVEL = 256
 
 
 class TutorWeb(Policy):
-    """Draws harder items as the grade rises, and brings back those that were answered wrong."""
+    """Asks harder questions as the grade rises, and brings back those that were answered wrong."""
 
     sees_grade = True
 

@@ -46,7 +46,7 @@ class _Residuals(NamedTuple):
 
 
 class AddedValue(Adjusted):
-    """Compare the groups on the exam less its prediction from prior grades, as published.
+    """Compare the groups on the exam less its prediction from earlier grades, as published.
 
     The model is fitted to the whole class and absorbs part of the effect, so this shrinks effects:
     with least squares it is ANCOVA × (1 − R² of the group on the prior grades).
@@ -79,11 +79,12 @@ class AddedValue(Adjusted):
 
 
 class CorrectedAddedValue(CrossFitted):
-    """Added Value without the shrinkage: predict the group too, and both out of fold.
+    """Added Value, mended so as not to shrink the effect: it also predicts who joins.
 
-    The exam's residual is regressed on the group's (Robinson 1988; Chernozhukov et al. 2018).
-    Students in neither group stay in, with an indicator for each group. Where effects differ, it
-    gives most weight to students who could have been in either group.
+    Both predictions are made out of fold, by models fitted to other students. The exam's residual
+    is regressed on the group's (Robinson 1988; Chernozhukov et al. 2018). Students in neither group
+    stay in, with an indicator for each group. Where effects differ, it gives most weight to
+    students who could have been in either group.
     """
 
     traits = replace(ADJUSTING, added_values="out of fold")

@@ -192,7 +192,10 @@ def _gives_slopes(estimator: Estimator) -> CorrectedAddedValue:
 
 
 class Dose(Design):
-    """Use the whole class: what does one SD more of each activity add, the others being equal?"""
+    """Use the whole class to ask what more of each activity adds, the others being equal.
+
+    The answer is for one SD more of the activity.
+    """
 
     of: Annotated[CorrectedAddedValue, BeforeValidator(_gives_slopes), slot("estimator")] = named(
         "added-value-corrected", "The estimator to apply."
@@ -218,7 +221,10 @@ class Dose(Design):
 
 
 class BestOutcome(Estimator):
-    """Apply an estimator to every outcome, and report the one with the least p-value."""
+    """Try a method on every outcome, and report only the most significant result.
+
+    That is the one with the least p-value.
+    """
 
     traits = Traits(wraps="of")
 

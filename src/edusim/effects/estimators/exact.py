@@ -88,9 +88,10 @@ class _Exact(Comparison):
 
 
 class Barnard(_Exact):
-    """Barnard's exact test, on the unpooled Wald statistic.
+    """Compare two pass rates by Barnard's exact test, which suits small groups.
 
-    The estimate is the risk difference, with Newcombe's interval. The notes give relative risks.
+    The test is on the unpooled Wald statistic. The estimate is the risk difference, with Newcombe's
+    interval. The notes give relative risks.
     """
 
     def p_value(self, treated: Arm, control: Arm) -> float:
@@ -113,7 +114,10 @@ class Barnard(_Exact):
 
 
 class Fisher(_Exact):
-    """Fisher's exact test, with the risk difference and Newcombe's interval."""
+    """Compare two pass rates by Fisher's exact test, which is cautious in small groups.
+
+    The estimate is the risk difference, with Newcombe's interval.
+    """
 
     def p_value(self, treated: Arm, control: Arm) -> float:
         total = treated.ones + control.ones

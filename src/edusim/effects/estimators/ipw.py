@@ -42,12 +42,13 @@ _MOST_OUTSIDE = 0.5
 
 
 class Ipw(Adjusted):
-    """Compare the groups' means, each student weighted by one over the chance of their own group.
+    """Compare the groups' means, giving more weight to students who are unusual in their group.
 
-    The chances come from a logistic model, fitted by maximum likelihood. Its slopes are penalised
-    only if the priors separate the groups. Each group's weights are scaled to add up to 1 (Hájek).
-    There is no model of the outcome, so it is only as good as that of the chances. Its error allows
-    for their being estimated (Lunceford and Davidian 2004).
+    Each student is weighted by one over the chance of their own group. The chances come from a
+    logistic model, fitted by maximum likelihood. Its slopes are penalised only if the priors
+    separate the groups. Each group's weights are scaled to add up to 1 (Hájek). There is no model
+    of the outcome, so it is only as good as that of the chances. Its error allows for their being
+    estimated (Lunceford and Davidian 2004).
     """
 
     draws_randomly = False
@@ -114,10 +115,11 @@ class _ArmMean(NamedTuple):
 
 
 class Aipw(CrossFitted):
-    """Predict both outcomes out of fold, and correct by weights from a logistic model of the group.
+    """Predict each student's score with and without the treatment, and correct that by weighting.
 
-    It aims at the effect for everyone, so it needs students of each kind in both groups. It
-    declines when most students had almost no chance of being in the other group.
+    The predictions are out of fold, and the weights come from a logistic model of the group. It
+    aims at the effect for everyone, so it needs students of each kind in both groups. It declines
+    when most students had almost no chance of being in the other group.
     """
 
     predictor: AnyPredictor = named("ridge", "Model of the exam in each group.")

@@ -27,7 +27,7 @@ _LEAST_CHANCE = 1e-12
 
 
 class Matching(Adjusted):
-    """Pair each treated student with the control who was as likely to be treated.
+    """Pair each treated student with an untreated one who was as likely to be treated.
 
     Each control serves once. Treated students with no control within the caliper are left out, so
     where effects differ it can miss its target, the effect on the treated.
@@ -65,7 +65,10 @@ class Matching(Adjusted):
 
 
 class RebarMatched(Matching):
-    """Matching on what a model of the unmatched controls failed to predict (Sales et al. 2018)."""
+    """Pair similar students, and compare how far each scores above a prediction.
+
+    The prediction is from a model of the unmatched controls (Sales et al. 2018).
+    """
 
     predictor: AnyPredictor = named("ridge", "Model fitted to the unmatched controls.")
 

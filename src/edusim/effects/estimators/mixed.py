@@ -23,10 +23,11 @@ _ROUNDING = 1e-9
 
 
 class Mixed(Adjusted):
-    """ANCOVA with a random intercept for each cluster, by REML.
+    """Compare students with the same earlier grades, letting each section have its own level.
 
-    Blocks get fixed intercepts or, where there are no clusters, the random ones. Degrees of freedom
-    are Satterthwaite's. Its extras are `between_variance` and `within_variance`.
+    It is ANCOVA with a random intercept for each cluster, by REML. Blocks get fixed intercepts or,
+    where there are no clusters, the random ones. Degrees of freedom are Satterthwaite's. Its extras
+    are `between_variance` and `within_variance`.
     """
 
     draws_randomly = False

@@ -19,7 +19,7 @@ from edusim.effects.pooling.model import Pool, Pooling
 
 
 class Pooled(Split, Pooling):
-    """Estimate each experiment's effect, then shrink them towards their mean.
+    """Estimate each experiment's effect, then pull the estimates towards their mean.
 
     It gives each experiment's effect as "experiment", and the mean effect over all such
     experiments as "overall". With pooling = "none" it gives only the first, unshrunk. With

@@ -22,10 +22,11 @@ _BISECTIONS = 52
 
 
 class Rank(Comparison):
-    """The median difference between a treated and a control student, with the U-test.
+    """The median difference between a treated and an untreated student, tested by their ranks.
 
-    It estimates the mean effect only when the treatment shifts every score alike. On coarse
-    grades, the estimate and its interval may lie between two differences that occur.
+    The test is the U-test. It estimates the mean effect only when the treatment shifts every score
+    alike. On coarse grades, the estimate and its interval may lie between two differences that
+    occur.
     """
 
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:

@@ -49,14 +49,14 @@ class _Answer(NamedTuple):
 
 
 class Recommended(Comparison):
-    """The headline of `analyze`, which chooses its method from the shape of the data.
+    """What edusim uses on a real gradebook: it chooses a method to suit the shape of the data.
 
-    It is ANCOVA, with any curves, and any section's own slopes, that predict the outcome or the
-    group. It compares within sections that hold both groups, and counts whole sections, teachers
-    and tutors as the units. It weights terms by their students, and widens intervals towards the
-    long tail of a skewed score. A trial with an outside model gets ReLOOP, and one with uptake the
-    compliers' effect. With fewer than two students a prior, it is corrected Added Value. No choice
-    looks at the effect or its p-value.
+    It gives the headline of `analyze`. It is ANCOVA, with any curves, and any section's own slopes,
+    that predict the outcome or the group. It compares within sections that hold both groups, and
+    counts whole sections, teachers and tutors as the units. It weights terms by their students, and
+    widens intervals towards the long tail of a skewed score. A trial with an outside model gets
+    ReLOOP, and one with uptake the compliers' effect. With fewer than two students a prior, it is
+    corrected Added Value. No choice looks at the effect or its p-value.
     """
 
     traits = replace(ADJUSTING, pools=True)

@@ -24,9 +24,10 @@ from edusim.effects.numerics.robust import independent_columns, regress
 
 
 class Ancova(Adjusted):
-    """The group's coefficient in a regression of the outcome on the group and the prior grades.
+    """Compare treated and untreated students who had the same earlier grades, by regression.
 
-    Each block gets its own intercept. Evenly split blocks then count most, as the overlap does.
+    The estimate is the group's coefficient, in a regression on the group and the prior grades. Each
+    block gets its own intercept. Evenly split blocks then count most, as the overlap does.
     """
 
     draws_randomly = False
@@ -41,7 +42,10 @@ class Ancova(Adjusted):
 
 
 class Lin(Adjusted):
-    """ANCOVA with its own slopes in each group, evaluated at the class's mean grades (Lin 2013)."""
+    """Fit a line from earlier grades in each group, and compare the two for an average student.
+
+    It is ANCOVA with its own slopes in each group, at the class's mean grades (Lin 2013).
+    """
 
     blocks_suffice = True
 
@@ -68,7 +72,7 @@ def lin(cohort: Cohort, prior: Floats) -> Estimate:
 
 
 class Growth(Adjusted):
-    """Compare the groups on the outcome less each student's own straight line through the priors.
+    """Compare the groups on how far students end up above their own trend in earlier tests.
 
     The priors are waves of one test, in time order. It is right where students choose on their true
     level or rate, and badly wrong where they choose on a lucky or unlucky score.

@@ -42,11 +42,12 @@ class _MeanGrade(NamedTuple):
 
 
 class AncovaReliability(Adjusted):
-    """ANCOVA corrected for error in the prior grades.
+    """Compare students of the same ability, allowing for the luck in their earlier grades.
 
-    It assumes that students select on the ability behind their grades, where ANCOVA assumes that
-    they select on the grades. Each is biased under the other's assumption. The grades are
-    standardised and averaged, and the error variance of that mean is taken out of the regression.
+    It is ANCOVA, corrected for error in the prior grades. It assumes that students select on the
+    ability behind their grades, where ANCOVA assumes that they select on the grades. Each is biased
+    under the other's assumption. The grades are standardised and averaged, and the error variance
+    of that mean is taken out of the regression.
     """
 
     traits = replace(

@@ -99,10 +99,10 @@ class FromRemnant(Comparison):
 
 
 class Rebar(FromRemnant):
-    """Compare the arms on what a model of the remnant failed to predict.
+    """Compare the groups on how far they score above a prediction learned from outside students.
 
-    The model never sees the experiment, so a poor one costs precision but adds no bias. It helps
-    only where the outcome's slope on the prediction exceeds ½.
+    Those students are the remnant. The model never sees the experiment, so a poor one costs
+    precision but adds no bias. It helps only where the outcome's slope on the prediction exceeds ½.
     """
 
     def adjust(self, trial: ByArm, rng: Generator) -> Estimate:
@@ -112,9 +112,10 @@ class Rebar(FromRemnant):
 
 
 class Reloop(FromRemnant):
-    """Impute each student's two outcomes from a line on the remnant's prediction, fitted to others.
+    """Adjust for a prediction learned from outside students, as far as it proves to be right.
 
-    It learns how far to trust the prediction, so a poor one costs almost nothing. It is for
+    It imputes each student's two outcomes from a line on the remnant's prediction, fitted to
+    others. It learns how far to trust the prediction, so a poor one costs almost nothing. It is for
     experiments that randomise students one by one (Gagnon-Bartsch et al. 2023). With clusters or
     blocks it is Lin's estimator on the prediction, and with no remnant at all, on the priors.
     """
@@ -149,7 +150,10 @@ class Reloop(FromRemnant):
 
 
 class ReloopPlus(Reloop):
-    """ReLOOP, blended in each arm with an out-of-bag forest on the priors and the prediction."""
+    """Adjust for a prediction learned from outside students, and for earlier grades too.
+
+    It is ReLOOP, blended in each arm with an out-of-bag forest on the priors and the prediction.
+    """
 
     trees: int = Field(100, ge=30, le=10_000, description="Trees in each arm's forest.")
 

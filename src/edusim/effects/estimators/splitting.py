@@ -121,7 +121,7 @@ class Split(Estimator):
 
 
 class EachArm(Split):
-    """Compare each arm with the control, leaving out the other arms.
+    """Compare each treatment with the control group, leaving out the other treatments.
 
     A study does this by itself for any estimator, where a world has three or more arms.
     """
@@ -135,7 +135,10 @@ class EachArm(Split):
 
 
 class EachSubgroup(Split):
-    """Estimate each subgroup's own effect. To shrink them, use `pooled` with by = "subgroup"."""
+    """Estimate each subgroup's effect from its own students alone.
+
+    To shrink the estimates, use `pooled` with by = "subgroup".
+    """
 
     traits = Traits(wraps="of", takes_subgroups=True)
 

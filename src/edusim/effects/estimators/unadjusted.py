@@ -22,7 +22,10 @@ from edusim.effects.numerics.robust import compare_means
 
 
 class Raw(Comparison):
-    """The difference between the groups' mean outcomes, with Welch's error."""
+    """The plain difference between the groups' mean scores, with no adjustment.
+
+    Its standard error is Welch's.
+    """
 
     draws_randomly = False
     traits = Traits(adjusts=False, is_baseline=True)
@@ -33,9 +36,9 @@ class Raw(Comparison):
 
 
 class Gain(Raw):
-    """The raw comparison of the outcome less the first prior grade, within any blocks.
+    """Compare how much the groups gained from the first earlier grade to the exam.
 
-    It makes sense only when both are on the same scale.
+    It compares within any blocks. It makes sense only when both are on the same scale.
     """
 
     traits = Traits(adjusts=False, compares="gains")
@@ -54,7 +57,10 @@ class Gain(Raw):
 
 
 class AsTreated(Comparison):
-    """Compare those who received the treatment with all who did not, which undoes randomisation."""
+    """Compare those who took the treatment up with everyone else, whatever the lottery said.
+
+    This undoes randomisation.
+    """
 
     traits = Traits(adjusts=False, compares="users")
 
@@ -68,9 +74,10 @@ class AsTreated(Comparison):
 
 
 class Complier(Comparison):
-    """The effect on those who take the treatment up, with assignment as the instrument.
+    """Compare the groups as the lottery made them, and scale up to those who took the treatment.
 
-    It assumes that assignment matters only through uptake.
+    It gives the effect on those who take the treatment up, with assignment as the instrument. It
+    assumes that assignment matters only through uptake.
     """
 
     def compare(self, cohort: Cohort, rng: Generator) -> Estimate:

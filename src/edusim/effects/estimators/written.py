@@ -35,8 +35,9 @@ class _Design(NamedTuple):
 
 
 class Regression(Comparison):
-    """Least squares on `treated` and any terms that you write, with HC2 or CR2 errors.
+    """A regression of the score on the treatment, adjusted for whatever the scenario names.
 
+    It is least squares on `treated` and any terms that you write, with HC2 or CR2 errors.
     Expressions see `treated`, `outcome`, the priors and activities by name, and `block`, `cluster`,
     `subgroup` and `experiment`. A student with no weight, or with a gap in a term, is left out.
     """

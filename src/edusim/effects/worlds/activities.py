@@ -38,9 +38,19 @@ class Leaning(Parameters):
     """What draws a student to an activity."""
 
     on: Literal["random", "prior", "ability", "motivation"] = Field(
-        "prior", description="The driver: prior is the mean prior grade."
+        "prior",
+        title="What draws students to an activity",
+        description="Nothing (random), their mean earlier grade (prior), their ability or their "
+        "motivation.",
     )
-    strength: float = Field(0.4, ge=-1, le=1, description="Correlation of leaning and driver.")
+    strength: float = Field(
+        0.4,
+        ge=-1,
+        le=1,
+        title="How strongly students are drawn, as a correlation",
+        description="The correlation between a student's leaning to an activity and whatever "
+        "draws them to it. At 0, chance alone decides.",
+    )
 
     def of(self, traits: dict[str, Floats], prior: Floats, noise: Floats) -> Floats:
         """Each student's leaning, from their `traits` or `prior` grades, and from `noise`."""
@@ -57,8 +67,17 @@ class Leaning(Parameters):
 class _Activities(World):
     """What the two courses share."""
 
-    selection: Leaning = Field(Leaning(), description="What draws students to the activities.")
-    other_effect: float = Field(0.0, description="Like effect, for the other activities.")
+    selection: Leaning = Field(
+        Leaning(),
+        title="Choice of activities",
+        description="What draws students to the activities.",
+    )
+    other_effect: float = Field(
+        0.0,
+        title="True effect of the other activities",
+        description="What 100 homework points add, or in a team class one standard deviation (SD) "
+        "more of the peer or readiness score. It is in SDs of the exam.",
+    )
 
     def no_effect(self) -> Settings:
         return {"effect": 0.0, "other_effect": 0.0}
@@ -81,10 +100,33 @@ class TwoActivities(_Activities):
     groups are the top and bottom tenth by preference. The paper's classes had 205 and 151.
     """
 
-    students: int = Field(205, ge=20, le=limits.STUDENTS, description="Students enrolled.")
-    effect: float = Field(0.5, description="What 100 clicker points add, in SDs of the exam.")
-    grades: int = Field(5, ge=1, le=50, description="Number of prior grades.")
-    reliability: float = Field(0.6, ge=0, le=1, description="Share of a grade that is ability.")
+    students: int = Field(
+        205,
+        ge=20,
+        le=limits.STUDENTS,
+        title="Students in the class",
+        description="How many students are enrolled.",
+    )
+    effect: float = Field(
+        0.5,
+        title="True effect of clickers",
+        description="What 100 clicker points add, in standard deviations (SDs) of the exam.",
+    )
+    grades: int = Field(
+        5,
+        ge=1,
+        le=50,
+        title="Earlier grades for each student",
+        description="How many grades from before the course are on record.",
+    )
+    reliability: float = Field(
+        0.6,
+        ge=0,
+        le=1,
+        title="How well an earlier grade measures ability",
+        description="Its reliability: the share of the grade's variance that comes from ability. "
+        "The rest is luck.",
+    )
 
     def draw(self, rng: Generator) -> tuple[Cohort, Truth]:
         traits, untreated = self._students(rng, self.students)
@@ -116,8 +158,18 @@ class TeamActivities(_Activities):
     the top tenth of leaders.
     """
 
-    students: int = Field(68, ge=20, le=limits.STUDENTS, description="Students enrolled.")
-    effect: float = Field(0.25, description="What one SD more of leading adds, in SDs of the exam.")
+    students: int = Field(
+        68,
+        ge=20,
+        le=limits.STUDENTS,
+        title="Students in the class",
+        description="How many students are enrolled.",
+    )
+    effect: float = Field(
+        0.25,
+        title="True effect of leading a team",
+        description="What one standard deviation (SD) more of leading adds, in SDs of the exam.",
+    )
 
     def draw(self, rng: Generator) -> tuple[Cohort, Truth]:
         traits, untreated = self._students(rng, self.students)

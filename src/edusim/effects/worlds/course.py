@@ -35,10 +35,27 @@ _REFERENCE_STUDENTS = 2000
 class Points(Parameters):
     """A scale from 0 to a ceiling, for the exam and the prior grades."""
 
-    mean: float = Field(70.0, description="Mean untreated score, before the ceiling.")
-    sd: float = Field(15.0, gt=0, description="Its SD, before the ceiling.")
-    ceiling: float = Field(100.0, gt=0, description="Highest possible score.")
-    step: float = Field(1.0, ge=0, description="Scores are rounded to this; 0 for no rounding.")
+    mean: float = Field(
+        70.0,
+        title="Mean score without the treatment",
+        description="In points, before any score is cut off at the top mark.",
+    )
+    sd: float = Field(
+        15.0,
+        gt=0,
+        title="How much scores differ between students",
+        description="The standard deviation (SD) in points, before any score is cut off at the "
+        "top mark.",
+    )
+    ceiling: float = Field(
+        100.0, gt=0, title="Top mark", description="The highest possible score, in points."
+    )
+    step: float = Field(
+        1.0,
+        ge=0,
+        title="Step to which scores are rounded",
+        description="At 1, scores are whole points. At 0, they are not rounded.",
+    )
 
     def score(self, standard: Floats) -> Floats:
         """The points for some `standard` scores."""
@@ -50,12 +67,28 @@ class Points(Parameters):
 class Dropout(Parameters):
     """Who misses the exam."""
 
-    share: float = Field(0.0, ge=0, lt=1, description="Share of the control group that leaves.")
+    share: float = Field(
+        0.0,
+        ge=0,
+        lt=1,
+        title="Share of the untreated who drop out",
+        description="This share of the control group leaves before the exam.",
+    )
     treated_share: float | None = Field(
-        None, ge=0, lt=1, description="Share of the treated that leaves. Default: the same."
+        None,
+        ge=0,
+        lt=1,
+        title="Share of the treated who drop out",
+        description="This share of the treated group leaves before the exam. By default it is the "
+        "same as in the control group.",
     )
     ability: float = Field(
-        -0.5, ge=-1, le=1, description="Correlation of ability and the urge to leave."
+        -0.5,
+        ge=-1,
+        le=1,
+        title="How dropping out goes with ability",
+        description="The correlation between ability and the urge to leave. Below 0, weaker "
+        "students leave more often.",
     )
 
     def leavers(self, ability: Floats, treated: Flags, noise: Floats) -> Flags:
@@ -79,43 +112,118 @@ class Course(Family):
     √ρ·A + √(1 − ρ)·noise, and the untreated exam is 0.78·A + 0.3·M + noise, with variance 1. The
     defaults give R² = 0.53, as in the first course of the Added Value paper.
 
+    In a curved course, with g the standardised mean grade, the exam follows 0.6·A + 0.35·(g² − 1),
+    and selection on prior follows g + 0.5·(g² − 1).
+
     Selection acts on the exact grades. Letters, points and gaps change only what is recorded.
     """
 
-    students: int = Field(200, ge=4, le=limits.STUDENTS, description="Students in a term.")
-    effect: float = Field(0.3, description="Mean effect, in SDs of the untreated exam.")
-    selection: Selection = Field(Selection(), description="Who is treated.")
-    grades: int = Field(5, ge=1, le=limits.COLUMNS, description="Number of prior grades.")
+    students: int = Field(
+        200,
+        ge=4,
+        le=limits.STUDENTS,
+        title="Students in the class",
+        description="How many students take the course in one term.",
+    )
+    effect: float = Field(
+        0.3,
+        title="True effect of the treatment",
+        description="What it adds to the exam on average, in standard deviations (SDs) of the "
+        "exam scores without it.",
+    )
+    selection: Selection = Field(
+        Selection(), title="Who joins", description="How students come to get the treatment."
+    )
+    grades: int = Field(
+        5,
+        ge=1,
+        le=limits.COLUMNS,
+        title="Earlier grades for each student",
+        description="How many grades from before the course are on record.",
+    )
     reliability: float = Field(
-        0.6, ge=0, le=1, description="Share ρ of a prior grade's variance that is ability."
+        0.6,
+        ge=0,
+        le=1,
+        title="How well an earlier grade measures ability",
+        description="Its reliability (ρ): the share of the grade's variance that comes from "
+        "ability. The rest is luck.",
     )
     curved: bool = Field(
         False,
-        description="With g the standardised mean grade, the exam follows 0.6·A + 0.35·(g² − 1), "
-        "and selection on prior follows g + 0.5·(g² − 1).",
+        title="Make the link from grades to the exam curved",
+        description="Students with very high or very low mean grades then score more than a "
+        "straight line would predict. Where grades decide who joins, that link is "
+        "curved too.",
     )
-    effect_sd: float = Field(0.0, ge=0, description="SD of the effect between students.")
+    effect_sd: float = Field(
+        0.0,
+        ge=0,
+        title="How much the effect differs between students",
+        description="The standard deviation (SD) of the students' own effects, in SDs of the "
+        "exam. At 0, all gain alike.",
+    )
     effect_ability: float = Field(
-        0.0, ge=-1, le=1, description="Correlation of a student's effect with ability."
+        0.0,
+        ge=-1,
+        le=1,
+        title="How a student's benefit goes with ability",
+        description="The correlation between a student's own effect and their ability. Above 0, "
+        "abler students gain more. It matters only if the effect differs between "
+        "students.",
     )
-    points: Points | None = Field(None, description="Score in points, not in SDs.")
+    points: Points | None = Field(
+        None,
+        title="Scores in points",
+        description="Give scores in points, and not in standard deviations (SDs).",
+    )
     grading: Literal["exact", "letter", "pass-fail"] = Field(
-        "exact", description="Prior grades as they are, as 0 (F) to 4 (A), or as 0 and 1."
+        "exact",
+        title="How earlier grades are recorded",
+        description="As they are (exact), as letters that count from 0 for F to 4 for A (letter), "
+        "or as 0 and 1 (pass-fail).",
     )
-    missing: float = Field(0.0, ge=0, lt=1, description="Share of prior grades lost at random.")
-    sections: int = Field(0, ge=0, description="Number of sections; 0 for none.")
+    missing: float = Field(
+        0.0,
+        ge=0,
+        lt=1,
+        title="Share of earlier grades that are missing",
+        description="They are lost at random.",
+    )
+    sections: int = Field(
+        0,
+        ge=0,
+        title="Number of sections",
+        description="Into how many sections the class is split. 0 means none.",
+    )
     section_icc: float = Field(
-        0.15, ge=0, lt=1, description="Share of the exam's variance that is the section's."
+        0.15,
+        ge=0,
+        lt=1,
+        title="How much the section matters to the exam",
+        description="The share of the exam's variance that comes from which section a student is "
+        "in.",
     )
     section_imbalance: float = Field(
-        1.0, ge=1, description="Size of the largest section over that of the smallest."
+        1.0,
+        ge=1,
+        title="How unequal the sections are in size",
+        description="The largest section is this many times the size of the smallest.",
     )
-    dropout: Dropout = Field(Dropout(), description="Who misses the exam.")
+    dropout: Dropout = Field(Dropout(), title="Dropping out", description="Who misses the exam.")
     midterm: bool = Field(
-        False, description="Add the activity 'midterm', measured after the treatment."
+        False,
+        title="Add a midterm test",
+        description="Students sit it after the treatment, which can therefore change it. Methods "
+        "see it as the activity 'midterm'.",
     )
     outcomes: int = Field(
-        1, ge=1, le=100, description="Parallel exams; the further ones are exam_2, exam_3, …"
+        1,
+        ge=1,
+        le=100,
+        title="Number of exams",
+        description="Each student sits this many exams of the same kind. The further ones are "
+        "called exam_2, exam_3 and so on.",
     )
 
     @model_validator(mode="after")

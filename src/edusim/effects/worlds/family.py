@@ -21,15 +21,28 @@ _FEWEST_STUDENTS = 4
 class Remnant(Parameters):
     """Untreated students from outside the experiment, with the same prior columns."""
 
-    students: int = Field(0, ge=0, le=limits.STUDENTS, description="Its size; 0 for none.")
+    students: int = Field(
+        0,
+        ge=0,
+        le=limits.STUDENTS,
+        title="Students from outside the experiment",
+        description="Untreated students, such as those of past years, from whom a method can "
+        "learn to predict scores. They are called the remnant. 0 means none.",
+    )
     agreement: float = Field(
         1.0,
         ge=-1,
         le=1,
-        description="How its priors relate to its outcome: 1 as in the experiment, 0 not at all, "
-        "−1 in reverse.",
+        title="How alike the outside students are",
+        description="How their earlier grades relate to their outcome: at 1 as in the experiment, "
+        "at 0 not at all, and at −1 in reverse.",
     )
-    shift: float = Field(0.0, description="How much higher its priors stand, in their SDs.")
+    shift: float = Field(
+        0.0,
+        title="How much higher the outside students' grades are",
+        description="How much higher their earlier grades stand than those in the experiment, in "
+        "standard deviations (SDs) of those grades.",
+    )
 
     def differing(self, cohort: Cohort, rng: Generator) -> Cohort:
         """An untreated `cohort` as a remnant, with its priors changed by the use of `rng`."""
@@ -47,11 +60,36 @@ class Family(World):
 
     students: int
     effect: float
-    experiments: int = Field(1, ge=1, le=limits.STUDIES, description="Experiments, or terms.")
-    sizes: tuple[int, ...] = Field((), description="Their sizes, in turn. Default: students.")
-    effect_between: float = Field(0.0, ge=0, description="SD of the effect between experiments.")
-    outlier: float = Field(0.0, description="Added to the first experiment's effect alone.")
-    remnant: Remnant = Field(Remnant(), description="Outside students, such as past years.")
+    experiments: int = Field(
+        1,
+        ge=1,
+        le=limits.STUDIES,
+        title="Number of experiments",
+        description="How many experiments, or terms of a course, one study holds.",
+    )
+    sizes: tuple[int, ...] = Field(
+        (),
+        title="Students in each experiment",
+        description="The experiments take these sizes in turn. By default, each has the number in "
+        "`students`.",
+    )
+    effect_between: float = Field(
+        0.0,
+        ge=0,
+        title="How much the effect differs between experiments",
+        description="The standard deviation (SD) of the experiments' true effects, in the "
+        "effect's own unit.",
+    )
+    outlier: float = Field(
+        0.0,
+        title="Extra effect in one odd experiment",
+        description="This is added to the effect of the first experiment alone.",
+    )
+    remnant: Remnant = Field(
+        Remnant(),
+        title="Outside students",
+        description="Untreated students from outside the experiment, such as those of past years.",
+    )
 
     def each_size(self) -> list[int]:
         """How many students each experiment has."""

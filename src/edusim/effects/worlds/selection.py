@@ -20,15 +20,38 @@ class Selection(Parameters):
     """A student is treated when strength·driver + √(1 − strength²)·noise passes a cut."""
 
     on: Literal["random", "prior", "ability", "motivation", "gain"] = Field(
-        "random", description="The driver: prior is the mean prior grade, gain is own benefit."
+        "random",
+        title="What decides who joins",
+        description="What students follow in joining the treatment: nothing (random), their mean "
+        "earlier grade (prior), their ability, their motivation, or how much they "
+        "themselves would benefit (gain).",
     )
     strength: float = Field(
-        0.7, ge=-1, le=1, description="Correlation of choice and driver; unused when random."
+        0.7,
+        ge=-1,
+        le=1,
+        title="How strongly joining is steered, as a correlation",
+        description="The correlation between the wish to join and whatever decides it. At 0, "
+        "chance alone decides. Below 0, those who are low on it join more. It does "
+        "nothing where joining is random.",
     )
-    share: float = Field(0.5, gt=0, lt=1, description="Expected share treated.")
-    fixed: bool = Field(False, description="Treat exactly that share of every class.")
+    share: float = Field(
+        0.5,
+        gt=0,
+        lt=1,
+        title="Share of students who get the treatment",
+        description="This is the share on average, so it varies a little from class to class.",
+    )
+    fixed: bool = Field(
+        False,
+        title="Treat exactly that share of each class",
+        description="The treated group then has the same size in every class.",
+    )
     by: Literal["student", "section"] = Field(
-        "student", description="Whole sections go by their mean driver, in a fixed share."
+        "student",
+        title="Whether students or whole sections join",
+        description="Whole sections join by their students' mean on whatever decides it, and a "
+        "fixed share of the sections is treated.",
     )
 
     def assign(

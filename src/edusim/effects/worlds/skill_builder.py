@@ -44,20 +44,82 @@ class SkillBuilder(Family):
     correlates 0.35 with it, as in 33 real experiments.
     """
 
-    students: int = Field(572, ge=4, le=limits.STUDENTS, description="Who start an experiment.")
-    eligible: float = Field(0.9, gt=0, le=1, description="Share who can see video.")
-    share: float = Field(0.5, gt=0, lt=1, description="Probability of treatment.")
-    effect: float = Field(0.03, description="Mean rise in the share who complete.")
-    outcome: Literal["completion", "speed"] = Field("completion", description="The main outcome.")
-    start: float = Field(
-        0.83, ge=-5, le=5, description="Log-odds of a right first answer, at ability 0."
+    students: int = Field(
+        572,
+        ge=4,
+        le=limits.STUDENTS,
+        title="Students who start an experiment",
+        description="This counts those who cannot see video too, though they take no part in the "
+        "comparison.",
     )
-    learning: float = Field(0.1, ge=-1, le=1, description="Log-odds gained with each problem.")
-    quitting: float = Field(0.03, ge=0, lt=1, description="Median chance to quit after an error.")
-    streak: int = Field(3, ge=1, le=10, description="Right answers in a row for mastery.")
-    problems: int = Field(10, ge=2, le=50, description="Most problems.")
+    eligible: float = Field(
+        0.9,
+        gt=0,
+        le=1,
+        title="Share of students who can see video",
+        description="Only these students are put into the two groups.",
+    )
+    share: float = Field(
+        0.5,
+        gt=0,
+        lt=1,
+        title="Chance of getting the treatment",
+        description="Each student who can see video is treated with this chance.",
+    )
+    effect: float = Field(
+        0.03,
+        title="True effect on finishing",
+        description="How much the treatment raises the share of students who complete the "
+        "problems, on average. 0.03 is three percentage points.",
+    )
+    outcome: Literal["completion", "speed"] = Field(
+        "completion",
+        title="What is measured",
+        description="The main outcome: whether a student finishes (completion), or how few "
+        "problems that takes (speed).",
+    )
+    start: float = Field(
+        0.83,
+        ge=-5,
+        le=5,
+        title="How easy the first problem is",
+        description="An average student's log-odds of a right first answer. 0 is an even chance, "
+        "and 1 is 73%.",
+    )
+    learning: float = Field(
+        0.1,
+        ge=-1,
+        le=1,
+        title="How much each problem teaches",
+        description="What each problem adds to the log-odds of a right answer. Near an even "
+        "chance, 0.1 is 2.5 percentage points.",
+    )
+    quitting: float = Field(
+        0.03,
+        ge=0,
+        lt=1,
+        title="Chance to quit after a wrong answer",
+        description="This is the median student's chance. More persistent students quit less "
+        "often.",
+    )
+    streak: int = Field(
+        3,
+        ge=1,
+        le=10,
+        title="Right answers in a row needed to finish",
+        description="A student who gets so many right in a row has mastered the skill.",
+    )
+    problems: int = Field(
+        10,
+        ge=2,
+        le=50,
+        title="Most problems that a student gets",
+        description="A student who has not finished by then must stop.",
+    )
     remnant: Remnant = Field(
-        Remnant(students=_USUAL_REMNANT), description="Students outside the experiments."
+        Remnant(students=_USUAL_REMNANT),
+        title="Outside students",
+        description="Untreated students from outside the experiments.",
     )
 
     @model_validator(mode="before")

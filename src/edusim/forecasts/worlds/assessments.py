@@ -36,9 +36,18 @@ _SD = 0.63
 class Assessed(Parameters):
     """The parameters that the worlds with assessments share."""
 
-    noise: float = Field(1.0, gt=0, description="Multiplies the assessments' noise.")
+    noise: float = Field(
+        1.0,
+        gt=0,
+        title="How much luck there is in test scores",
+        description="This multiplies the noise in the assessments. At 2, there is twice the usual "
+        "amount.",
+    )
     drift: float = Field(
-        0.0, description="How much easier this year's tests are, in SDs. The final is not."
+        0.0,
+        title="How much easier this year's tests are",
+        description="It is in standard deviations (SDs), against past years. The final exam is no "
+        "easier.",
     )
 
 

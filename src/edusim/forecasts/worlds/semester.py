@@ -28,19 +28,53 @@ class Semester(World, Assessed):
 
     task = "forecast"
 
-    shape: Literal["weekly", "online"] = Field("weekly", description="Which paper's class.")
+    shape: Literal["weekly", "online"] = Field(
+        "weekly",
+        title="Kind of course",
+        description="Which paper's class it is: one with assessments over 12 weeks (weekly), or "
+        "one with many easy online tests (online).",
+    )
     past: int | None = Field(
-        None, ge=10, le=limits.STUDENTS, description="Past students. Default: 537, or 67 if online."
+        None,
+        ge=10,
+        le=limits.STUDENTS,
+        title="Past students to learn from",
+        description="The default is 537, or 67 in the online course.",
     )
     students: int = Field(
-        2000, ge=10, le=limits.STUDENTS, description="Current students to score on."
+        2000,
+        ge=10,
+        le=limits.STUDENTS,
+        title="Current students to forecast",
+        description="The forecasts are judged on these students.",
     )
     week: int = Field(
-        12, ge=1, le=12, description="If weekly: the week by whose end scores are known."
+        12,
+        ge=1,
+        le=12,
+        title="Week in which the forecast is made",
+        description="Scores are known up to the end of this week. It applies only to the weekly "
+        "course.",
     )
-    predictable: float = Field(0.6, ge=0, le=1, description="If online: the best possible R².")
-    ablate: tuple[str, ...] = Field((), description="Features to leave out, one at a time.")
-    claim: float = Field(0.93, description="The R² that the measure reaches_claim counts from.")
+    predictable: float = Field(
+        0.6,
+        ge=0,
+        le=1,
+        title="How predictable the final exam is",
+        description="The share of its variance that the best possible forecast explains (R²). It "
+        "applies only to the online course.",
+    )
+    ablate: tuple[str, ...] = Field(
+        (),
+        title="Inputs to leave out",
+        description="The forecast is made again without each of these features, one at a time.",
+    )
+    claim: float = Field(
+        0.93,
+        title="Accuracy that is claimed",
+        description="A share of the variance explained (R²). The measure reaches_claim counts how "
+        "often a forecast does this well.",
+    )
 
     @model_validator(mode="after")
     def _can_be_ablated(self) -> Self:

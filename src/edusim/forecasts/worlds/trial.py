@@ -1,7 +1,7 @@
 """The trial of forecast messages, and the same trial as two bare rates."""
 
 import math
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -40,16 +40,55 @@ class ForecastTrial(World, Assessed):
     outcome. The priors precede the first message, and `received` marks the treated readers.
     """
 
-    students: int = Field(65, ge=4, le=limits.STUDENTS, description="Students in the trial.")
-    past: int = Field(537, ge=20, le=limits.STUDENTS, description="Students behind the forecaster.")
-    forecaster: AnyPredictor = named("two-stage", "Predicts the final score.")
-    uptake: float = Field(0.58, gt=0, le=1, description="Share who read messages, in either arm.")
-    uptake_motivation: float = Field(
-        0.6, ge=-1, le=1, description="Correlation of reading and motivation."
+    students: int = Field(
+        65,
+        ge=4,
+        le=limits.STUDENTS,
+        title="Students in the trial",
+        description="Half of them are sent forecasts.",
     )
-    effect: float = Field(0.25, description="What each warning adds to later scores, in SDs.")
-    good_news: float = Field(0.0, description='What each "Good" adds; below 0 for complacency.')
-    control_message: float = Field(0.0, description="What each control message adds.")
+    past: int = Field(
+        537,
+        ge=20,
+        le=limits.STUDENTS,
+        title="Past students to learn from",
+        description="The forecasts are based on these students' records.",
+    )
+    forecaster: Annotated[AnyPredictor, Field(title="Method of forecasting")] = named(
+        "two-stage", "It predicts the final score."
+    )
+    uptake: float = Field(
+        0.58,
+        gt=0,
+        le=1,
+        title="Share of students who read their messages",
+        description="It is the same in both groups. A message does nothing for the others.",
+    )
+    uptake_motivation: float = Field(
+        0.6,
+        ge=-1,
+        le=1,
+        title="How reading messages goes with motivation",
+        description="This is a correlation. Above 0, more motivated students read more often.",
+    )
+    effect: float = Field(
+        0.25,
+        title="True effect of a warning",
+        description="What each warning adds to a reader's later scores, in standard deviations "
+        "(SDs).",
+    )
+    good_news: float = Field(
+        0.0,
+        title="True effect of good news",
+        description='What each message "Good" adds to a reader\'s later scores, in standard '
+        "deviations (SDs). Below 0, it makes readers complacent.",
+    )
+    control_message: float = Field(
+        0.0,
+        title="True effect of a message with no forecast",
+        description="What each message to the control group adds to a reader's later scores, in "
+        "standard deviations (SDs).",
+    )
 
     def no_effect(self) -> Settings:
         """The settings under which no message does anything."""
@@ -113,9 +152,25 @@ class ForecastTrial(World, Assessed):
 class TwoRates(World):
     """Two halves with a yes-or-no outcome. The default rates are 29 of 32 and 24 of 33."""
 
-    students: int = Field(65, ge=4, le=limits.STUDENTS, description="Students in the trial.")
-    rate: float = Field(24 / 33, ge=0, le=1, description="Chance of passing without the treatment.")
-    effect: float = Field(29 / 32 - 24 / 33, description="What the treatment adds to that chance.")
+    students: int = Field(
+        65,
+        ge=4,
+        le=limits.STUDENTS,
+        title="Students in the trial",
+        description="Half of them get the treatment.",
+    )
+    rate: float = Field(
+        24 / 33,
+        ge=0,
+        le=1,
+        title="Chance of passing without the treatment",
+        description="This is the control group's pass rate, on average.",
+    )
+    effect: float = Field(
+        29 / 32 - 24 / 33,
+        title="True effect on the chance of passing",
+        description="What the treatment adds to that chance. 0.1 is ten percentage points.",
+    )
 
     @model_validator(mode="after")
     def _is_a_chance(self) -> Self:

@@ -40,7 +40,12 @@ class TrialSelection(Parameters):
         "Default: the first prior.",
     )
     strength: float = Field(
-        1.0, ge=-5, le=5, description="What one SD of it adds to the log odds of treatment."
+        1.0,
+        ge=-5,
+        le=5,
+        title="How strongly joining is steered, in log-odds",
+        description="What one standard deviation (SD) more of that column adds to the log-odds of "
+        "treatment. It is not a correlation: 1 turns an even chance into 73%.",
     )
 
 

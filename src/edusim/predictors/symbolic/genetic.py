@@ -24,7 +24,7 @@ _SIGNS = {"add": "+", "sub": "-", "mul": "*"}
 
 
 class Gplearn(Predictor):
-    """Symbolic regression by gplearn. A fit at its defaults takes seconds.
+    """Search for a formula that fits, by the library gplearn. A fit takes seconds by default.
 
     In its formulas, div(a, b) is a/b, or 1 where |b| is at most 0.001.
     """

@@ -29,7 +29,10 @@ _TARGETS_PER_SEARCH = 4
 
 
 class Symbolic(Predictor):
-    """Fast symbolic regression: the median of a few short formulas."""
+    """Search quickly for a few short formulas that fit, and predict by their median.
+
+    This is called symbolic regression.
+    """
 
     is_quick = True
 

@@ -52,7 +52,12 @@ class Written(Parameters):
     """The keys of a world of equations."""
 
     name: str | None = Field(None, description="What tables call it, among varied worlds.")
-    students: Count = Field(200, description="A number, or an expression of the parameters.")
+    students: Count = Field(
+        200,
+        title="Number of students",
+        description="How many students one study has. In a scenario file, it can also be worked "
+        "out from the parameters.",
+    )
     treatment: str = Field(description="The variable that is 0 for control, and 1, 2, … for arms.")
     outcome: str = Field(description="The variable of the score.")
     prior: Names = Field((), description="Variables known before the course; waves in time order.")
@@ -65,7 +70,12 @@ class Written(Parameters):
     prediction: str | None = Field(None, description="An outside model's guess at the outcome.")
     received: str | None = Field(None, description="True for those who took the treatment up.")
     unit: str = Field("", description="The outcome's unit in reports, such as SD or points.")
-    inert: bool = Field(False, description="Take away the treatment's effect on the outcome.")
+    inert: bool = Field(
+        False,
+        title="Switch off the treatment's effect",
+        description="The treatment then does nothing to the outcome, so any effect that a method "
+        "finds is a false alarm.",
+    )
     parameters: dict[str, Number] = Field({}, description="Numbers by name, to set or vary.")
     variables: dict[str, Expression] = Field(description="An expression for each, in any order.")
     estimands: dict[str, Expression] = Field(
