@@ -1,1 +1,0 @@
-"""A module for each page of the manual, and in it a function for each table or picture."""
