@@ -17,12 +17,13 @@ import pandas as pd
 from pydantic import BeforeValidator, PlainValidator
 
 import edusim
+from edusim.cli.main import COMMANDS
 from edusim.commands.show import parameters
+from edusim.core import limits
 from edusim.core.names import BUILT_IN
-from edusim.core.options import options_of
+from edusim.core.options import Flag, options_of
 from edusim.reports.markup import to_markdown
 from edusim.study.scenario import Scenario
-from edusim.study.scenario_files import bundled, read_scenario
 
 PACKAGE = Path(edusim.__file__).parent
 IN_FULL = ("Cohort", "Estimate", "Truth")
@@ -32,7 +33,8 @@ PLUMBING = ("Component", "Parameters", "Note")
 """Base classes whose members are left out of the reference."""
 INTERNAL = {
     "Analysis": "box files",
-    "Record": "deciding is_about_added_value absentees remarks findings",
+    "Record": "deciding is_about_added_value absentees remarks findings short shown_table "
+    "main_notes treatment jointly",
     "Results": "finish",
     "RunRecord": "saved_values goals what_ifs labelled_rows own_values answers",
     "Explanation": "of",
@@ -89,6 +91,49 @@ def description(node):
     return text + re.sub(r"^ {4}(\w+):", r"- `\1`:", arguments, flags=re.M) + "\n"
 
 
+def flag(name, field):
+    """How an option is typed on the command line, if it can be."""
+    for mark in field.metadata:
+        if isinstance(mark, Flag):
+            word = "" if mark.is_argument else f"--{mark.name or name.replace('_', '-')}"
+            return f"{word} {mark.metavar}{' …' * mark.repeats}".strip()
+    return ""
+
+
+def command_line():
+    rows = [(f"edusim {name}", words) for name, words in COMMANDS.items()]
+    return [
+        "## The command line\n",
+        "Each command prints one table, and `--csv` prints it at full precision. Notes go to "
+        "standard error. Bad input ends a command with one message and exit status 2. The entry of "
+        "[its Python function](#python-functions) has its flags, and so has `--help`. A flag that "
+        "is followed by … may be repeated. `edusim app` starts [the app](app.md).\n",
+        table(rows, "command", "job"),
+    ]
+
+
+def stated_limits():
+    lines = pairwise(ast.parse(inspect.getsource(limits)).body)
+    rows = [
+        (summary(below.value.value), f"{line.value.value:,}")
+        for line, below in lines
+        if isinstance(line, ast.Assign) and isinstance(below, ast.Expr)
+    ]
+    return [
+        "## Limits\n",
+        "edusim checks these limits before it starts work, and refuses anything larger. A learner "
+        "of a drill may also have 100,000 questions, and a Parquet, Stata or SPSS file 2,000,000 "
+        "rows, 10,000,000 cells and 200 MB unpacked.\n",
+        table(rows, "what is counted", "limit"),
+    ]
+
+
+def rules():
+    pages = sorted(Path(__file__).with_name("reference").glob("*.md"))
+    titles = (page.read_text("utf-8").partition("\n")[0].partition(": ")[2] for page in pages)
+    return ", ".join(f"[{t}](reference/{p.name})" for t, p in zip(titles, pages, strict=True))
+
+
 def function_entry(function):
     node = definition(function)
     heading = f"### `edusim.{node.name}`\n"
@@ -101,6 +146,7 @@ def function_entry(function):
     rows = [
         (
             each.name,
+            flag(each.name, fields[each.name]),
             "(required)" if each.default is each.empty else repr(each.default),
             fields[each.name].description or "",
         )
@@ -108,7 +154,12 @@ def function_entry(function):
     ]
     returned = ast.unparse(node.returns).strip("'")
     usage = f"`{node.name}({', '.join(first + rest)})` returns `{returned}`.\n"
-    return [heading, usage, description(node), table(rows, "argument", "default", "meaning")]
+    return [
+        heading,
+        usage,
+        description(node),
+        table(rows, "argument", "in a shell", "default", "meaning"),
+    ]
 
 
 def described_fields(node):
@@ -195,18 +246,20 @@ def python_parts():
 
 def reference():
     keys = ("parameter", "default", "meaning")
-    scenarios = [(name, read_scenario(path).title) for name, path in bundled().items()]
     parts = [
         "# Reference\n",
-        "Use this page to look up [a Python function](#python-functions), "
+        "Use this page to look up [a command](#the-command-line), [a limit](#limits), "
+        "[a Python function](#python-functions), "
         "[a class](#python-classes), [a key of a scenario](#keys-of-a-scenario), or the "
         "parameters of a world or method. `edusim show NAME` prints the entry of one world or "
         "method. `make_reference.py` writes this page from the code.\n",
+        f"Further pages have the rules and methods: {rules()}.\n",
+        *command_line(),
+        *stated_limits(),
         *python_parts(),
         "## Keys of a scenario\n",
         table(list(parameters(Scenario)), *keys),
-        "## Bundled scenarios\n",
-        table(scenarios, "name", "title"),
+        "[The gallery](gallery/README.md) has the bundled scenarios.\n",
     ]
     for role, names in BUILT_IN.items():
         for name, address in names.items():

@@ -9,22 +9,40 @@ from typing import Any
 from edusim.core.errors import InputError
 
 STUDENTS = 1_000_000
+"""Students in one draw."""
 ARRAY_CELLS = 100_000_000
+"""Cells of the arrays of one draw."""
 CELLS = 10_000
+"""Cells of a scenario."""
 RESULT_ROWS = 20_000_000
+"""Rows of results."""
 FILE_BYTES = 100_000_000
+"""Bytes of an input file, unpacked."""
 WORKBOOK_CELLS = 10_000_000
+"""Cells that a workbook spans."""
 COLUMNS = 2_000
+"""Covariates."""
 STUDIES = 5_000
+"""Studies to pool."""
 ARMS = 50
+"""Arms of a treatment."""
 VARIABLES = 1_000
+"""Names in a world of equations."""
 EXPRESSION_LENGTH = 5_000
+"""Characters of an expression."""
 EXPRESSION_DEPTH = 150
+"""Levels to which an expression nests."""
 EQUATION_WORK = 2_000_000_000
+"""Steps of work in a draw of equations, which grow with students, arms and expressions."""
 DRILL_WORK = 100_000_000_000
+"""Steps of work in a drill, which grow with learners, items and questions (squared, in act-r)."""
 NESTING = 30
+"""Levels of nested tables and lists."""
 MAGNITUDE = 1e50
-"""A Monte Carlo error takes a number to its fourth power, which must still be finite."""
+"""Size of a parameter, or of a number in a file.
+
+A Monte Carlo error takes a number to its fourth power, which must still be finite.
+"""
 _TOO_DEEP = f"tables or lists nest past the limit of {NESTING} levels."
 
 
