@@ -1,6 +1,9 @@
-"""Results in a real, fresh Jupyter kernel."""
+"""Results, and the notebooks of examples/, in a real, fresh Jupyter kernel."""
+
+import runpy
 
 import pytest
+from helpers import ROOT
 
 nbformat = pytest.importorskip("nbformat")
 nbclient = pytest.importorskip("nbclient")
@@ -38,3 +41,13 @@ def test_every_result_shows_its_table_its_plot_and_its_progress():
         assert "<svg" in plot.outputs[-1].data["image/svg+xml"]
         assert not [each for each in table.outputs + plot.outputs if each.output_type == "stream"]
     assert sum("<progress" in each for each in messages) >= 3
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.ipynb")), ids=lambda path: path.stem)
+def test_an_example_is_its_tutorial_and_runs_as_written(path):
+    made = runpy.run_path(str(ROOT / "docs/make_notebooks.py"))["notebook"](path.stem)
+    assert path.read_text("utf-8") == made, "run docs/make_notebooks.py"
+    notebook = nbformat.reads(made, as_version=4)
+    nbformat.validate(notebook)
+    nbclient.NotebookClient(notebook, timeout=300).execute()
+    assert [cell for cell in notebook.cells if cell.cell_type == "code"][-1].outputs
