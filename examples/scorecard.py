@@ -1,4 +1,4 @@
-"""Run three real experiments through edusim's models of memory, and draw docs/scorecard.svg.
+"""Run three real experiments through edusim's models of memory, and fill docs/scorecard.md.
 
     python examples/scorecard.py DATA_FOLDER
 
@@ -8,6 +8,7 @@ scorecard.json, and `--refit MODEL` finds them again. docs/scorecard.md explains
 
 import argparse
 import json
+import re
 from functools import cache
 from pathlib import Path
 
@@ -19,11 +20,22 @@ import edusim
 from edusim.drills import fsrs6
 from edusim.drills.policies.policy import DONE
 from edusim.drills.session.loop import Session
+from edusim.reports.markup import to_markdown
 from edusim.reports.style import house_style, panels, series_style, to_svg
 
 FITS = Path(__file__).with_suffix(".json")
 FIGURE = Path(__file__).parents[1] / "docs" / "scorecard.svg"
 MODELS = ("traces", "fsrs", "act-r")
+ROWS = {
+    "Eight practices": "Cloze: points gained by eight practices",
+    "An unseen wording": "Cloze: points gained on an unseen wording",
+    "Seen under Leitner": "Nioche: items seen under Leitner (fitted)",
+    "Learnt under Leitner": "Nioche: items learnt under Leitner (fitted)",
+    "Seen under myopic": "Nioche: items seen under myopic",
+    "More learnt under myopic": "Nioche: more items learnt under myopic",
+    "RMSE on Cepeda 2008": "Cepeda: RMSE on 22 points, in points",
+    "Best gap in days, at each delay": "Cepeda: best gap in days, at each delay",
+}
 FIT_SEED, JUDGING_SEED = 1, 2
 DAY = 86400
 UNKNOWN = 6.0
@@ -426,6 +438,15 @@ def best_gaps(points, column):
     return points.loc[points.groupby("delay_days")[column].idxmax(), "gap_days"].tolist()
 
 
+def as_markdown(figures, points):
+    table = figures.map(lambda pair: "{:.1f} ± {:.1f}".format(*pair), na_action="ignore").fillna("")
+    table.loc["Best gap in days, at each delay"] = [
+        ", ".join(f"{gap:g}" for gap in best_gaps(points, column))
+        for column in ("recalled_percent", *MODELS)
+    ]
+    return to_markdown(table.rename(index=ROWS).reset_index(names="figure"))
+
+
 @house_style()
 def draw(figures, points):
     figure, axes = panels(8, 4, (2.3, 2.3))
@@ -486,10 +507,11 @@ def main(arguments=None):
         fits[options.refit] = refit(options.refit, options.data)
         FITS.write_text(json.dumps(fits, indent=2) + "\n", "utf-8")
     figures, points = scorecard(options.data, fits, options.learners)
-    print(figures.map(lambda pair: "{:.1f} ± {:.1f}".format(*pair), na_action="ignore").fillna(""))
-    for column in ("recalled_percent", *MODELS):
-        print(f"Best gaps, {column}: {best_gaps(points, column)}")
+    print(table := as_markdown(figures, points))
     options.figure.write_text(to_svg(draw(figures, points)), "utf-8")
+    if (page := options.figure.with_suffix(".md")).exists():
+        before, _, after = re.split("<!-- scorecard -->|<!-- end -->", page.read_text("utf-8"))
+        page.write_text(f"{before}<!-- scorecard -->\n\n{table}\n<!-- end -->{after}", "utf-8")
     return figures, points
 
 

@@ -17,7 +17,8 @@ from helpers import ROOT, shared
 import edusim
 from edusim.study.plan import make_plan
 
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("docs/reference/*.md")])
+GALLERY = sorted(ROOT.glob("docs/gallery/*.md"))
 REAL_DATA = {
     "wsc_keller.csv": "courses",
     "balsakhi.csv": "trials",
@@ -27,6 +28,10 @@ REAL_DATA = {
     "cloze_practice.csv": "drills",
     "tcals_3pl.csv": "drills",
 }
+
+
+def title(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def blocks(page):
@@ -84,7 +89,7 @@ def run_line(line, cli):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [p for p in PAGES + GALLERY if blocks(p)], ids=title)
 def test_the_page_runs(page, cli, few_replicates, stand_ins, monkeypatch):
     monkeypatch.syspath_prepend(Path.cwd())
     names = {"__name__": "__main__"}
@@ -102,16 +107,21 @@ def test_the_page_runs(page, cli, few_replicates, stand_ins, monkeypatch):
             exec(code, names)
         elif language == "toml":
             assert not edusim.run(tomllib.loads(code), jobs=1).summary["failed"].any()
-        else:
+        elif language != "text":  # what the Python above it prints, as test_gallery.py checks
             assert language == "sh"
             for line in code.replace("\\\n", " ").splitlines():
                 run_line(line.partition("  #")[0].strip(), cli)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES + GALLERY, ids=title)
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8")):
-        assert (page.parent / target).exists(), target
+    for file, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            anchors = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+            assert anchor in anchors, f"{file}#{anchor}"
 
 
 def test_the_reference_is_that_of_the_components():

@@ -83,7 +83,7 @@ def test_misuse_gets_a_message():
 
 @pytest.mark.slow
 def test_the_manuals_agent_beats_uniform():
-    page = (ROOT / "docs/for-developers.md").read_text("utf-8")
+    page = (ROOT / "docs/agents.md").read_text("utf-8")
     names = {"__name__": "__main__"}
     exec(re.findall(r"```python\n(.*?)```", page, re.S)[-1], names)
     rows = names["results"].measured.query("measure == 'transfer'").set_index("method")
