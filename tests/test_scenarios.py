@@ -38,6 +38,8 @@ LESSONS = {
     "simpsons-paradox": ("bias", 0, ("all-together", 0), ("within-sections", 0)),
     "collider": ("bias", 0, ("raw", 0), ("raw", 1)),
     "already-improving": ("bias", 0, ("gain", 0), ("growth", 0)),
+    "cut-off": ("bias", 0, ("raw", 0), ("local", 0)),
+    "before-and-after": ("bias", 0, ("gain", 0), ("growth", 0)),
 }
 
 

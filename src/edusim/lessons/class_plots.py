@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from edusim.core.phrases import number
 from edusim.lessons.text import View
 from edusim.reports.style import BLUE, ORANGE, house_style, short
 
@@ -15,7 +16,9 @@ WIDTH_INCHES = 4.0
 CAPTIONS: dict[View, str] = {
     "means": "The level lines are the groups' means.",
     "gains": "Along a line of gains, every student gained as much as the group did on average.",
-    "adjusted": "The fitted lines compare students who had the same score before.",
+    "adjusted": "The gap between the fitted lines is the difference at the same score before.",
+    "predicted": "The prediction comes from the scores that the method allows for. Each line "
+    "shows how far above the prediction its group scored on average.",
     "sections": "The short bars are each section's means, and the dotted lines are the groups'.",
     "trends": "The lines follow each group's mean from test to test.",
 }
@@ -23,6 +26,7 @@ _GAPS: dict[View, str] = {
     "means": "Difference in means",
     "gains": "Difference in gains",
     "adjusted": "Difference between the fitted lines",
+    "predicted": "Difference at the same prediction",
 }
 _PLAIN_WORDS = {"prior_1": "an earlier score", "cluster": "section", "block": "section"}
 _GROUPINGS = ("cluster", "block")
@@ -31,6 +35,11 @@ _MARKERS = {1: "^", 0: "o"}
 _HALF_BAR = 0.3
 _APART = 0.2
 """How far apart the two groups of one section stand."""
+
+
+def class_figure(value: float) -> str:
+    """A figure of the class, as both the texts and the plots give it."""
+    return number(value, 3 * max(abs(value), 1)).replace("-", "−")
 
 
 def plot_class(shown: dict[str, Any], groups: Sequence[str], views: Sequence[View]) -> Figure:
@@ -46,16 +55,27 @@ def plot_class(shown: dict[str, Any], groups: Sequence[str], views: Sequence[Vie
             if view == "trends":
                 _draw_trends(panel, shown["trends"])
                 continue
-            _draw_students(panel, seen, in_sections=across in _GROUPINGS)
-            panel.set(xlabel=_in_words(across), ylabel=_in_words(up))
+            points, axis = seen, across
+            if view == "predicted":
+                points, axis = seen.assign(across=seen["predicted"]), "predicted score"
+            _draw_students(panel, points, in_sections=axis in _GROUPINGS)
+            panel.set(xlabel=_in_words(axis), ylabel=_in_words(up))
             if view == "sections":
-                _draw_section_means(panel, seen)
+                _draw_section_means(panel, points)
             else:
-                _draw_parallel_lines(panel, seen, view)
+                _draw_parallel_lines(panel, points, view)
         # Every view draws the treated first, and then the control.
         names = [short(name) for name in groups]
         figure.legend(panels[0].lines[:2], names, loc="outside lower center", ncols=2)
     return figure
+
+
+def state_answer(figure: Figure, answer: float) -> None:
+    """Put the story's answer over a plot, unless a panel already has it in its heading."""
+    text = f": {class_figure(answer)}"
+    if not any(panel.get_title().endswith(text) for panel in figure.axes):
+        with house_style():
+            figure.suptitle(f"The story's method finds{text}", weight="bold")
 
 
 def _in_words(column: str) -> str:
@@ -73,16 +93,16 @@ def _draw_students(panel: Axes, seen: pd.DataFrame, in_sections: bool) -> None:
 
 def _draw_parallel_lines(panel: Axes, seen: pd.DataFrame, view: View) -> None:
     """A line through each group's means. Comparisons differ only in the slope that they take."""
-    slope = _slope_within_groups(seen) if view == "adjusted" else float(view == "gains")
+    slope = _slope_within_groups(seen) if view == "adjusted" else float(view != "means")
     heights = {}
     for group, colour in _COLOURS.items():
         members = seen[seen["group"] == group]
         heights[group] = (members["score"] - slope * members["across"]).mean()
-        ends = np.array([seen["across"].min(), seen["across"].max()])
+        # A fitted line ends with its group, which shows a jump at a cut-off.
+        span = (members if view == "adjusted" else seen)["across"]
+        ends = np.array([span.min(), span.max()])
         panel.plot(ends, heights[group] + slope * ends, color=colour, linewidth=1.6)
-    gap = heights[1] - heights[0]
-    places = 1 if abs(gap) >= 1 else 2
-    panel.set_title(f"{_GAPS[view]}: {gap:z.{places}f}".replace("-", "−"), weight="bold")
+    panel.set_title(f"{_GAPS[view]}: {class_figure(heights[1] - heights[0])}", weight="bold")
 
 
 def _slope_within_groups(seen: pd.DataFrame) -> float:

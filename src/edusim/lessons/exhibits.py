@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from edusim.core.arrays import lend
+from edusim.core.arrays import Columns, Floats, lend
 from edusim.core.components import Settings
 from edusim.core.errors import InputError, describe, require_known, unknown
 from edusim.core.specs import value_at
@@ -13,19 +13,24 @@ from edusim.core.streams import method_stream, world_stream
 from edusim.effects.cohort import Cohort
 from edusim.effects.estimands import estimand_of
 from edusim.effects.estimate import Estimate, Inference, listed
+from edusim.effects.estimators.added_value import AddedValue
+from edusim.effects.estimators.base import Adjusted
+from edusim.effects.estimators.unadjusted import Gain
 from edusim.effects.truth import Truth
-from edusim.lessons.text import OF_CLASS, OF_WORLD, LessonText, Placeholder
+from edusim.lessons.text import OF_CLASS, OF_WORLD, LessonText, Placeholder, View
 from edusim.study.plan import Cell, Plan
 from edusim.study.running.plug_ins import WORLD, method_title, plug_in_call, world_title
 from edusim.study.running.remote import holds_data
 from edusim.study.scenario import Exhibits
 
-_MOST_STUDENTS = 400
+_MOST_STUDENTS = 1000
 _MOST_TRIES = 500
 _CANDIDATES = 15
 """The class that is shown has the median error among this many."""
 _DECIMALS = 3
 _FIGURES_OF_THE_CLASS = ("estimate", "p", "truth")
+
+Names = tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,13 +100,16 @@ def _class_exhibit(cell: Cell, lesson: LessonText) -> dict[str, object]:
     across = lesson.across or next(iter(columns))
     group = "received" if lesson.by_uptake else "treated"
     outcome = drawn.estimate.outcome or drawn.cohort.outcome_name
-    if strangers := [name for name in (across, group) if name not in columns]:
+    if strangers := [name for name in (across, group, *lesson.waves) if name not in columns]:
         raise InputError(f"lesson: {unknown('column', strangers[0], columns)}")
     untreated, treated = drawn.truth.potential(drawn.estimate.outcome)
+    trap = cell.methods[lesson.trap]
+    inputs = (isinstance(trap, Adjusted) and trap.covariates) or drawn.cohort.prior_names
     shown = {
         "across": columns[across],
         "group": columns[group],
         "score": columns[outcome],
+        "predicted": _predicted(columns, inputs, outcome, isinstance(trap, AddedValue)),
         "untreated": untreated,
         "treated": treated,
     }
@@ -109,22 +117,45 @@ def _class_exhibit(cell: Cell, lesson: LessonText) -> dict[str, object]:
     exhibit: dict[str, object] = {
         "students": {name: _plain_numbers(values[students]) for name, values in shown.items()},
         "names": [across, outcome],
+        "view": _view_of(trap) if inputs and not lesson.across else "means",
         "replicate": drawn.replicate,
         "estimate": drawn.inference.value,
         "p": drawn.inference.p,
         "truth": drawn.true_value,
     }
     if "trends" in (*lesson.views, *lesson.later_views):
-        exhibit["trends"] = _trends(drawn.cohort, group, outcome)
+        exhibit["trends"] = _trends(
+            columns, lesson.waves or drawn.cohort.prior_names, group, outcome
+        )
     return exhibit
 
 
-def _trends(cohort: Cohort, group: str, outcome: str) -> dict[str, object]:
-    """The mean of the treated, and then of the control, at each prior and at the outcome."""
-    if not cohort.prior_names:
+def _view_of(trap: object) -> View:
+    """The view that shows the comparison which a method makes."""
+    if isinstance(trap, Adjusted):
+        return "predicted"
+    return "gains" if isinstance(trap, Gain) else "means"
+
+
+def _predicted(columns: Columns, inputs: Names, outcome: str, ignores_groups: bool) -> Floats:
+    """Each student's score as some `inputs` predict it, without the treatment's own part.
+
+    The groups' mean gaps to it differ by ANCOVA's answer or, if it `ignores_groups`, by Added
+    Value's.
+    """
+    score = columns[outcome]
+    group = columns["treated"] * (not ignores_groups)
+    terms = np.column_stack([group, np.ones(len(score)), *(columns[name] for name in inputs)])
+    known = np.isfinite(terms.sum(axis=1) + score)
+    slopes = np.linalg.lstsq(terms[known], score[known])[0]
+    return terms[:, 1:] @ slopes[1:]
+
+
+def _trends(columns: Columns, waves: Names, group: str, outcome: str) -> dict[str, object]:
+    """The mean of the treated, and then of the control, at each wave and at the outcome."""
+    if not waves:
         raise InputError("lesson: the view 'trends' needs a world with earlier scores.")
-    columns = cohort.columns()
-    tests = [*cohort.prior_names, outcome]
+    tests = [*waves, outcome]
     scores = np.column_stack([columns[name] for name in tests])
     means = [np.nanmean(scores[columns[group] == each], axis=0) for each in (1, 0)]
     return {"tests": tests, "means": [_plain_numbers(each) for each in means]}

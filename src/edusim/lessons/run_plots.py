@@ -25,7 +25,7 @@ def comparison_picture(run: RunRecord, compare: Comparison) -> Picture:
         caption = "Where there is no effect, a sound method stays at or below the dashed line."
         return Picture("How often each method finds an effect", _plot_alarms(run), caption)
     if compare == "errors":
-        caption = "An unbiased method is centred on zero."
+        caption = "A method that is right on average is centred on zero."
     else:
         caption = "The upright line marks no effect."
     if len(run.ledger.cells()) > _MOST_PANELS:
@@ -87,5 +87,7 @@ def _draw_histograms(panel: Axes, by_method: dict[str, Floats], edges: Floats) -
         line = _LINE_STYLES[number % len(_LINE_STYLES)]
         counts, _ = np.histogram(values, edges)
         panel.stairs(counts, edges, fill=True, alpha=0.2, color=colour)
-        panel.stairs(counts, edges, color=colour, linestyle=line, linewidth=1.4, label=short(name))
+        panel.stairs(
+            counts, edges, color=colour, linestyle=line, linewidth=1.4, label=short(name, 20)
+        )
     panel.axvline(0, color=GREY, linewidth=1)

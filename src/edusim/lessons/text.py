@@ -12,7 +12,7 @@ from edusim.core.components import Diagram
 from edusim.core.errors import InputError, unknown
 from edusim.study.scenario import Presentation
 
-View = Literal["means", "gains", "adjusted", "sections", "trends"]
+View = Literal["means", "gains", "adjusted", "predicted", "sections", "trends"]
 """A way to plot one class."""
 Comparison = Literal["errors", "answers", "alarms"]
 """What to plot of each method, over all classes."""
@@ -85,10 +85,13 @@ class LessonText(Presentation):
         False, description="Show the first class in which the trap's p < alpha."
     )
     views: tuple[View, ...] = Field(
-        ("means",), min_length=1, max_length=3, description="The plots of the class."
+        (), max_length=3, description="The plots of the class. Default: the trap's own comparison."
     )
     later_views: tuple[View, ...] = Field(
         (), max_length=3, description="Plots of the class that come only after the guess."
+    )
+    waves: tuple[str, ...] = Field(
+        (), description="The earlier scores of the view 'trends', in time order. Default: priors."
     )
     compare: Comparison | None = Field(
         None, description="What to plot of all classes. Default: errors, or alarms if significant."
