@@ -183,7 +183,13 @@ def test_the_close_up_keeps_the_method_in_question():
     methods = ["raw", "ancova", "lin", "added-value"]
     scenario = {"world": {"kind": "course", "selection": {"on": "prior"}}, "about": "added-value"}
     results = edusim.run(scenario, methods=methods, replications=60, jobs=1)
+    assert results.findings[0].startswith("`added-value` does not")
     whole, close = results.first_figure().axes
     estimates = [each[0].get_ydata()[0] for each in whole.containers]
     assert all(whole.get_ylim()[0] < each < whole.get_ylim()[1] for each in estimates)
     assert close.get_ylim()[0] < estimates[3] < 0.3 < close.get_ylim()[1] < estimates[0]
+
+
+def test_a_misspelt_method_in_question_is_refused_though_methods_come_later():
+    with pytest.raises(edusim.InputError, match=r"about: .*'raw'"):
+        edusim.run({"world": "course", "about": "rwa"}, methods=["raw"])

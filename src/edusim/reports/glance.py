@@ -56,7 +56,7 @@ def at_a_glance(evidence: Evidence) -> str:
     failed = table.pop("failed")
     footer = "± is the Monte Carlo standard error."
     if used.nunique() == failed.nunique() == 1:
-        footer += f" Replicates in each row: {used.iloc[0]} used, {failed.iloc[0]} failed."
+        footer += f" In each row: {used.iloc[0]} used, {failed.iloc[0]} failed."
     else:
         table["used/failed"] = used.astype(str) + "/" + failed.astype(str)
     if has_marks:

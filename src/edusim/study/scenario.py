@@ -158,9 +158,8 @@ class Scenario(Parameters):
         """A copy with other top-level values. None leaves one as it is."""
         given = {key: value for key, value in changes.items() if value is not None}
         table = dict(self) | given
-        for key in ("about", "versus"):
-            if key not in given and table[key] not in [*table["methods"], *table["vary"]]:
-                table[key] = None
+        gone = {*self.methods, *self.vary} - {*table["methods"], *table["vary"]}
+        table |= {key: None for key in ("about", "versus") if table[key] in gone}
         return validated(Scenario, table)
 
     def pinned(self, settings: Mapping[str, Any]) -> "Scenario":
