@@ -79,7 +79,10 @@ def test_from_a_bad_file_to_the_right_answer_on_a_phone(app, browser):
     name = download.value.suggested_filename
     assert name == "canvas-effect-of-Workshop-12-on-Final-Exam-13.html"
     assert f"{expected.table['estimate'][0]:.4g}" in download.value.path().read_text()
-    page.get_by_role("button", name="Audit this answer").click()
+    page.get_by_text("Methods and tests").click()
+    pick(page, "methods", "raw: ")
+    press_answer(page)
+    page.locator(".result:not(.stale)").get_by_role("button", name="Audit this answer").click()
     expect(page.locator("#audit table")).to_be_in_viewport()
     assert all(url.startswith((app, "data:", "about:")) for url in requests)
 

@@ -31,16 +31,19 @@ SCREEN = """() => {
   const all = (selector) => [...document.querySelectorAll(selector)];
   const clear = (selector) => all(selector).filter((each) =>
     each.checkVisibility() && !each.closest(".stale"));
-  const text = (field) => field.type === "checkbox" ? field.checked : field.ariaValueText ?? field.value;
+  const text = (field) =>
+    field.type === "checkbox" ? field.checked : field.ariaValueText ?? field.value;
   const value = (id) => $(document.getElementById(id)).val();
   return {
     scenario: value("play-scenario"),
     fields: Object.fromEntries(all("[data-key]").map((each) => [each.dataset.key, text(each)])),
     status: document.getElementById("play-status").textContent,
-    figures: clear("#play-result td").map((each) => each.textContent).filter((each) => each.includes("±")),
+    figures: clear("#play-result td").map((each) => each.textContent)
+      .filter((each) => each.includes("±")),
     findings: clear(".findings p").map((each) => each.textContent),
     links: clear("a[download]").map((each) => [each.download, each.href]),
-    columns: { outcome: value("course-outcome"), group: value("course-group"), alpha: value("course-alpha") },
+    columns: Object.fromEntries(
+      ["outcome", "group", "alpha"].map((name) => [name, value(`course-${name}`)])),
     answer: clear(".course .answer").map((each) => each.textContent),
     lesson: [value("lessons-lesson"), ...clear("iframe").map((each) => each.title)],
   };
@@ -50,12 +53,7 @@ SETTLED = """() => ![...document.querySelectorAll("[role=status]")].some((each) 
 
 
 def open_tab(page, name):
-    link = page.locator(f"#tab a[data-value='{name}']")
-    if not link.is_visible():
-        page.wait_for_function("!document.querySelector('.collapsing')")
-        page.click(".navbar-toggle, .navbar-toggler")
-        page.wait_for_function("!document.querySelector('.collapsing')")
-    link.click()
+    page.get_by_role("tab", name=name).click()
 
 
 def write_gradebooks():
@@ -186,7 +184,7 @@ class Visitor:
         )
         figures = [with_error(row.value, row.mcse) for row in rows.itertuples()]
         assert sorted(screen["figures"]) == sorted(figures)
-        assert screen["findings"][0] == results.findings[0].replace("`", "")
+        assert screen["findings"][0].strip() == results.findings[0].replace("`", "")
         assert all(figure in page for _, page in reports for figure in figures[:1])
         self.checked["results"] += 1
 

@@ -80,7 +80,8 @@ def answer_view(answer: Answer, chosen: Chosen) -> ui.Tag:
     caution = " It can hold students' names and marks." * ("id" in chosen)
     audit = ui.p(
         sending_button("Audit this answer", {"replications": [str(_AUDIT_TRIES)]}),
-        " This regroups your students many times, to see if the methods find a known effect.",
+        " This regroups your students many times, to see if the methods find a known effect. "
+        "It can take a minute or more.",
     )
     # An audit assigns the groups anew, which neither activities nor uptake can follow.
     has_no_audit = chosen.keys() & {"replications", "activity", "received"}

@@ -12,6 +12,7 @@
   function bringIntoView(result) {
     const audit = result.querySelector("#audit");
     if (audit) audit.open = true;
+    if (document.activeElement.matches("select, [type=text]")) return; // the visitor has moved on
     result.focus({ preventScroll: true });
     ((wantsAudit && audit) || result).scrollIntoView({ behavior: "instant", block: "nearest" });
   }

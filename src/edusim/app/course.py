@@ -73,7 +73,8 @@ def course_server(input: Inputs, output: Outputs, session: Session, uploads: Pat
         if incomplete := answers.lacking(chosen):
             result = visit.file_error() or incomplete
         if result is None:
-            view = ui.p("Working on the answer…", role="status")
+            audit = " and its audit" * ("replications" in chosen)
+            view = ui.p(f"Working on the answer{audit}…", role="status")
         elif isinstance(result, InputError):
             view = answers.refusal_view(result, chosen)
         else:

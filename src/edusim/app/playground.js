@@ -162,7 +162,10 @@ function offerLesson(option) {
   holder.addEventListener("input", edited);
   holder.addEventListener("change", edited);
   holder.addEventListener("submit", (event) => event.preventDefault());
-  holder.addEventListener("reset", () => setTimeout(play)); // once the fields have been reset
+  holder.addEventListener("reset", () => {
+    waitFor("Resetting the controls…");
+    setTimeout(play); // once the browser has done so
+  });
   cells.addEventListener("change", () => open({}));
   scenarios.addEventListener("change", () => {
     byId("play-result").innerHTML = byId("play-downloads").innerHTML = "";

@@ -47,9 +47,8 @@ def telling_cell(scenario: Scenario) -> int:
     """
     if scenario.lesson:
         return 0
-    cells = range(len(scenario.grid()))
-    stated = (cell for cell in cells if scenario.in_cell(cell).world == scenario.world)
-    return next(stated, cells[-1])
+    worlds = [scenario.pinned(settings).world for settings in scenario.grid()]
+    return worlds.index(scenario.world) if scenario.world in worlds else len(worlds) - 1
 
 
 class Playground:
@@ -59,7 +58,8 @@ class Playground:
         self.name = name
         self._whole = read_scenario(bundled()[name])
         self._varied = self._whole.grid()[cell]
-        self._start = self._whole.in_cell(cell)
+        plain = self._whole.model_copy(update={"lesson": None, "precision": None})
+        self._start = plain.pinned(self._varied)
         self.controls: dict[str, Control] = {}
         built = self._cell({})
         written = value_at(built.world, [EQUATIONS]) or {}

@@ -45,6 +45,7 @@ def _application(uploads: Path) -> ASGIApp:
             ui.tags.style(ui.HTML((own / "tabs.css").read_text("utf-8"))),
             ui.tags.script(ui.HTML(script), type="module"),
         ),
+        navbar_options=ui.navbar_options(collapsible=False),
         id="tab",
         title="edusim",
         lang="en",

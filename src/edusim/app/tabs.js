@@ -57,10 +57,7 @@ $(document).one("shiny:sessioninitialized", () => {
   if (state.tab && !wanted) leaveOut("tab", state.tab);
   wanted?.click();
   enter((wanted ?? document.querySelector("#tab a.active")).dataset.value);
-  $(links).on("shown.bs.tab", ({ target }) => {
-    enter(target.dataset.value);
-    $(".navbar-collapse.show").collapse("hide"); // a phone's menu
-  });
+  $(links).on("shown.bs.tab", ({ target }) => enter(target.dataset.value));
 });
 
 $(document).on("shiny:disconnected", () => {
