@@ -76,6 +76,12 @@ def test_a_message_names_the_controls_and_cites_an_equation_by_its_words():
         assert words in refusal(ground, {"variables": f"{equations_of(ground)}\n{line}"})
 
 
+@pytest.mark.parametrize("name", ["nine-replications", "drill-grading", "cut-off"])
+def test_methods_of_one_kind_are_explained_apart(name):
+    methods = Playground(name, 0).methods
+    assert len({each.meaning for each in methods} - {""}) == len(methods)
+
+
 def test_a_control_is_idle_only_while_it_does_nothing():
     ground = Playground("added-value", 2)
     keys = {"selection.strength", "section_icc", "effect"}

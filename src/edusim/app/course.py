@@ -56,12 +56,15 @@ def course_server(input: Inputs, output: Outputs, session: Session, uploads: Pat
         if was_asked:
             visit.ask()
 
+    # Shiny can miss that an output is in view again, so these are always kept up to date.
+    @output(suspend_when_hidden=False)
     @render.ui
     def refused_file() -> ui.Tag | None:
         if visit.asked() is None and (error := visit.file_error()):
             return ui.div(answers.refusal_view(error, visit.chosen(*CONTROLS)), class_="result")
         return None
 
+    @output(suspend_when_hidden=False)
     @render.ui
     def answer() -> ui.Tag:
         chosen = visit.asked()
@@ -121,7 +124,7 @@ def _follow_upload(name: str, visit: Visit, input: Inputs, output: Outputs, uplo
         visit.forget_the_answer()
         visit.failed_upload.set(failure)
 
-    @output(id=f"{name}_held")
+    @output(id=f"{name}_held", suspend_when_hidden=False)
     @render.ui
     def _held() -> ui.Tag | None:
         held = visit.settings[name]()

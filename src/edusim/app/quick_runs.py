@@ -23,7 +23,7 @@ from edusim.reports.methods_text import described
 from edusim.study.folders.manifest import Manifest, exhibits
 from edusim.study.plan import Cell, make_cells, make_plan
 from edusim.study.running.ledger import Ledger, run_here
-from edusim.study.scenario import Scenario
+from edusim.study.scenario import Scenario, shown
 from edusim.study.scenario_files import bundled, read_scenario
 
 EQUATIONS = "variables"
@@ -73,7 +73,15 @@ class Playground:
             key=lambda each: not varied & {each.key, f"world.{each.key}"},
         )
         """The controls of the world. What the scenario varies comes first."""
-        self.methods = [self._switch(label, built.task.method_role) for label in built.methods]
+        self.methods = [
+            Control(
+                key=f"methods.{label}",
+                name=self._start.label(label),
+                meaning=_explanation(built.task.method_role, {"kind": label} | as_table(spec)),
+                value=True,
+            )
+            for label, spec in self._start.methods.items()
+        ]
         self.replications = Control(
             key="replications",
             name="Replicates",
@@ -83,18 +91,6 @@ class Playground:
         )
         every = [*self.parameters, *self.methods, self.replications]
         self.controls = {each.key: each for each in every}
-
-    def _switch(self, label: str, role: str) -> Control:
-        spec = as_table(self._start.methods[label])
-        kinds = (spec.get("kind", label), spec.get("of"))
-        return Control(
-            key=f"methods.{label}",
-            name=self._start.label(label),
-            meaning=" Applied to this: ".join(
-                filter(None, (described(role, str(kind)) for kind in kinds))
-            ),
-            value=True,
-        )
 
     def _narrowed(self, control: Control) -> Control:
         """A slider goes only as far as the world lets it."""
@@ -207,6 +203,18 @@ class Playground:
 
     def _cell(self, changes: Settings) -> Cell:
         return make_cells(self.scenario(changes), Context())[0]
+
+
+def _explanation(role: str, spec: Settings) -> str:
+    """What a method does: its kind, the settings that tell it from its like, and what it wraps."""
+    sentences = [described(role, spec.pop("kind", ""))]
+    inner = spec.pop("of", None)
+    for key, value in spec.items():
+        text = "; ".join(map(str, value)) if isinstance(value, list) else shown(value)
+        sentences += [f"Here, {key} = {text}.", described(key, str(value))]
+    if inner:
+        sentences += ["It starts from this:", _explanation(role, as_table(inner))]
+    return " ".join(filter(None, sentences))
 
 
 def _equations_in(text: str) -> dict[str, str]:

@@ -69,7 +69,8 @@ def _within(
         elif isinstance(value, dict):  # numbers that the scenario itself has named
             for inner, each in value.items():
                 if isinstance(each, int | float):
-                    untitled = FieldInfo(title=_in_words(inner))
+                    meaning = f"In the equations, this is “{inner}”."
+                    untitled = FieldInfo(title=_in_words(inner), description=meaning)
                     yield _control(f"{key}.{inner}", each, untitled, main), ""
         elif isinstance(value, int | float) or get_origin(field.annotation) is Literal:
             yield _control(key, value, field, main), title
