@@ -193,3 +193,7 @@ def test_the_close_up_keeps_the_method_in_question():
 def test_a_misspelt_method_in_question_is_refused_though_methods_come_later():
     with pytest.raises(edusim.InputError, match=r"about: .*'raw'"):
         edusim.run({"world": "course", "about": "rwa"}, methods=["raw"])
+
+
+def test_one_cell_can_be_taken_from_a_study_about_a_key():
+    assert len(edusim.sample("verdict/precision")) == 200

@@ -80,7 +80,7 @@ def _application(chosen: str | None) -> Typer:
 
 def _serve(
     port: Annotated[
-        int, Option(metavar="N", help="Default: any free one.", show_default=False)
+        int, Option(metavar="N", help="Default: 8642, or any free one.", show_default=False)
     ] = 0,
     browser: Annotated[bool, Option(help="Open it in the browser.")] = True,
 ) -> None:

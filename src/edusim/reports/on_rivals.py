@@ -84,7 +84,7 @@ def on_pair(figures: Figures, measure: Measure, method: str, versus: str) -> lis
     for verb, end, own in (("beats", "widest lead", wins), ("loses to", "worst loss", losses)):
         if len(own):
             is_partly = len(own) < pairs["cell"].isin(own["cell"]).sum()
-            where = ", at least in part," * bool(is_partly) + figures.where(own["cell"])
+            where = " in part" * bool(is_partly) + figures.where(own["cell"])
             rival = "it" if clauses else f"`{versus}` on {figures.run.heading(measure.name)}"
             clauses.append(f"{verb} {rival}{where}")
             widest = next(own.sort_values("value", key=abs).tail(1).itertuples())

@@ -179,8 +179,8 @@ class Scenario(Parameters):
 
     def in_cell(self, number: int) -> "Scenario":
         """A copy with no grid, at one cell's values."""
-        bare: Settings = {"vary": {}, "what_if": None, "precision": None, "lesson": None}
-        return self.model_copy(update=bare).pinned(self.grid()[number])
+        bare: Settings = {"what_if": None, "precision": None, "lesson": None}
+        return self.model_copy(update=bare).changed(vary={}).pinned(self.grid()[number])
 
     def grid(self) -> list[Settings]:
         """The settings of each cell. The last key changes fastest."""
