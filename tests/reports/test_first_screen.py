@@ -195,5 +195,15 @@ def test_a_misspelt_method_in_question_is_refused_though_methods_come_later():
         edusim.run({"world": "course", "about": "rwa"}, methods=["raw"])
 
 
+def test_power_tries_each_method_of_a_study_about_one():
+    scenario = {
+        "world": "course",
+        "methods": {"raw": {}, "lin": {}},
+        "about": "lin",
+        "versus": "raw",
+    }
+    assert len(edusim.power(scenario, solve="effect", replications=100, jobs=1).table) == 2
+
+
 def test_one_cell_can_be_taken_from_a_study_about_a_key():
     assert len(edusim.sample("verdict/precision")) == 200

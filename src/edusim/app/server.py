@@ -55,7 +55,7 @@ def _application(uploads: Path) -> ASGIApp:
 
 
 def serve(port: int, browse: bool) -> None:
-    """Serve the app until Ctrl-C. Port 0 is the usual or a free one, and `browse` opens a browser."""
+    """Serve the app until Ctrl-C. Port 0 is the usual or a free one. `browse` opens a browser."""
     prepare_workers(_FOR_WORKERS)
     with _listening(port) as listener, _folder_of_uploads() as uploads:
         _, port = listener.getsockname()

@@ -80,7 +80,8 @@ class Results(RunRecord):
         """The plot with which the report opens, and which shows the answer to the title."""
         from edusim.reports.study_report import pictures
 
-        return pictures(self, self._cells_for(()))[0].figure
+        found = pictures(self, self._cells_for(()))
+        return found[0].figure if found else self.plot()
 
     def robustness(self, measure: str = "gain") -> Any:
         """For a drill: the `regret` in a `measure` by policy and cell, its `mcse`, and `flips`."""

@@ -11,6 +11,7 @@ from edusim.study.record import RunRecord
 
 _MOST_CELLS = 40
 _WIDTH = 80
+_MOST_LETTERS = 160
 
 
 def cells_by_heading(run: RunRecord) -> dict[str, list[int]]:
@@ -38,7 +39,9 @@ def what_was_run(run: RunRecord) -> str:
     count = f"{'Up to ' * bool(scenario.precision)}{scenario.replications:,} replicates"
     if len(run.cells) > 1:
         count += f" in each of {len(run.cells):,} settings"
-    return ". ".join(filter(None, [scenario.in_words(scenario.settled()), count])) + "."
+    each = (scenario.in_words({key: value}) for key, value in scenario.settled().items())
+    settings = ", ".join(textwrap.shorten(text, _MOST_LETTERS, placeholder=" …") for text in each)
+    return ". ".join(filter(None, [settings, count])) + "."
 
 
 def opening(evidence: Evidence) -> list[str]:

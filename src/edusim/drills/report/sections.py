@@ -1,5 +1,6 @@
 """What a drill adds to a study's report, and to its terminal output."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -97,9 +98,8 @@ def sections(run: RunRecord) -> list["Section"]:
 
 
 def _in_per_cent(robustness: Robustness) -> pd.DataFrame:
-    texts = np.vectorize(with_error, otypes=[str])(
-        100 * robustness.regret, 100 * robustness.mcse, 1
-    )
+    rows = zip(100 * robustness.regret.to_numpy(), 100 * robustness.mcse.to_numpy(), strict=True)
+    texts = [list(map(partial(with_error, fewest_decimals=1), *row)) for row in rows]
     return pd.DataFrame(texts, robustness.regret.index, robustness.regret.columns)
 
 

@@ -81,7 +81,7 @@ class PowerQuestion:
         """A solution for each method, or for each of its estimands where it has several."""
         start = self._start()
         for label, spec in self.scenario.methods.items():
-            alone = self.scenario.model_copy(update={"methods": {label: spec}})
+            alone = self.scenario.changed(methods={label: spec})
             (cell,) = make_cells(alone.pinned({self.key: start}), self.workshop.context)
             pilot = run_here(cell, range(min(_PILOT_REPLICATES, self.budget))).rows.to_pylist()
             estimands = dict.fromkeys(row["estimand"] for row in pilot if not row["error"])
