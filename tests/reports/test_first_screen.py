@@ -139,7 +139,7 @@ def test_a_reference_is_never_ranked():
 def test_a_report_of_one_setting_names_it_and_never_a_stale_value():
     chosen = {"selection.strength": 0.7, "students": 40}
     results = edusim.run("added-value", set=chosen, replications=2, jobs=1, out="out")
-    line = "strong selection on grades, students = 40. 2 replicates."
+    line = "strong selection, students = 40. 2 replicates."
     assert repr(results).splitlines()[1] == line
     assert line in Path("out/report.html").read_text("utf-8")
     text = Path("out/scenario.toml").read_text("utf-8")
@@ -207,3 +207,8 @@ def test_power_tries_each_method_of_a_study_about_one():
 
 def test_one_cell_can_be_taken_from_a_study_about_a_key():
     assert len(edusim.sample("verdict/precision")) == 200
+
+
+def test_a_few_replicates_clear_no_method():
+    results = edusim.run("added-value", set={"selection.strength": 0.7}, replications=4, jobs=1)
+    assert not re.search("seems? to|recovers the true effect[,.;]", " ".join(results.findings))

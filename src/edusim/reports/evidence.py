@@ -89,7 +89,7 @@ class Evidence(Figures):
             f"`{row.Index}` ({row.failed:,} of {row.used + row.failed:,})"
             for row in failing.itertuples()
         ]
-        return [f"Replicates failed for {listed(each)}, and figures rest on the others alone."]
+        return [f"Replicates failed for {listed(each)}, and any figure rests on the others alone."]
 
     def _on_limits(self) -> list[str]:
         tests = self.judged

@@ -9,6 +9,8 @@ import pandas as pd
 from edusim.reports.figures import MOST_NAMED, Figure, Figures, named
 from edusim.study.verdicts import SMALL_MISS
 
+_TOO_FEW_REPLICATES = 30
+"""With fewer, a miss can be shown, but not its absence."""
 _FEW_REPLICATES = 200
 """With fewer, a miss that is more than slight often goes unseen."""
 
@@ -71,12 +73,13 @@ def graded(tests: pd.DataFrame, side: int = 0) -> pd.DataFrame:
     gap = gap.mask(tests["better"] == "lower", tests["gap"])
     gap = gap.mask(tests["better"] == "higher", -tests["gap"])
     size = (gap / of_share.where(tests["is_share"], of_mean)).fillna(0)
+    is_unseen = (tests["used"] < _TOO_FEW_REPLICATES) & ~(tests["misses"] & (size > 1))
     return tests.assign(
         size=size,
         distance=gap,
         misses=tests["misses"] & (gap > 0),
         is_off=tests["misses"] & (size > 1),
-        doubtful=(tests["doubtful"] & (size > 1)) | tests["error"].isna(),
+        doubtful=(tests["doubtful"] & (size > 1)) | is_unseen,
     )
 
 
