@@ -72,7 +72,7 @@ def test_findings_name_the_biased_method_and_mark_its_cells():
 
 def test_a_large_grid_takes_a_few_sentences():
     vary = {"students": list(range(30, 80, 5)), "effect": [k / 10 for k in range(10)]}
-    results = study(["raw", "ancova"], 8, vary=vary, selection={"on": "prior"})
+    results = study(["raw", "ancova"], 30, vary=vary, selection={"on": "prior"})
     assert len(results.findings) <= 10
     assert results.findings[1].startswith("`raw` does not recover the true effect in")
 
