@@ -5,7 +5,7 @@ import pandas as pd
 
 Limits = tuple[float, float]
 
-_FAR = 4
+_FAR = 2.5
 """A series is far off when it strays this many times as far as the next one."""
 _MARGIN = 0.25
 

@@ -27,6 +27,8 @@ _MOST_FACETS = 100
 _MOST_WITH_CLOSE_UPS = 4
 _MOST_MARKED = 60
 """With more points than this, a nested loop has no room for markers."""
+_FEWEST_LETTERS = 11
+"""Names along an axis are slanted if a line has room for fewer letters."""
 _Z = 1.96
 _TRUTH: Any = {"color": "#444444", "linewidth": 0.9, "linestyle": "--", "zorder": 3}
 # These are in inches.
@@ -55,7 +57,7 @@ class _Grid:
 
     @property
     def is_crowded(self) -> bool:
-        """Whether the names along the axis must be slanted."""
+        """Whether the axis has many names."""
         column = self.summary[self.x[0] if self.x else "series"]
         names = self.names(str(column.name), column.unique())
         return not _is_number(column) and len(names) > 4 and len("".join(names)) > 40
@@ -178,10 +180,10 @@ def _draw_lines(panel: Axes, grid: _Grid, measure: Measure, rows: pd.DataFrame) 
     else:
         column = rows[grid.x[0] if grid.x else "series"]
         places = _mark_levels(panel, grid, column)
-        style["linestyle"] = "-" if _is_number(column) else ""
+        style["linestyle"] = "-" if _is_number(column) or grid.x == [grid.scenario.about] else ""
         # Series stand a little apart, so that equal values do not hide one another.
         if grid.x and len(rows):
-            step = 0.008 * np.ptp(places) if _is_number(column) else 0.7 / len(series)
+            step = 0.008 * np.ptp(places) if style["linestyle"] else 0.7 / len(series)
     rows = rows.assign(_place=places).sort_values("_place")
     for number, name in enumerate(series):
         own = rows[rows["series"] == name]
@@ -206,9 +208,14 @@ def _mark_levels(panel: Axes, grid: _Grid, column: pd.Series) -> Floats:
     # A few uneven numbers, such as 20, 100 and 2,500, stand at equal steps.
     is_few = 1 < len(levels) <= 6
     if not _is_number(column) or (is_few and np.diff(levels).min() <= np.ptp(levels) / 12):
-        slant: Any = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
-        names = [short(name, 30 if grid.is_crowded else 44 // len(names) + 2) for name in names]
-        panel.set_xticks(range(len(levels)), names, **(slant if grid.is_crowded else {}))
+        inches = panel.figure.bbox.width / panel.figure.dpi * panel.get_position().width
+        letters = int(inches / len(names) / _LETTER_WIDTH)
+        if letters < min(max(map(len, names)), _FEWEST_LETTERS):
+            slant: Any = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+            panel.set_xticks(range(len(levels)), [short(name, 30) for name in names], **slant)
+        else:
+            widths = (max(letters, len(name) // 2, *map(len, name.split())) for name in names)
+            panel.set_xticks(range(len(levels)), list(map(short, names, widths)))
         panel.set_xlim(-0.5, len(levels) - 0.5)
         return codes.astype(float)
     if is_few:

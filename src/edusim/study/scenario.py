@@ -5,6 +5,7 @@ import math
 import re
 from abc import abstractmethod
 from collections.abc import Mapping
+from pathlib import PurePath
 from pkgutil import resolve_name
 from typing import Annotated, Any, Self
 
@@ -152,7 +153,10 @@ class Scenario(Parameters):
             value = value_at(specs, path_of(key, self.methods))
             if value is not None and key not in self.vary:
                 found[key] = value.get("kind", value) if isinstance(value, Mapping) else value
-        return found
+        # A page is shared, and where its data lay is no part of the study.
+        return (
+            found | {"file": PurePath(str(shown(found["file"]))).name} if "file" in found else found
+        )
 
     def changed(self, **changes: Any) -> "Scenario":
         """A copy with other top-level values. None leaves one as it is."""
