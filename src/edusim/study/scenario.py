@@ -89,6 +89,9 @@ class Scenario(Parameters):
     labels: Annotated[dict[str, str], BeforeValidator(_with_dotted_keys)] = Field(
         {}, description="Names for readers, by varied key, KEY.VALUE or method label."
     )
+    help: Annotated[dict[str, str], BeforeValidator(_with_dotted_keys)] = Field(
+        {}, description="A sentence for readers, by method label or parameters.NAME."
+    )
     named_settings: tuple[str, ...] = Field(
         (), description="Keys whose values stand under the title. Setting a key adds it."
     )
