@@ -61,7 +61,7 @@ def test_a_message_names_the_control():
     ("changes", "chosen", "name", "value"),
     [
         ({"exam": lambda rows: [-99, *rows.exam[1:]]}, {}, "missing_code", "exam=-99"),
-        ({"exam": lambda rows: [-99, *rows.exam[1:]]}, {}, "as_is", "exam"),
+        ({"exam": lambda rows: [-99, *rows.exam[1:]]}, {}, "as_is", "exam=-99"),
         ({"exam": lambda rows: ["oops", *rows.exam[1:]]}, {}, "missing_code", "exam=oops"),
         ({"workshop": ["control", "treatment"] * 60}, {}, "treated", "treatment"),
         ({}, {"group": "format"}, "control", "lecture"),
@@ -83,14 +83,24 @@ def test_a_question_offers_a_reply_that_settles_it(changes, chosen, name, value)
 @pytest.mark.parametrize(
     ("changes", "chosen", "other_way", "claim"),
     [
-        ({"exam": lambda rows: [-99, *rows.exam[1:]]}, {}, "means missing", "“exam” are real"),
+        (
+            {"exam": lambda rows: [-99, *rows.exam[1:]]},
+            {},
+            "means missing",
+            "-99 in “exam” is real",
+        ),
         (
             {"total": lambda rows: rows.exam + rows.homework},
             {"prior": ("total", "clickers")},
             "Leave “total” out",
             "“total” is from before the treatment",
         ),
-        ({"id": range(70001, 70121)}, {"prior": ("id",)}, "Leave “id” out", "what I chose it for"),
+        (
+            {"id": range(70001, 70121)},
+            {"prior": ("id",)},
+            "Leave “id” out",
+            "what it was chosen for",
+        ),
         (
             {"teacher": lambda rows: rows.workshop.map({0: "Ng", 1: "Roy"})},
             {},

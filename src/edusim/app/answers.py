@@ -15,6 +15,7 @@ from edusim.app.form import CONTROLS, texts_of
 from edusim.core.errors import InputError
 from edusim.core.phrases import listed
 from edusim.gradebooks.result import Analysis
+from edusim.tables.claims import claim
 from edusim.tables.options import Code
 
 _REPLIES = {
@@ -30,14 +31,6 @@ _REPLIES = {
     "sheet": "Read the sheet “{}”",
     "alpha": "Use {}",
 }
-_CLAIMS = {
-    "real": "the values in “{}” are real, and none means missing",
-    "students": "each row of “{}” is a real student, and none is there twice",
-    "no sections": "“{}” does not hold classes, teachers or sections",
-    "role": "“{}” holds what I chose it for",
-    "earlier": "“{}” is from before the treatment, and does not contain the exam",
-}
-"""What a teacher claims by taking a column as it is, by the kind of doubt."""
 _AUDIT_TRIES = 200
 _LONGEST_NAME = 120
 
@@ -101,12 +94,11 @@ def refusal_view(error: InputError, chosen: Chosen) -> ui.Tag:
     for name, values in ways.items():
         if name != "as_is":
             buttons += [_reply(name, value, chosen) for value in values] or [button_to(name)]
-    for title in ways.get("as_is", ()):
+    for reply in ways.get("as_is", ()):
         # Overruling comes last, and is never the only way on.
-        kind = getattr(title, "kind", "real" if buttons else "students")
-        buttons = buttons or [_without(title, chosen)]
-        claim = _CLAIMS[kind].format(title)
-        buttons.append(sending_button(f"I am sure that {claim}", _with("as_is", title, chosen)))
+        buttons = buttons or [_without(Code.of(reply).column, chosen)]
+        label = f"I am sure that {claim(reply)}"
+        buttons.append(sending_button(label, _with("as_is", reply, chosen)))
     return ui.div(problem(error), ui.div(*buttons, class_="d-flex flex-wrap gap-2 mb-3"))
 
 

@@ -34,7 +34,7 @@ class Offer:
     """Each column's title and, if it has few, its values."""
     sheets: list[str] = field(default_factory=list)
     sheet: str = ""
-    """The one that was read, of several."""
+    """The one that was read, of several. Unless it was chosen, an analysis may still ask."""
     error: InputError | None = None
 
 

@@ -76,8 +76,9 @@ def course_server(input: Inputs, output: Outputs, session: Session, uploads: Pat
         if incomplete := answers.lacking(chosen):
             result = visit.file_error() or incomplete
         if result is None:
-            audit = " and its audit" * ("replications" in chosen)
-            view = ui.p(f"Working on the answer{audit}…", role="status")
+            audit = " and its audit, which can take some minutes" * ("replications" in chosen)
+            status = ui.p(f"Working on the answer{audit}…", role="status")
+            view = ui.div(status, ui.tags.progress(), " ", ui.span(class_="elapsed"))
         elif isinstance(result, InputError):
             view = answers.refusal_view(result, chosen)
         else:
@@ -134,5 +135,6 @@ def _follow_upload(name: str, visit: Visit, input: Inputs, output: Outputs, uplo
         remove.attrs["aria-label"] = f"Remove: {LABELS[name]}"
         in_use = None
         if name == "file" and (sheet := visit.offer().sheet):
-            in_use = ui.p(f"The sheet in use is {sheet}. ", answers.button_to("sheet", "Change"))
+            words = f"The columns on offer are those of the sheet {sheet}. "
+            in_use = ui.p(words, answers.button_to("sheet", "Change"))
         return ui.div(ui.p(ui.strong(held.name), " ", remove, class_="my-1"), in_use)

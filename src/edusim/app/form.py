@@ -33,6 +33,8 @@ _HELP = {
     "minutes attended, use “Groups formed from activities” below.",
     "id": "If you choose a column, students' names and marks will be in the page that you "
     "download, wherever it lists students.",
+    "as_is": "Choosing a column turns off every check on it. An “I am sure” button adds the column "
+    "with the one doubt that it overrules.",
     "alpha": "How often a test may find an effect that is not there. 0.05 gives 95% intervals.",
     "methods": "The first gives the headline. Leave it empty for the recommended ones.",
 }
@@ -98,7 +100,9 @@ class Control:
             control = ui.input_select(self.name, label, self._menu(self.fixed), width="100%")
         else:
             control = ui.input_text(self.name, label, placeholder=self.default, width="100%")
-        return ui.div(control, ui.div(self.help, class_="form-text"), class_="option mb-3")
+        return ui.div(
+            control, ui.div(self.help, class_="form-text"), class_="option mb-3", data_name=label
+        )
 
     def show(self, setting: Setting, choices: list[str]) -> None:
         """Make the browser's control hold a setting, and offer some choices."""

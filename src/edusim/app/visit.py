@@ -10,6 +10,10 @@ from edusim.app.background import Latest
 from edusim.app.choices import NEEDED_TO_READ, Chosen, Offer, Setting, reading
 from edusim.app.form import CONTROLS, GROUP_VALUES, texts_of
 from edusim.core.errors import InputError
+from edusim.tables.claims import overruling
+
+_RIVALS = {"group": ("activity", "design", "fraction"), "activity": ("group",)}
+"""Groups come from a column or from activities, and the later choice takes the other's place."""
 
 
 class Visit:
@@ -42,6 +46,8 @@ class Visit:
         if name == "group":
             for each in GROUP_VALUES:
                 self.change(each, None)
+        for rival in _RIVALS.get(name, ()) if setting else ():
+            self.change(rival, None)
 
     def start_with(self, chosen: Chosen) -> None:
         """Nothing that was said of the last gradebook holds for the next."""
@@ -87,4 +93,5 @@ class Visit:
                 with reactive.isolate():
                     held = texts_of(self.settings[name]())
                 known = control.choices(offer, None)
-                self.change(name, control.setting([each for each in held if each in known]))
+                kept = [each for each in held if overruling(each, known).column in known]
+                self.change(name, control.setting(kept))

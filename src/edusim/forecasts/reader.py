@@ -94,7 +94,8 @@ def read_classes(options: ForecastOptions) -> Classes:
         )
     if totals:
         notes.append(f"Not used, being totals that contain the outcome: {listing(totals)}.")
-        notes.append(f"If one was known before the outcome, give {option('as_is', totals[0])}.")
+        way_on = option("as_is", f"{totals[0]}=earlier")
+        notes.append(f"If one was known before the outcome, give {way_on}.")
     notes += [f"In the past: {note}" for note in past.notes]
     notes += [f"In this class: {note}" for note in current.notes]
     return Classes(
@@ -114,9 +115,9 @@ def _tables(options: ForecastOptions) -> tuple[Table, Table]:
     current = read_table(options.current, past.header, options, is_main=False, keep_blank=True)
     require_unique(current, identifiers(current), is_named=bool(options.id))
     require_no_copies(past)  # a student may retake a course, but a copied row would leak
-    for name in options.as_is:
-        if not past.has(name):
-            current.find(name)  # this refuses a misspelt name
+    for in_past, in_current in zip(past.overrulings, current.overrulings, strict=True):
+        if not past.has(in_past.column):
+            current.find(in_current.column)  # this refuses a misspelt name
     return past, current
 
 
@@ -143,10 +144,10 @@ def _candidates(past: Table, current: Table, options: ForecastOptions) -> list[s
                 f"'{clashes[0]}' is the outcome or ignored, so it cannot be a feature."
             )
         for title in chosen:
-            if title in people and not past.is_as_is(title):
+            if title in people and not past.is_as_is(title, "role"):
                 raise InputError(
                     f"'{title}' identifies students, so it cannot be a feature. If it is a mark, "
-                    f"give {option('as_is', title)}."
+                    f"give {option('as_is', f'{title}=role')}."
                 )
         return chosen
     barred.update(people)
@@ -166,7 +167,8 @@ def _totals(past: Table, candidates: list[str], options: ForecastOptions) -> lis
     if totals and options.feature:
         raise InputError(
             f"'{totals[0]}' is a total that contains the outcome, or follows it as closely "
-            f"as one. If it was known before the outcome, give {option('as_is', totals[0])}."
+            f"as one. If it was known before the outcome, give "
+            f"{option('as_is', f'{totals[0]}=earlier')}."
         )
     return totals
 

@@ -134,16 +134,20 @@ def require_unique(
         is_named: Whether the user has named the identifier, so that messages may print it.
     """
     terms = table.cells(term) if term else [""] * table.size
-    titles = [title for title in titles if not table.is_as_is(title)]
+    titles = [title for title in titles if not table.is_as_is(title, "repeats")]
     for title in titles:
         if repeat := _first_repeat(table.cells(title), terms):
             known_as = _printable(table.cells(title)[repeat[0]], is_named)
             who = f"{title} {known_as}" if known_as else f"one student in '{title}'"
-            raise InputError(f"{table.source}: {who} is {_listed(table, repeat)}.")
-    if titles or any(map(table.is_as_is, personal(table))):
+            raise InputError(
+                f"{table.source}: {who} is {_listed(table, repeat)}.", as_is=[f"{title}=repeats"]
+            )
+    if titles:
         return
-    _require_no_namesakes(table, terms)
-    require_no_copies(table)
+    if not any(table.is_as_is(title, "namesakes") for title in personal(table)):
+        _require_no_namesakes(table, terms)
+    if not any(table.is_as_is(title, "repeats") for title in personal(table)):
+        require_no_copies(table)
 
 
 def _require_no_namesakes(table: Table, terms: list[str]) -> None:
@@ -152,11 +156,12 @@ def _require_no_namesakes(table: Table, terms: list[str]) -> None:
     if len(set(names)) <= 2:  # a column with one or two values names nobody
         return
     if repeat := _first_repeat(names, terms):
+        reply = f"{titles[0]}=namesakes"
         raise InputError(
             f"{table.source}: one student in '{titles[0]}' is {_listed(table, repeat)}. Give "
-            f"each student one row or, for namesakes, say so with {option('as_is', titles[0])}.",
+            f"each student one row or, for namesakes, say so with {option('as_is', reply)}.",
             "question",
-            as_is=[titles[0]],
+            as_is=[reply],
         )
 
 

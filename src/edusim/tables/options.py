@@ -80,8 +80,8 @@ class FileOptions(Options):
         BeforeValidator(_as_codes),
         Flag("[COL=]VALUE", repeats=True, is_text=True, is_minor=True),
     ] = Field((), description="Values that mean missing: gpa=99 in one column, or -99 in all.")
-    as_is: Annotated[Texts, Flag("COL", repeats=True, is_minor=True)] = Field(
-        (), description="Columns whose values are real, whatever they look like."
+    as_is: Annotated[Texts, Flag("COL[=DOUBT]", repeats=True, is_text=True, is_minor=True)] = Field(
+        (), description="Doubts to overrule: one, as a message gives it, or all about a column."
     )
     keep_row: RowNumbers = Field((), description="Rows that are records, whatever they look like.")
     drop_row: RowNumbers = Field((), description="Rows to leave out, by their numbers in the file.")

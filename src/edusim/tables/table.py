@@ -16,6 +16,7 @@ from edusim.core.errors import InputError, listing
 from edusim.core.limits import MAGNITUDE
 from edusim.core.wording import option
 from edusim.tables.cells import Cells, counted, mapped, texts_of
+from edusim.tables.claims import overruling
 from edusim.tables.column import Column, NumberReader, plain_numbers
 from edusim.tables.letters import LetterScale, scale_text
 from edusim.tables.numbers import (
@@ -102,16 +103,17 @@ class Table:
         if np.any(wrong):
             raise self.fault(name, self.cells(name)[np.argmax(wrong)], complaint)
 
-    def missing_or_real(self, name: str, value: object, doubt: str) -> InputError:
-        """Ask whether a `value` of a column is a code for missing. None keeps it unsaid."""
+    def missing_or_real(self, name: str, value: object, doubt: str, kind: str = "") -> InputError:
+        """Ask whether a `value` is a code for missing. None keeps it unsaid, and needs a `kind`."""
         title = self.title(name)
         code = f"{title}={'VALUE' if value is None else value}"
+        reply = f"{title}={kind or value}"
         return InputError(
             f"{doubt} Say that it is missing with {option('missing_code', code)}, or that it is "
-            f"real with {option('as_is', title)}.",
+            f"real with {option('as_is', reply)}.",
             "question",
             missing_code=[] if value is None else [code],
-            as_is=[title],
+            as_is=[reply],
         )
 
     # Finding columns
@@ -162,9 +164,18 @@ class Table:
 
     # What the user or the source has declared
 
-    def is_as_is(self, name: str) -> bool:
-        """Whether the user has said that a column's values are real."""
-        return any(self.find(name) in positions(self.header, each) for each in self.options.as_is)
+    @cached_property
+    def overrulings(self) -> list[Code]:
+        """Each column that the user takes as it is, with the doubt if only one is lifted."""
+        return [overruling(each, self.header) for each in self.options.as_is]
+
+    def is_as_is(self, name: str, doubt: str = "") -> bool:
+        """Whether the user has overruled this doubt about a column, or all of them."""
+        return any(
+            code_key(each.value) in ("", code_key(doubt))
+            and self.find(name) in positions(self.header, each.column)
+            for each in self.overrulings
+        )
 
     def is_declared_missing(self, cell: str, name: str) -> bool:
         """Whether the user has said that a column's value means missing. −99 and -99.0 are one."""
@@ -246,7 +257,7 @@ class Table:
 
     def labels(self, name: str, missing: frozenset[str] = MISSING) -> list[str | None]:
         """A column of categories. Spellings that differ only in case, or as 1 and 1.0, are one."""
-        is_as_is = self.is_as_is(name)
+        keeps_words = self.is_as_is(name, "words")
         first_spelling: dict[str, str] = {}
         named = self.named_values(name)
         # A value that was labelled "None" was meant as a category.
@@ -254,9 +265,8 @@ class Table:
         label_of = {}
         for cell in filter(None, self.distinct(name)):
             label = named.get(cell, cell)
-            if (is_as_is or not is_no_mark(label, words)) and not self.is_declared_missing(
-                cell, name
-            ):
+            is_label = keeps_words or not is_no_mark(label, words) or self.is_as_is(name, cell)
+            if is_label and not self.is_declared_missing(cell, name):
                 label_of[cell] = first_spelling.setdefault(label_key(label), label)
         return mapped(self.column(name), label_of.get, object).tolist()
 
@@ -277,7 +287,7 @@ class Table:
         """A number that is labelled "Don't know" may be a code, or a point of the scale."""
         for cell, label in self.named_values(name).items():
             is_doubtful = is_no_mark(label, NO_MARK - {"none"}) or NO_ANSWER.search(label)
-            if is_doubtful and cell in distinct:
+            if is_doubtful and cell in distinct and not self.is_as_is(name, cell):
                 fault = self.fault(name, cell, f"is labelled '{label:.40}'")
                 raise self.missing_or_real(name, cell, str(fault))
 
@@ -285,8 +295,7 @@ class Table:
         """The value of each distinct cell, and how it was got if that is worth a note."""
         counts = self._filled_counts(column.name, missing)
         distinct = list(counts)
-        if not self.is_as_is(column.name):
-            self._ask_about_labels(column.name, distinct)
+        self._ask_about_labels(column.name, distinct)
         if self._letter_scale.fits(distinct):
             values = self._letter_scale.scores(column, distinct)
             letters = sum(counts[cell] for cell in values)
@@ -319,15 +328,18 @@ class Table:
         if name not in self._codes_by_name:
             title = self.title(name)
             # A column that is taken as it is has only the codes that name it.
-            takes_any = not self.is_as_is(name)
             codes = {
                 code_key(code.value)
                 for code in map(Code.of, self.options.missing_code)
-                if (code.names(title, self.header) if code.column else takes_any)
+                if (
+                    code.names(title, self.header)
+                    if code.column
+                    else not self.is_as_is(name, code.value)
+                )
             }
             for cell, label in self.named_values(name).items():
                 if code_key(label) in codes or (
-                    takes_any and is_no_mark(label, MISSING | {"missing"})
+                    is_no_mark(label, MISSING | {"missing"}) and not self.is_as_is(name, cell)
                 ):
                     codes.add(code_key(cell))
             self._codes_by_name[name] = codes

@@ -6,6 +6,7 @@ from edusim.core.errors import CannotAnswer, InputError
 from edusim.gradebooks.analysis.options import AnalyzeOptions
 from edusim.gradebooks.analysis.rerun import rerun
 from edusim.gradebooks.reading.gradebook import Reading, read_cohort
+from edusim.tables.claims import claim
 
 
 class Overruled(NamedTuple):
@@ -13,26 +14,34 @@ class Overruled(NamedTuple):
 
     units: list[str]
     """The groups follow these, as if they were whole classes."""
-    doubted: list[str]
-    """These would have drawn a question."""
+    doubted: dict[str, list[str]]
+    """These would have drawn questions. Each has what was claimed in reply, where that is known."""
 
 
 def overruled(reading: Reading, options: AnalyzeOptions, headline: str) -> Overruled:
     """What would have stood in the way of the method that gave the `headline` for a `reading`."""
-    found = Overruled([], [])
-    title_of = reading.table.title
-    for title in dict.fromkeys(map(title_of, options.as_is)):
-        others = [name for name in options.as_is if title_of(name) != title]
-        strict = options.model_copy(update={"as_is": others})
-        try:
-            as_read = read_cohort(strict.file, strict, keep_gaps=strict.missing == "keep")
-            strictly_read, _ = rerun(as_read, strict, headline)
-            if _units(strictly_read) - _units(reading):
+    found = Overruled([], {})
+    table = reading.table
+    titles = [table.title(each.column) for each in table.overrulings]
+    for title in dict.fromkeys(titles):
+        given = [text for text, its in zip(options.as_is, titles, strict=True) if its != title]
+        # A refusal states one doubt, so each is lifted in turn to find the next.
+        while True:
+            strict = options.model_copy(update={"as_is": given})
+            try:
+                as_read = read_cohort(strict.file, strict, keep_gaps=strict.missing == "keep")
+                strictly_read, _ = rerun(as_read, strict, headline)
+                if _units(strictly_read) - _units(reading):
+                    found.units.append(title)
+            except CannotAnswer:
                 found.units.append(title)
-        except CannotAnswer:
-            found.units.append(title)
-        except InputError:
-            found.doubted.append(title)
+            except InputError as error:
+                replies = [each for each in error.fields.get("as_is", ()) if each not in given]
+                found.doubted.setdefault(title, []).extend(map(claim, replies))
+                if replies:
+                    given = [*given, *replies]
+                    continue
+            break
     return found
 
 

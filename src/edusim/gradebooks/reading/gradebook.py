@@ -148,8 +148,8 @@ def _read_students(source: Source, columns: AllColumns) -> Table:
     if columns.join is not None:
         further = read_table(columns.join, named, columns, is_main=False)
         table = join(table, further, columns.join_on, columns.id)
-    for name in columns.as_is:
-        table.find(name)  # a misspelt name must not be ignored
+    for each in table.overrulings:
+        table.find(each.column)  # a misspelt name must not be ignored
     return table
 
 

@@ -49,8 +49,8 @@ def read_groups(table: Table, columns: AllColumns) -> Groups:
     most = 2 if columns.control is None else _MOST_GROUPS
     _require_groups(table, columns.group, values, most, place)
     are_both_named = columns.control is not None and columns.treated is not None
-    if not (table.is_as_is(columns.group) or are_both_named):
-        for value in filter(_is_code, values):
+    for value in filter(_is_code, values):
+        if not (are_both_named or table.is_as_is(columns.group, value)):
             doubt = f"{place}: {value} looks like a code for an unknown group."
             raise table.missing_or_real(columns.group, value, doubt)
     order = _control_first(values, table.named_values(columns.group), columns, place)
@@ -139,26 +139,30 @@ def _spelt_alike(labels: Labels) -> Labels:
 
 def _require_groups(table: Table, name: str, values: list[str], most: int, place: str) -> None:
     fault = f"{place}: a group column needs two values, but this has {len(values)}"
+    title = table.title(name)
     if len(values) < 2:
+        reply = f"{title}=words"
         raise InputError(
             f"{fault}. One group is empty. If blank means untreated, name the other with "
             f"{option('treated')}. If a word such as NA or - is a group, say so with "
-            f"{option('as_is')}.",
+            f"{option('as_is', reply)}.",
             "question",
             treated=values,
-            as_is=[table.title(name)],
+            as_is=[reply],
         )
-    title = table.title(name)
     is_personal = len(values) > 2 and title in personal(table)
     if (
         len(values) > max(most, _MOST_VALUES_SHOWN)
         and table.holds_numbers(name)
         and not is_personal
     ):
+        if_groups = f" If they are groups, choose one with {option('control')}."
         raise InputError(
-            f"{fault}. If it is an amount, such as minutes attended, give it as "
-            f"{option('activity')}, with {option('design', 'dose')}. With {option('control')}, "
-            f"it may have up to {_MOST_GROUPS} groups.",
+            f"{place} has {len(values)} different numbers, so it looks like an amount, such as "
+            "minutes attended, and not like two groups. To ask what more of it does, use "
+            f"{option('activity')} and {option('design', 'dose')}."
+            + if_groups
+            * (len(values) <= _MOST_GROUPS),
             "question",
             activity=[title],
         )

@@ -6,7 +6,7 @@ import numpy as np
 
 from edusim.core.arrays import Floats
 from edusim.core.errors import InputError
-from edusim.core.wording import Note, option
+from edusim.core.wording import option
 from edusim.gradebooks.reading.columns import AllColumns
 from edusim.tables.identity import personal, tells_rows_apart
 from edusim.tables.numbers import any_number
@@ -38,13 +38,14 @@ def ask_about_roles(table: Table, columns: AllColumns) -> None:
 
 
 def _ask(table: Table, name: str, why: str) -> None:
-    if not table.is_as_is(name):
+    if not table.is_as_is(name, "role"):
         title = table.title(name)
+        reply = f"{title}=role"
         raise InputError(
             f"{table.source}, column '{title}': {why}. Leave it out or, if you do mean it, say so "
-            f"with {option('as_is', title)}.",
+            f"with {option('as_is', reply)}.",
             "question",
-            as_is=[Note(title, "role")],
+            as_is=[reply],
         )
 
 

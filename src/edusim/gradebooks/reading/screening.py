@@ -5,7 +5,7 @@ import numpy as np
 from edusim.core.algebra import slope_weights
 from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import InputError
-from edusim.core.wording import Note, option
+from edusim.core.wording import option
 from edusim.effects.cohort import Cohort
 from edusim.tables.doubts.questions import ask_about_suspects
 from edusim.tables.doubts.totals import Totals
@@ -49,10 +49,11 @@ def refuse_totals(table: Table, outcome: str, titles: list[str]) -> None:
     totals = Totals(table, outcome)
     for title in titles:
         if totals.contain_outcome(title):
+            reply = f"{title}=earlier"
             raise InputError(
                 f"{table.source}: '{title}' is a total that contains the outcome, or follows the "
                 "outcome as closely as one, so it cannot be a prior or an activity. Leave it out "
-                f"or, if it is from before the treatment, say so with {option('as_is', title)}.",
+                f"or, if it is from before the treatment, say so with {option('as_is', reply)}.",
                 "question",
-                as_is=[Note(title, "earlier")],
+                as_is=[reply],
             )

@@ -55,7 +55,7 @@ def _holds_sections(table: Table, title: str) -> bool:
     is_plain = bool(_SECTION.fullmatch(squeezed(title)))
     is_doubtful = bool(_SECTION_OR_MARK.fullmatch(squeezed(title)))
     is_mentioned = bool(_MENTIONS_A_SECTION.search(core(title)))
-    if not (is_plain or is_doubtful or is_mentioned) or table.is_as_is(title):
+    if not (is_plain or is_doubtful or is_mentioned) or table.is_as_is(title, "no-sections"):
         return False
     sizes = Counter(filter(None, table.labels(title, NO_MARK)))
     if len(sizes) < 2:

@@ -7,7 +7,7 @@ import numpy as np
 
 from edusim.core.arrays import Codes, Flags
 from edusim.core.errors import CannotAnswer
-from edusim.core.wording import Note, option
+from edusim.core.wording import option
 from edusim.effects.cohort import Cohort
 from edusim.effects.numerics.layout import laid_out
 from edusim.gradebooks.reading.columns import Columns
@@ -31,11 +31,11 @@ def with_sections(reading: Reading, columns: Columns) -> Reading:
     try:
         found_whole, found_mixed = _sorted_out(reading, _found(reading, columns))
     except CannotAnswer as error:
-        way_on = option("as_is", error.fields["column"])
+        reply = f"{error.fields['column']}=no-sections"
         raise CannotAnswer(
-            f"{error.why} If it holds something else, say {way_on}.",
+            f"{error.why} If it holds something else, say {option('as_is', reply)}.",
             "question",
-            as_is=[Note(error.fields["column"], "no sections")],
+            as_is=[reply],
         ) from error
 
     units = _coarsest(reading, named_whole or found_whole)
@@ -83,7 +83,7 @@ def _found(reading: Reading, columns: Columns) -> list[Division]:
         for title in table.unique_titles
         if title not in {*titled, *marks}
         and holds_units(reading, title, is_the_group=title == table.title(columns.group))
-        and not table.is_as_is(title)
+        and not table.is_as_is(title, "no-sections")
     ]
     found = _divisions(table, [title for title in [*titled, *by_values] if title not in taken])
     return [each for each in found if _counted(reading, each).mean() > 1 / 2]

@@ -77,8 +77,9 @@ def _ignores_priors(analysis: Record) -> bool:
 def overruled_doubts(analysis: Record) -> Iterator[str]:
     """A sentence for each other refusal that the user set aside."""
     cohort = analysis.reading.cohort
-    for title in analysis.overruled.doubted:
+    for title, claims in analysis.overruled.doubted.items():
         yield f"The column {title} raised a doubt, and you said to take it as it is."
+        yield from (f"So we assume that {claim}." for claim in claims)
         if title in (*cohort.prior_names, *cohort.activities):
             yield "If it contains the outcome, or is no true mark, this answer is wrong."
         else:

@@ -35,7 +35,7 @@ def _ask_about_bare_code(code: str, tables: list[Table], used: set[str]) -> None
     for table in tables:
         of_people = personal(table)
         for title in table.unique_titles:
-            if title in of_people or table.is_as_is(title):
+            if title in of_people or table.is_as_is(title, code):
                 continue
             if code_key(code) not in map(code_key, table.distinct(title)):
                 continue
@@ -52,7 +52,7 @@ def _ask_about_bare_code(code: str, tables: list[Table], used: set[str]) -> None
             f"{option('missing_code', example)}.",
             "question",
             missing_code=[f"{title}={code}"],
-            as_is=[title],
+            as_is=[f"{title}={code}"],
         )
 
 

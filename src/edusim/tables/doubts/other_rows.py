@@ -19,6 +19,7 @@ from edusim.core.arrays import Codes, Flags, Floats
 from edusim.core.errors import InputError
 from edusim.core.wording import option
 from edusim.tables.cells import equal, joined, mapped, matching, texts_of
+from edusim.tables.claims import ROW
 from edusim.tables.doubts.summary_rows import are_maxima, is_statistic, is_unlike_a_record
 from edusim.tables.identity import personal
 from edusim.tables.numbers import any_number, is_no_mark, looks_like_a_number
@@ -91,7 +92,7 @@ class RowSorter:
         self._table = table
         self._is_main = is_main
         self._label_columns, self._labels = _labels(table)
-        self._kept = self._places(table.options.keep_row)
+        self._kept = self._places(table.options.keep_row) if is_main else self._vouched_for()
         self._unwanted = self._places(table.options.drop_row)
         if both := self._kept & self._unwanted:
             raise InputError(f"row {table.lines[min(both)]} cannot be both kept and dropped.")
@@ -125,6 +126,13 @@ class RowSorter:
             if kind := self._by_numbers(place, records):
                 found[place] = kind
         return found
+
+    def _vouched_for(self) -> set[int]:
+        """Where the rows of a further file are that the user has said to be records."""
+        table = self._table
+        doubts = {each.value for each in table.overrulings if table.has(each.column)}
+        lines = table.lines if doubts else ()
+        return {place for place, line in enumerate(lines) if f"{ROW}{line}" in doubts}
 
     def _places(self, numbers: tuple[int, ...]) -> set[int]:
         """Where the rows are that the user has named."""
@@ -279,8 +287,9 @@ class RowSorter:
         title = self._table.header[self._label_columns[place]]
         message = f"{self._table.source}, row {line} {doubt} (see its column '{title}')."
         if not self._is_main:
-            advice = f"Delete it, or keep it with {option('as_is', title)}."
-            return InputError(f"{message} {advice}", "question", as_is=[title])
+            reply = f"{title}={ROW}{line}"
+            advice = f"Delete it, or keep it with {option('as_is', reply)}."
+            return InputError(f"{message} {advice}", "question", as_is=[reply])
         return InputError(
             f"{message} Keep it with {option('keep_row', line)}, or leave it out with "
             f"{option('drop_row', line)}.",

@@ -7,7 +7,7 @@ import numpy as np
 from edusim.core.arrays import Flags, Floats
 from edusim.core.errors import listing
 from edusim.tables.cells import equal
-from edusim.tables.doubts.suspects import find_suspect
+from edusim.tables.doubts.suspects import each_suspect
 from edusim.tables.table import Table
 
 _FEWEST_SCORES = 3
@@ -40,14 +40,18 @@ def ask_about_suspects(
     """
     if table.is_as_is(name):
         return
-    suspect = find_suspect(marks if beside is None else np.append(marks, beside))
+    found = each_suspect(marks if beside is None else np.append(marks, beside))
+    in_doubt = (each for each in found if not table.is_as_is(name, each.slip or str(*each.values)))
+    suspect = next(in_doubt, None)
     if suspect is None or not (rows := np.isin(marks, suspect.values)).any():
         return
     # A slip is a student's mark, so only a code is printed.
-    code = int(suspect.values[0]) if suspect.is_code else None
+    code = None if suspect.slip else int(suspect.values[0])
     doubt = f"{_place(table, name, rows)}: {code or 'a value'} {suspect.why}"
     if suspect.is_certain or (matters and matters(rows)):
-        raise table.missing_or_real(name, code, f"{doubt}. If it is a slip, correct it.")
+        raise table.missing_or_real(
+            name, code, f"{doubt}. If it is a slip, correct it.", suspect.slip
+        )
     table.notes_by_topic[f"suspect {name}"] = f"{doubt}, but could be real. It was kept."
 
 
@@ -55,7 +59,7 @@ def category_labels(table: Table, name: str) -> list[str | None]:
     """A column of categories. There NA may be a name, as of North America."""
     labels = table.labels(name)
     rows = equal(table.column(name), "NA")
-    if not rows.any() or table.is_as_is(name) or table.is_declared_missing("NA", name):
+    if not rows.any() or table.is_as_is(name, "NA") or table.is_declared_missing("NA", name):
         return labels
     # A file that has NA among its numbers was written by a program that means "missing" by it.
     numeric = (title for title in table.unique_titles if table.holds_numbers(title))

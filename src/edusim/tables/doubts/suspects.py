@@ -4,6 +4,7 @@ The rules ask how likely an honest column with the same other values is to hold 
 """
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +40,8 @@ class Suspect(NamedTuple):
 
     values: tuple[float, ...]
     why: str
-    is_code: bool = False
+    slip: str = ""
+    """What kind of slip they would be. A code has none."""
     is_certain: bool = True
     """If not, it is worth a question only where it moves the answer."""
 
@@ -51,6 +53,13 @@ def find_suspect(column: Floats) -> Suspect | None:
     if code and code.is_certain:
         return code
     return _extra_digit(values) or _wrong_sign(values) or _fraction(values) or code
+
+
+def each_suspect(column: Floats) -> Iterator[Suspect]:
+    """One suspect after another, since each may hide the next."""
+    while suspect := find_suspect(column):
+        yield suspect
+        column = column[~np.isin(column, suspect.values)]
 
 
 def _code(values: Floats) -> Suspect | None:
@@ -80,7 +89,6 @@ def _code(values: Floats) -> Suspect | None:
     return Suspect(
         values=(float(codes[np.argmin(chances)]),),
         why="looks like a code for a missing value",
-        is_code=True,
         is_certain=min(chances) < _IMPLAUSIBLE,
     )
 
@@ -136,7 +144,8 @@ def _extra_digit(values: Floats) -> Suspect | None:
         if lowest <= 2 * others[-1] or lowest < 5 * others[0] or len(np.unique(others)) < 3:
             continue
         if _chance_of_gap(others, lowest, count) < _CHANCE_OF_AN_EXTRA_DIGIT / count**2:
-            return Suspect(tuple(values[-count:]), "is several times the column's other values")
+            why = "is several times the column's other values"
+            return Suspect(tuple(values[-count:]), why, "large")
     return None
 
 
@@ -163,7 +172,8 @@ def _wrong_sign(values: Floats) -> Suspect | None:
         return None
     if len(values) * _share_between(-math.inf, highest, others) > _CHANCE_OF_A_WRONG_SIGN:
         return None
-    return Suspect(tuple(values[:count]), "is negative, and far below the column's other values")
+    why = "is negative, and far below the column's other values"
+    return Suspect(tuple(values[:count]), why, "negative")
 
 
 def _fraction(values: Floats) -> Suspect | None:
@@ -175,4 +185,4 @@ def _fraction(values: Floats) -> Suspect | None:
     has_long_tail = others[-1] > 3 * np.median(others)
     if others[0] <= _LOW_MARK or has_long_tail:
         return None
-    return Suspect(tuple(fractions), "looks like a percentage among points")
+    return Suspect(tuple(fractions), "looks like a percentage among points", "fractions")

@@ -13,6 +13,7 @@ import numpy as np
 from edusim.core.arrays import Floats
 from edusim.core.errors import InputError
 from edusim.tables.doubts.sums import is_sum
+from edusim.tables.doubts.suspects import each_suspect
 from edusim.tables.identity import personal
 from edusim.tables.table import Table
 from edusim.tables.titles import core
@@ -53,12 +54,19 @@ class Totals:
         for title in table.header:
             with suppress(InputError):  # a column of words is no part of a sum
                 self._columns[title] = quiet.numbers(title)
+        # A few odd values that were said to be real would hide a sum, or a close correlation.
+        names = filter(table.has, (each.column for each in table.overrulings))
+        for title in self._columns.keys() & map(table.title, names):
+            marks = self._columns[title]
+            odd = [value for suspect in each_suspect(marks) for value in suspect.values]
+            self._columns[title] = np.where(np.isin(marks, odd), np.nan, marks)
         # A column with negative values is a difference, such as a gain, and no mark.
         self._marks = [title for title, marks in self._columns.items() if not _is_signed(marks)]
 
     def contain_outcome(self, title: str) -> bool:
         """Whether the column of this title is a total of which the outcome is a part."""
-        if not {title, self._outcome} <= self._columns.keys() or self._table.is_as_is(title):
+        are_numbers = {title, self._outcome} <= self._columns.keys()
+        if not are_numbers or self._table.is_as_is(title, "earlier"):
             return False
         if self._follows_outcome(title) or self._gives_outcome(title):
             return True
