@@ -1,5 +1,6 @@
 import json
 import re
+import signal
 import urllib.error
 import urllib.request
 from pathlib import Path
@@ -84,6 +85,7 @@ def test_from_a_bad_file_to_the_right_answer_on_a_phone(app, browser):
     press_answer(page)
     page.locator(".result:not(.stale)").get_by_role("button", name="Audit this answer").click()
     expect(page.locator("#audit table")).to_be_in_viewport()
+    expect(page.locator("#audit")).to_contain_text("“raw” is the plain difference")
     assert all(url.startswith((app, "data:", "about:")) for url in requests)
 
 
@@ -97,7 +99,7 @@ def test_the_sheet_is_named_and_a_refusal_has_more_than_one_way_on(app, browser)
     page.goto(app)
     expect(page.get_by_text("Nothing leaves this computer")).to_be_visible()
     page.set_input_files("#course-file", "marks.xlsx")
-    expect(page.locator("#course-file_held")).to_contain_text("The sheet in use is 'Spring'")
+    expect(page.locator("#course-file_held")).to_contain_text("those of the sheet 'Spring'")
     page.select_option("#course-outcome", "exam")
     page.select_option("#course-group", "prior_2")
     pick(page, "prior", "total")
@@ -109,6 +111,31 @@ def test_the_sheet_is_named_and_a_refusal_has_more_than_one_way_on(app, browser)
     pick(page, "prior", "prior_1")
     press_answer(page)
     expect(page.locator(".result:not(.stale) h1")).to_have_text("The effect of prior_2 on exam")
+    expect(page.locator("#course-design")).to_be_visible()
+    page.select_option("#course-group", "treated")
+    expect(page.locator("#course-design")).to_have_value("")
+    press_answer(page)
+    expect(page.locator(".result:not(.stale) h1")).to_have_text("The effect of treated on exam")
+
+
+def test_a_button_overrules_only_the_doubt_that_it_states(app, browser):
+    page, expect, _ = browser
+    rows = edusim.sample({"world": {"kind": "course", "students": 60, "points": {}}})
+    rows = rows[["exam", "treated"]].assign(total=0.9 * rows.exam + 0.1 * rows.prior_1)
+    rows.loc[:1, "total"] = -1
+    rows.to_csv("marks.csv", index=False)
+    page.goto(app)
+    expect(page.get_by_text("Nothing leaves this computer")).to_be_visible()
+    page.set_input_files("#course-file", "marks.csv")
+    page.select_option("#course-outcome", "exam")
+    page.select_option("#course-group", "treated")
+    pick(page, "prior", "total")
+    press_answer(page)
+    page.get_by_role("button", name="I am sure that -1 in “total” is real").click()
+    page.get_by_role("button", name="I am sure that “total” is from before").click()
+    box = page.locator(".result:not(.stale) .answer")
+    expect(box).to_contain_text(re.compile("-1 in “total” is real.*does not contain the exam"))
+    expect(page.locator("#course-as_is")).to_have_values(["total=-1", "total=earlier"])
 
 
 def test_no_answer_outlives_its_file_its_join_or_its_columns(app, browser):
@@ -165,6 +192,15 @@ def test_no_answer_outlives_its_file_its_join_or_its_columns(app, browser):
     expect(page.locator("#course-join_held")).to_be_empty()
     expect(page.locator("#course-treated")).to_have_value("")
     assert page.title() == "edusim"
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_killed_app_leaves_no_folder(server, app, browser, name):
+    page, expect, _ = browser
+    page.goto(f"{app}/?tab=Playground&replications=20")
+    expect(page.locator("#play-status")).to_contain_text("Finished")
+    server.send_signal(getattr(signal, name))
+    assert server.wait(timeout=10)  # the fixture then looks for what was left
 
 
 def test_it_answers_to_no_other_name(app):

@@ -5,6 +5,7 @@ import pytest
 
 import edusim
 from edusim.app.quick_runs import Playground, in_stages, playable, telling_cell
+from edusim.core.components import as_table
 from edusim.core.errors import InputError
 from edusim.reports.glance import what_was_run
 from edusim.study.scenario_files import scenario_text
@@ -80,6 +81,40 @@ def test_a_message_names_the_controls_and_cites_an_equation_by_its_words():
 def test_methods_of_one_kind_are_explained_apart(name):
     methods = Playground(name, 0).methods
     assert len({each.meaning for each in methods} - {""}) == len(methods)
+
+
+def test_bundled_methods_with_settings_and_parameters_of_equations_have_their_own_help():
+    for name, scenario in playable().items():
+        keys = {label for label, spec in scenario.methods.items() if set(as_table(spec)) - {"kind"}}
+        keys |= {f"parameters.{each}" for each in scenario.world.get("parameters", ())}
+        assert keys == scenario.help.keys(), name
+    alone, *_ = Playground("nine-replications", 0).methods
+    assert alone.meaning.endswith("with no pooling.")
+    icc = Playground("cluster-trial", 1).controls["parameters.icc"]
+    assert icc.meaning.startswith("How alike classmates score.")
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("forecasts/early-warning", "week 6"),
+        ("forecasts/claim", "0.80"),
+        ("verdict/classes", "200 students"),
+        ("gauntlet", "ordinary"),
+    ],
+)
+def test_a_scenario_opens_at_the_cell_that_its_world_states(name, words):
+    scenario = playable()[name]
+    assert words in scenario.in_words(scenario.shown_grid()[telling_cell(scenario)])
+
+
+def test_sliders_stop_short_of_nonsense():
+    ground = Playground("cluster-trial", 1)
+    fewest, _ = ground.controls["parameters.classes"].options
+    scenario = ground.scenario({"parameters.classes": int(fewest), "replications": 3})
+    (played,) = in_stages(scenario, [])
+    assert played.summary["used"].any()
+    assert Playground("nine-replications", 0).controls["effect_between"].options == (0, 0.25)
 
 
 def test_a_control_is_idle_only_while_it_does_nothing():

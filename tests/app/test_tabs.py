@@ -24,7 +24,7 @@ def test_the_playground_outlives_quick_moves_and_its_command_gives_its_numbers(a
     page.goto(app)
     open_tab(page, "Playground")
     page.locator("#play-scenario").select_option("added-value")
-    strength = page.get_by_role("slider", name="How strongly grades steer who joins")
+    strength = page.get_by_role("slider", name="Strength of selection")
     expect(strength).to_have_value("0.7")
     page.locator("[data-key='selection.on']").select_option("ability")
     for _ in range(10):
@@ -149,6 +149,30 @@ def test_a_message_stays_by_its_control_and_grey_points_are_of_a_finished_settin
     page.locator("[data-key=students]").fill("60")
     grey = page.locator("#play-shown:not(.stale)").get_by_text("Hollow grey points")
     expect(grey).to_have_text(re.compile("at 200, “.*” at prior, “Replicates” at 20"))
+
+
+def test_a_link_without_a_tab_is_followed_and_what_it_gets_wrong_is_explained(app, browser):
+    page, expect, _ = browser
+    students = page.locator("[data-key=students]")
+    page.goto(f"{app}/?scenario=added-value&students=100&effect=9&replications=20")
+    expect(students).to_have_value("100")
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("effect = 9.*from -1 to 1"))
+    expect(page.locator("#play-changed")).to_be_visible()
+    expect(page.locator(".findings")).to_contain_text("a rough look at 20 replicates")
+    expect(page.locator("#play-result")).not_to_contain_text(re.compile("estimand|alpha"))
+    page.goto(f"{app}/?scenario=nowhere&students=100")
+    expect(page.get_by_role("alert")).to_contain_text("So were its settings")
+    expect(students).not_to_have_value("100")
+    expect(page.locator("#play-changed")).to_be_hidden()
+
+
+def test_after_a_link_a_message_stands_by_a_control_that_it_names(app, browser):
+    page, expect, _ = browser
+    page.goto(f"{app}/?scenario=added-value&selection.on=gain&replications=200")
+    control = page.locator(".control:has(.alert)")
+    expect(control.get_by_role("alert")).to_contain_text(f"“{control.get_attribute('data-name')}”")
+    expect(control).to_be_visible()
+    expect(page.locator("[data-key=effect_sd]")).to_be_visible()
 
 
 def test_a_slider_returns_to_a_start_that_lies_between_its_steps(app, browser):

@@ -27,6 +27,8 @@
       dim(result, isUploading || "outdated" in result.dataset || !isCurrent);
       if (!seen.has(result) && !result.inert) {
         seen.add(result);
+        result.dataset.since = Date.now();
+        namedIn(result.querySelector("[role=alert]")?.textContent ?? "", course).forEach(unfold);
         bringIntoView(result);
       }
     }
@@ -38,6 +40,12 @@
     refresh();
   }
 
+  setInterval(() => {
+    const clock = course.querySelector("[data-since] .elapsed");
+    const since = clock?.closest(".result").dataset.since;
+    if (clock) clock.textContent = `${Math.round((Date.now() - since) / 1000)} seconds so far`;
+  }, 1000);
+
   new MutationObserver(refresh).observe(course, { childList: true, subtree: true });
   $(course).on("input change", refresh).on("change", "[type=file]", outdate);
   $(course).on("click", "#course-example", outdate);
@@ -46,13 +54,16 @@
   $(course).on("click", "[data-changes]", ({ currentTarget: button }) => {
     const changes = JSON.parse(button.dataset.changes);
     wantsAudit = "replications" in changes;
+    for (const [name, texts] of Object.entries(changes)) {
+      if (texts.length && !wantsAudit) unfold(byId(`course-${name}`));
+    }
     outdate();
     ask("course-changes", changes);
   });
 
   $(course).on("click", "[data-control]", ({ currentTarget: button }) => {
     const control = byId(`course-${button.dataset.control}`);
-    control.closest("details")?.setAttribute("open", "");
+    unfold(control);
     if (control.type === "file") control.click();
     else (control.selectize ?? control).focus();
   });

@@ -28,8 +28,9 @@ def _editor(equations: dict[str, str]) -> ui.Tag:
         "\n".join(lines), data_key=EQUATIONS, rows=len(lines) + 4, spellcheck="false"
     )
     meaning = (
-        "How each student's values come about, one to a line. A link does not carry your edits "
-        "here, but the downloaded scenario does."
+        "How each student's values come about, one to a line. Write name = formula. normal() is "
+        "luck, per=classroom draws once for a class, and assign(0.5) tosses a coin. A link does "
+        "not carry your edits here, but the downloaded scenario does."
     )
     # Leaving the box is what sends it, so the button need only be somewhere to go.
     apply = ui.tags.button("Apply the equations", type="button", class_="btn btn-outline-dark")
@@ -56,7 +57,7 @@ def _control(control: Control) -> ui.Tag:
     else:
         options = (ui.tags.option(each, selected=each == control.value) for each in control.options)
         field = _field(control.name, ui.tags.select(*options, data_key=key, class_="form-select"))
-    return ui.div(field, ui.tags.small(control.meaning), class_="control")
+    return ui.div(field, ui.tags.small(control.meaning), class_="control", data_name=control.name)
 
 
 def _field(words: str, widget: ui.Tag) -> ui.Tag:

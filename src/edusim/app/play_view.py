@@ -17,6 +17,8 @@ from edusim.reports.style import BLUE, GREY, house_style, short, to_svg
 from edusim.reports.text import cell_text, side_by_side
 
 _MOST_FAILURES = 3
+_ROUGH = 30
+"""With fewer replicates, even a finished result is called rough."""
 _ERRORS = 2
 """A bar reaches this many Monte Carlo standard errors to each side."""
 _WIDTH_INCHES = 3.7
@@ -51,6 +53,7 @@ def shown(
         earlier = before.summary
         grey = ui.p(f"Hollow grey points are the last finished result, with {difference}.")
     seen = Finished.of(results, changes, before).seen
+    alpha = results.scenario.alpha
     pictures = []
     for name in results.headline:
         measure = results.task.measure(name)
@@ -58,15 +61,21 @@ def shown(
         if now["value"].notna().any():
             span = _figures(seen, name)["value"].agg(["min", "max"])
             figure = _plot(results, name, now, _figures(earlier, name).reindex(now.index), span)
-            pictures.append(_picture(to_svg(figure), results.heading(name), measure.meaning))
+            caption = measure.meaning.replace("1 − alpha", f"{1 - alpha:g}")
+            caption = caption.replace("alpha", f"{alpha:g}")
+            pictures.append(_picture(to_svg(figure), results.heading(name), caption))
     if diagram := results.manifest.diagram and diagram_picture(results.manifest.diagram):
         pictures.append(_picture(diagram.svg, diagram.title, diagram.caption))
     failures = results.labelled(results.failures.head(_MOST_FAILURES)).itertuples()
     methods = [each for each in ground.methods if changes.get(each.key, True)]
     command = ground.command(changes)
     first = "download the scenario and " * command.endswith(".toml")
+    count = results.scenario.replications
+    rough = None
+    if count < max(changes.get("replications", ground.replications.value), _ROUGH):
+        rough = ui.div(ui.em(f"This is a rough look at {count:,} replicates. More may change it."))
     return ui.div(
-        ui.div(*map(_sentence, results.findings[:IN_VIEW]), class_="findings"),
+        ui.div(rough, *map(_sentence, results.findings[:IN_VIEW]), class_="findings"),
         grey,
         ui.div(*pictures, class_="pictures"),
         ui.p(ui.tags.small(key)),
@@ -120,8 +129,17 @@ def _table(results: Results) -> ui.Tag:
     table = side_by_side(results.measured, results.headline)
     if not table["failed"].any():
         table = table.drop(columns=["used", "failed"])
-    table = results.labelled(table)
+    key = None
+    if table["method"].duplicated().any():
+        label = results.scenario.label
+        meaning = results.task.estimand_in_words
+        each = (f"“{label(name)}” is {meaning(name)}" for name in table["estimand"].unique())
+        key = ui.p(f"Each row is scored on one thing: {'; '.join(each)}.")
+    else:
+        table = table.drop(columns="estimand")
+    table = results.labelled(table).rename(columns={"estimand": "scored on"})
     head = ui.tags.tr(*(ui.tags.th(str(name), scope="col") for name in table))
     rows = (ui.tags.tr(*(ui.tags.td(cell_text(each)) for each in row)) for row in table.to_numpy())
     whole = ui.tags.table(ui.tags.thead(head), ui.tags.tbody(*rows), class_="table table-sm")
-    return ui.div(whole, class_="table-responsive")
+    hint = ui.div("Slide the table sideways for any further columns.", class_="on-phones small")
+    return ui.div(hint, ui.div(whole, class_="table-responsive"), key)

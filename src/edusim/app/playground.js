@@ -55,6 +55,7 @@ function offerLesson(option) {
     Object.assign(state, { scenario: scenarios.value, cell: cells.value, edits });
     waitFor("Opening the scenario…");
     dim(holder, true);
+    byId("play-changed").hidden = true;
     request({ scenario: state.scenario, cell: Number(state.cell) });
   }
 
@@ -73,6 +74,7 @@ function offerLesson(option) {
   function play(pause) {
     state.edits = editsNow();
     showValues();
+    byId("play-changed").hidden = !Object.keys(state.edits).length;
     waitFor("Simulating this setting…");
     request({ edits: state.edits }, pause);
   }
@@ -98,10 +100,11 @@ function offerLesson(option) {
     const held = isSlider && !isEdited(field) ? field.defaultValue : textOf(field);
     if (isSlider ? Number(held) !== Number(text || NaN) : held !== text) {
       set(starts.get(field));
-      return leaveOut(key, text);
+      const options = [...(field.options ?? [])].map((each) => each.value).join(", ") || "true, false";
+      const range = isSlider ? `from ${field.min} to ${field.max}, in steps of ${field.step}` : `one of ${options}`;
+      return leaveOut(key, text, `It can be ${range}.`);
     }
-    lastEdited = field;
-    field.closest("details")?.setAttribute("open", "");
+    unfold(field);
   }
 
   function takeForm(html) {
@@ -114,14 +117,22 @@ function offerLesson(option) {
     play();
   }
 
-  // A message stays beside the control that first brought it.
+  // A message stays beside the control that first brought it. After a reload or a link, the order
+  // of the edits is not known, so it goes beside a control that it names, if possible an edited one.
   function takeError(text) {
     const stale = byId("play-result").firstChild ? " The dimmed result is of an earlier setting." : "";
     report(`Cannot go on: ${text}${shown.inert ? stale : ""}`, true);
     const isNew = !message.isConnected || !message.textContent.endsWith(text);
     message.textContent = `Cannot go on: ${text}`;
-    if (isNew && lastEdited) {
-      lastEdited.closest(".control").append(message);
+    const named = namedIn(text, holder);
+    for (const control of named) {
+      unfold(control);
+      control.classList.remove("idle");
+    }
+    const edited = fields().filter(isEdited).map((each) => each.closest(".control"));
+    const place = lastEdited?.closest(".control") ?? named.find((each) => edited.includes(each)) ?? named[0];
+    if (isNew && place) {
+      place.append(message);
       message.scrollIntoView({ behavior: "instant", block: "nearest" });
     }
   }
@@ -179,7 +190,10 @@ function offerLesson(option) {
 
   starters.Playground = () => {
     if (offers(scenarios, state.scenario)) scenarios.value = state.scenario;
-    else if (state.scenario) leaveOut("scenario", state.scenario);
+    else if (state.scenario) {
+      leaveOut("scenario", state.scenario, "So were its settings.");
+      Object.assign(state, { cell: undefined, edits: {} });
+    }
     listCells();
     if (offers(cells, state.cell)) cells.value = state.cell;
     else if (state.cell) leaveOut("cell", state.cell);

@@ -78,7 +78,12 @@ def playground_page() -> ui.Tag:
         ui.tags.label(
             "Scenario", ui.tags.select(*options, id="play-scenario", class_="form-select")
         ),
-        ui.tags.label("Start from", ui.tags.select(id="play-cell", class_="form-select")),
+        ui.tags.label(
+            "Start from ",
+            ui.strong("(you have changed it below)", id="play-changed", hidden=True),
+            ui.tags.select(id="play-cell", class_="form-select"),
+            ui.tags.small("A ready-made setting. Choosing one resets every control."),
+        ),
         ui.div(id="play-form"),
         class_="controls",
     )

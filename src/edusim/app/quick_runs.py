@@ -23,7 +23,7 @@ from edusim.reports.methods_text import described
 from edusim.study.folders.manifest import Manifest, exhibits
 from edusim.study.plan import Cell, make_cells, make_plan
 from edusim.study.running.ledger import Ledger, run_here
-from edusim.study.scenario import Scenario, shown
+from edusim.study.scenario import Scenario
 from edusim.study.scenario_files import bundled, read_scenario
 
 EQUATIONS = "variables"
@@ -43,12 +43,15 @@ def playable() -> dict[str, Scenario]:
 def telling_cell(scenario: Scenario) -> int:
     """The cell that shows a scenario's point: the one its [world] states, or else the last.
 
-    A lesson tells its story of the first.
+    It is the first in a lesson, whose story is of that one, and where the last is of another kind.
     """
     if scenario.lesson:
         return 0
     worlds = [scenario.pinned(settings).world for settings in scenario.grid()]
-    return worlds.index(scenario.world) if scenario.world in worlds else len(worlds) - 1
+    if scenario.world in worlds:
+        return worlds.index(scenario.world)
+    is_aside = as_table(worlds[-1]).get("kind") != as_table(scenario.world).get("kind")
+    return 0 if is_aside else len(worlds) - 1
 
 
 class Playground:
@@ -66,7 +69,7 @@ class Playground:
         self.equations = {name: " ".join(text.split()) for name, text in written.items()}
         # A drill's calibration refuses nothing, and would take most of the time of probing.
         self._quickly = {"calibrated": False} if isinstance(built.world, DrillDesign) else {}
-        found = map(self._narrowed, controls_of(built.world, self._start.labels))
+        found = map(self._narrowed, controls_of(built.world, self._start.labels, self._start.help))
         varied = {key for each in self._whole.grid() for key in flattened(each)}
         self.parameters = sorted(
             (each for each in found if each.options[0] != each.options[-1]),
@@ -77,7 +80,8 @@ class Playground:
             Control(
                 key=f"methods.{label}",
                 name=self._start.label(label),
-                meaning=_explanation(built.task.method_role, {"kind": label} | as_table(spec)),
+                meaning=self._start.help.get(label)
+                or described(built.task.method_role, as_table(spec).get("kind", label)),
                 value=True,
             )
             for label, spec in self._start.methods.items()
@@ -93,7 +97,7 @@ class Playground:
         self.controls = {each.key: each for each in every}
 
     def _narrowed(self, control: Control) -> Control:
-        """A slider goes only as far as the world lets it."""
+        """A slider goes only as far as the world and the methods let it."""
         if not control.step:
             return control
         ends = tuple(self._furthest(control, end) for end in control.options)
@@ -104,10 +108,11 @@ class Playground:
 
         def is_refused(value: float) -> bool:
             try:
-                self._cell(self._quickly | {slider.key: value})
+                cell = self._cell(self._quickly | {slider.key: value})
             except InputError:
                 return True
-            return False
+            # A count can be too small for any method. A drill never is.
+            return step == -1 and not self._quickly and not _is_answered(cell)
 
         if not is_refused(end):
             return end
@@ -205,16 +210,14 @@ class Playground:
         return make_cells(self.scenario(changes), Context())[0]
 
 
-def _explanation(role: str, spec: Settings) -> str:
-    """What a method does: its kind, the settings that tell it from its like, and what it wraps."""
-    sentences = [described(role, spec.pop("kind", ""))]
-    inner = spec.pop("of", None)
-    for key, value in spec.items():
-        text = "; ".join(map(str, value)) if isinstance(value, list) else shown(value)
-        sentences += [f"Here, {key} = {text}.", described(key, str(value))]
-    if inner:
-        sentences += ["It starts from this:", _explanation(role, as_table(inner))]
-    return " ".join(filter(None, sentences))
+def _is_answered(cell: Cell) -> bool:
+    """Whether any method answers in any of the first replicates."""
+    tries = (
+        run_here(replace(cell, methods={label: method}), range(replicate, replicate + 1))
+        for replicate in range(_PROBING_DRAWS)
+        for label, method in cell.methods.items()
+    )
+    return any(not all(each.rows["error"].to_pylist()) for each in tries)
 
 
 def _equations_in(text: str) -> dict[str, str]:

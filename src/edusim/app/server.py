@@ -1,6 +1,8 @@
 """Serves the app to this machine alone."""
 
+import signal
 import socket
+import sys
 import tempfile
 import webbrowser
 from collections.abc import Iterator
@@ -56,6 +58,7 @@ def _application(uploads: Path) -> ASGIApp:
 
 def serve(port: int, browse: bool) -> None:
     """Serve the app until Ctrl-C. Port 0 is the usual or a free one. `browse` opens a browser."""
+    _leave_tidily_when_killed()
     prepare_workers(_FOR_WORKERS)
     with _listening(port) as listener, _folder_of_uploads() as uploads:
         _, port = listener.getsockname()
@@ -67,6 +70,13 @@ def serve(port: int, browse: bool) -> None:
             _application(uploads), log_level="warning", timeout_graceful_shutdown=_SHUTDOWN_SECONDS
         )
         uvicorn.Server(config).run([listener])
+
+
+def _leave_tidily_when_killed() -> None:
+    """Uvicorn shuts down on SIGTERM and then raises it again, which would skip all cleaning up."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
 
 
 def _listening(port: int) -> socket.socket:

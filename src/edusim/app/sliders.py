@@ -40,7 +40,9 @@ class Control:
         raise InputError(f"“{self.name}” cannot be {text}.")
 
 
-def controls_of(world: Parameters, labels: Mapping[str, str]) -> list[Control]:
+def controls_of(
+    world: Parameters, labels: Mapping[str, str], helps: Mapping[str, str]
+) -> list[Control]:
     """A control for each parameter, at any depth. The main ones are those that a scenario sets.
 
     Each goes by the scenario's label, or else by its title. Namesakes get their table's too.
@@ -50,7 +52,8 @@ def controls_of(world: Parameters, labels: Mapping[str, str]) -> list[Control]:
     controls = []
     for each, table in found:
         name = f"{table}: {each.name}" if table and counts[each.name] > 1 else each.name
-        controls.append(replace(each, name=labels.get(each.key, name)))
+        meaning = f"{helps.get(each.key, '')} {each.meaning}".strip()
+        controls.append(replace(each, name=labels.get(each.key, name), meaning=meaning))
     return controls
 
 
@@ -103,7 +106,9 @@ def _as_slider(control: Control, field: FieldInfo) -> Control:
     step: float = 1
     reach = max(4 * control.value, 10)
     if isinstance(control.value, float):
-        reach = max(3 * abs(control.value), 1)
+        size = abs(control.value)
+        # A small value hints at a small scale, such as that of a share.
+        reach = max(3 * size, min(10 * size, 1), 10 * _FINE_STEP) if size else 1
         step = _FINE_STEP if reach <= _LONGEST_FINE_REACH else _COARSE_STEP
     # Equations accept a negative SD wherever it only multiplies some noise.
     is_sd = "sd" in control.key.replace(".", "_").split("_")

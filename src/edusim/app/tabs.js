@@ -9,7 +9,8 @@ const { tab, lesson, scenario, cell, ...edits } = Object.fromEntries(
   new URLSearchParams(location.search),
 );
 const isReload = Boolean(history.state);
-const state = history.state ?? { tab, lesson, scenario, cell, edits };
+const impliedTab = lesson ? "Lessons" : location.search && "Playground";
+const state = history.state ?? { tab: tab ?? impliedTab, lesson, scenario, cell, edits };
 
 function remember() {
   // Equations stay out of it, since a link may set only what has a range.
@@ -31,10 +32,16 @@ function announce(text) {
 }
 
 // What the address asks for and the app does not offer is named until the visitor moves on.
-function leaveOut(key, value) {
-  const note = announce(`The address asks for ${key} = ${value}, which is not offered, and so was left out.`);
+function leaveOut(key, value, more = "") {
+  const note = announce(`The address asks for ${key} = ${value}, which is not offered, and so was left out. ${more}`);
   document.addEventListener("change", () => note.remove(), { once: true });
 }
+
+const unfold = (part) => part.closest("details")?.setAttribute("open", "");
+
+// The controls that a message speaks of.
+const namedIn = (text, form) =>
+  [...form.querySelectorAll("[data-name]")].filter((each) => text.includes(`“${each.dataset.name}”`));
 
 function dim(part, isStale) {
   part.classList.toggle("stale", isStale);

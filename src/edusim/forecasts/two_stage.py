@@ -63,7 +63,7 @@ class FittedStages:
 
 
 class TwoStage(Predictor):
-    """Predict A, B or "C and below" first, and then whether the grade is below C.
+    """First predict the grade as A, B or lower; for the lower ones, then whether it is below C.
 
     It is the method of the forecast-message paper. Both classifiers are linear discriminants on the
     features that pass the threshold in the training rows; if none does, on the best one. Where the

@@ -68,6 +68,7 @@ def _plot_histograms(run: RunRecord, compare: Comparison) -> Figure:
             settings = run.scenario.in_words(run.settings_of(cell))
             panel.set(title=short(settings, 45), ylabel="classes")
         panels[-1].set_xlabel("answer less the truth" if compare == "errors" else "answer")
+        panels[-1].locator_params(axis="x", nbins=5)
         figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure
 

@@ -177,7 +177,8 @@ def _meanings(run: RunRecord) -> dict[str, str]:
     """What the built-in methods, and the varied models, are."""
     label = run.scenario.label
     found = {
-        label(name): described(run.task.method_role, str(as_table(spec).get("kind")))
+        label(name): run.scenario.help.get(name)
+        or described(run.task.method_role, str(as_table(spec).get("kind")))
         for name, spec in run.scenario.methods.items()
     }
     for key in BUILT_IN.keys() & set(run.cells):

@@ -61,7 +61,7 @@ class Target(Policy):
 
 
 class Hedge(Target):
-    """Aims near 65% right, now higher, now lower, to do tolerably however learners learn."""
+    """Mixes easier and harder questions around 65% right, in case we misjudge which teach most."""
 
     chance: float = Field(0.65, gt=0, lt=1, description="The median chance of success to aim at.")
     spread: float = Field(0.4, ge=0, description="SD of a random shift of the aim, in log-odds.")

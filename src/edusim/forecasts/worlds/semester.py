@@ -53,8 +53,8 @@ class Semester(World, Assessed):
         ge=1,
         le=12,
         title="Week in which the forecast is made",
-        description="Scores are known up to the end of this week. It applies only to the weekly "
-        "course.",
+        description="The forecast uses the scores up to the end of this week, of 12. It applies "
+        "only to the weekly course.",
     )
     predictable: float = Field(
         0.6,
@@ -72,7 +72,7 @@ class Semester(World, Assessed):
     claim: float = Field(
         0.93,
         title="Accuracy that is claimed",
-        description="A share of the variance explained (R²). The measure reaches_claim counts how "
+        description="A share of the variance explained (R²). The results count how "
         "often a forecast does this well.",
     )
 
