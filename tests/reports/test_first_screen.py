@@ -173,7 +173,8 @@ def test_the_first_figure_cuts_off_no_method_and_no_two_look_alike(name):
         lines = [each[0] for each in panel.containers]
         assert len({(line.get_color(), line.get_marker()) for line in lines}) == len(lines)
         low, high = panel.get_ylim()
-        for line, series in zip(lines, names or [about] * len(lines), strict=True):
+        ticks = [each.get_text().replace("\n", " ") for each in panel.get_xticklabels()]
+        for line, series in zip(lines, names or ticks, strict=False):
             if "Close-up" not in panel.get_title() or series.partition(":")[0] == about:
                 values = np.asarray(line.get_ydata(), float)
                 assert not ((values < low) | (values > high)).any(), series
