@@ -101,7 +101,7 @@ function offerLesson(option) {
     if (isSlider ? Number(held) !== Number(text || NaN) : held !== text) {
       set(starts.get(field));
       const options = [...(field.options ?? [])].map((each) => each.value).join(", ") || "true, false";
-      const range = isSlider ? `from ${field.min} to ${field.max}, in steps of ${field.step}` : `one of ${options}`;
+      const range = isSlider ? `from ${Number(field.min)} to ${Number(field.max)}, in steps of ${field.step}` : `one of ${options}`;
       return leaveOut(key, text, `It can be ${range}.`);
     }
     unfold(field);
