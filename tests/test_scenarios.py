@@ -56,7 +56,7 @@ def test_no_built_in_fails_a_bundled_scenario(name):
 def test_every_control_has_a_name_in_a_students_words(name):
     scenario = playable()[name]
     for cell in make_cells(scenario, Context()):
-        controls = controls_of(cell.world, scenario.labels)
+        controls = controls_of(cell.world, scenario.labels, scenario.help)
         assert len({each.name for each in controls}) == len(controls)
         for control in controls:
             *path, key = control.key.split(".")
