@@ -289,7 +289,7 @@ def fit(
         file: A table: CSV, a workbook or an export. In Python, a DataFrame too.
         sheet: A workbook's sheet. Default: the visible one with the named columns.
         missing_code: Values that mean missing: gpa=99 in one column, or -99 in all.
-        as_is: Columns whose values are real, whatever they look like.
+        as_is: Doubts to overrule: one, as a message gives it, or all about a column.
         keep_row: Rows that are records, whatever they look like.
         drop_row: Rows to leave out, by their numbers in the file.
         dates: How to read 01/02/2025: day-first or month-first.
@@ -328,7 +328,7 @@ def pool(
         file: A table: CSV, a workbook or an export. In Python, a DataFrame too.
         sheet: A workbook's sheet. Default: the visible one with the named columns.
         missing_code: Values that mean missing: gpa=99 in one column, or -99 in all.
-        as_is: Columns whose values are real, whatever they look like.
+        as_is: Doubts to overrule: one, as a message gives it, or all about a column.
         keep_row: Rows that are records, whatever they look like.
         drop_row: Rows to leave out, by their numbers in the file.
         method: How to pool: bayes, reml, dl or complete. Default: bayes.
@@ -404,7 +404,7 @@ def summarize(
         truth: The true value, or a column of them.
         sheet: A workbook's sheet. Default: the visible one with the named columns.
         missing_code: Values that mean missing: gpa=99 in one column, or -99 in all.
-        as_is: Columns whose values are real, whatever they look like.
+        as_is: Doubts to overrule: one, as a message gives it, or all about a column.
         keep_row: Rows that are records, whatever they look like.
         drop_row: Rows to leave out, by their numbers in the file.
         estimate: Column of estimates.
@@ -446,7 +446,7 @@ def forecast(
         outcome: Column of the final score.
         sheet: A workbook's sheet. Default: the visible one with the named columns.
         missing_code: Values that mean missing: gpa=99 in one column, or -99 in all.
-        as_is: Columns whose values are real, whatever they look like.
+        as_is: Doubts to overrule: one, as a message gives it, or all about a column.
         keep_row: Rows that are records, whatever they look like.
         drop_row: Rows to leave out, by their numbers in the file.
         letters: Scores of letter grades, as in A=4,B=3,C=2. Default: A = 4 to F = 0, with ±0.3
@@ -515,7 +515,7 @@ def analyze(
         outcome: Column of the exam score.
         sheet: A workbook's sheet. Default: the visible one with the named columns.
         missing_code: Values that mean missing: gpa=99 in one column, or -99 in all.
-        as_is: Columns whose values are real, whatever they look like.
+        as_is: Doubts to overrule: one, as a message gives it, or all about a column.
         keep_row: Rows that are records, whatever they look like.
         drop_row: Rows to leave out, by their numbers in the file.
         letters: Scores of letter grades, as in A=4,B=3,C=2. Default: A = 4 to F = 0, with ±0.3
@@ -596,7 +596,7 @@ def audit(
         group: Column that tells the groups apart.
         sheet: A workbook's sheet. Default: the visible one with the named columns.
         missing_code: Values that mean missing: gpa=99 in one column, or -99 in all.
-        as_is: Columns whose values are real, whatever they look like.
+        as_is: Doubts to overrule: one, as a message gives it, or all about a column.
         keep_row: Rows that are records, whatever they look like.
         drop_row: Rows to leave out, by their numbers in the file.
         letters: Scores of letter grades, as in A=4,B=3,C=2. Default: A = 4 to F = 0, with ±0.3

@@ -148,8 +148,8 @@ def _of_several(figures: Figures, tests: pd.DataFrame, claim: Claim, are_others:
         what = "" if clauses or opening else f" {claim.verb} {claim.rest}"
         if not cells:
             never = f"{does} not" if is_sure else f"{'is' if is_one else 'are'} not shown to"
-            if is_all and is_sure:
-                never = "fails to"
+            if is_all:
+                never = "fails to" if is_sure else "needs more replicates to show that it can"
             clauses.append(f"{who} {never}{what}{everywhere if is_all else _nowhere(everywhere)}")
         elif what:
             clauses.append(f"{who} {claim.said(is_one, tests)}{everywhere}")
