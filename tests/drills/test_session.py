@@ -288,3 +288,10 @@ def test_a_learner_who_skips_a_session_keeps_the_grade_of_the_last():
         state = driven.step(np.where(skips & (state.day > 0), -1, state.step))
     first, second = 10 * state.correct.reshape(20, 2, 8).mean(axis=2).T
     assert driven.grades[0] == pytest.approx(np.where(skips, first, second))
+
+
+def test_regrets_keep_the_scenarios_own_names():
+    results = edusim.run("drill-policies", set={"learners": 20}, replications=2, jobs=1)
+    regret = results.robustness("transfer").regret
+    assert "hedge" in regret.index
+    assert "peaked" in regret.columns

@@ -5,7 +5,7 @@ value. It is measured from the oracle where that is listed, and else from the be
 Robustness is the whole picture: all regrets, and where the ranking flips.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -38,11 +38,14 @@ class Robustness:
     """What the shortfall is measured from, in words."""
 
 
-def robustness(run: RunRecord, measure: str) -> Robustness:
+def robustness(run: RunRecord, measure: str, for_readers: bool = False) -> Robustness:
     """Compare a run's policies on a measure of gain, taking its cells as rival worlds.
 
-    A varied parameter of a policy makes rival policies instead.
+    A varied parameter of a policy makes rival policies instead. Only `for_readers` are the
+    policies and worlds under the scenario's labels.
     """
+    if not for_readers:
+        run = replace(run, scenario=run.scenario.changed(labels={}))
     uniform = _label_of("uniform", run)
     if uniform is None:
         raise InputError("regret is a share of the uniform policy's value: add it to [methods].")
@@ -89,7 +92,7 @@ def default_robustness(run: RunRecord) -> Robustness | None:
     if len(run.cells) < 2:
         return None
     try:
-        return robustness(run, run.headline[0])
+        return robustness(run, run.headline[0], for_readers=True)
     except InputError:
         return None
 
