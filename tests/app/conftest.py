@@ -3,7 +3,9 @@ import re
 import signal
 import subprocess
 import sys
+import tempfile
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -12,13 +14,14 @@ import pytest
 def serving(tmp_path):
     """Runs an app, which must leave no temporary file and print no traceback."""
     pytest.importorskip("shiny")
-    (tmp_path / "temp").mkdir()
+    short = tempfile.TemporaryDirectory()  # as a user's is
+    (tmp_path / "temp").symlink_to(short.name)
 
     @contextmanager
-    def serve():
+    def serve(folder=short.name):
         with subprocess.Popen(
             [sys.executable, "-m", "edusim", "app", "--no-browser"],
-            env=os.environ | {"TMPDIR": str(tmp_path / "temp")},
+            env=os.environ | {"TMPDIR": str(folder)},
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
@@ -29,9 +32,10 @@ def serving(tmp_path):
             finally:
                 process.send_signal(signal.SIGINT)
             assert "Traceback" not in process.communicate()[1]
-        assert not list((tmp_path / "temp").rglob("*"))
+        assert not list(Path(folder).rglob("*"))
 
-    return serve
+    with short:
+        yield serve
 
 
 @pytest.fixture

@@ -63,7 +63,7 @@ def test_from_a_bad_file_to_the_right_answer_on_a_phone(app, browser):
     page.locator("#course-go").click(trial=True, timeout=2000)  # the open list leaves it free
     pick(page, "prior", "Pretest (11)")
     expect(page.locator(".selectize-dropdown:visible")).to_have_count(0)
-    assert not list(Path("temp").rglob("*.csv"))
+    assert not list(Path("temp").resolve().rglob("*.csv"))
     page.focus("#course-outcome")
     for _ in range(3):  # tabbing through the choices changes none of them
         page.keyboard.press("Tab")

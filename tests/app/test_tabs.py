@@ -200,3 +200,11 @@ def test_the_page_says_when_the_app_has_stopped(server, app, browser):
     expect(page.get_by_role("alert")).to_contain_text("The app has stopped")
     expect(page.locator(".tab-content")).to_have_class(re.compile("stale"))
     server.wait(timeout=10)
+
+
+def test_the_app_works_where_the_temporary_folder_has_a_long_path(serving, browser, tmp_path):
+    page, expect, _ = browser
+    (folder := tmp_path / ("long" * 25)).mkdir()
+    with serving(folder) as process:
+        page.goto(f"{process.address}/?tab=Playground&scenario=three-arms&replications=20")
+        expect(page.get_by_text("Finished")).to_be_visible()

@@ -8,6 +8,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import tempfile
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import chdir
 from multiprocessing import forkserver
@@ -23,7 +24,9 @@ from edusim.core.wording import speaking
 
 Job = Callable[[], Iterator[Any]]
 """It yields its news, which is never None. It must be fit to pickle, and so must the news."""
-_CAN_FORK = os.name == "posix"
+_LONGEST_FOLDER = 70
+"""Forking goes through a socket in the temporary folder, and a socket's path must be short."""
+_CAN_FORK = os.name == "posix" and len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_FOLDER
 _PROCESSES: Any = multiprocessing.get_context("forkserver" if _CAN_FORK else "spawn")
 _POLL_SECONDS = 0.05
 
