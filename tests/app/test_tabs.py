@@ -207,4 +207,4 @@ def test_the_app_works_where_the_temporary_folder_has_a_long_path(serving, brows
     (folder := tmp_path / ("long" * 25)).mkdir()
     with serving(folder) as process:
         page.goto(f"{process.address}/?tab=Playground&scenario=three-arms&replications=20")
-        expect(page.get_by_text("Finished")).to_be_visible()
+        expect(page.get_by_text("Finished: 20 replicates.")).to_be_visible()
